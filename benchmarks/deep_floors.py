@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from craftworld.envs.game import Game
 from craftworld.envs.speed import Rate, best_rate, vector_round
 from craftworld.envs.vector import CraftWorldVector
 from craftworld.evaluation.batch import play_episodes
@@ -23,6 +22,7 @@ from craftworld.evaluation.teams import Team
 from craftworld.replay import Record
 from craftworld.rules.constants import DAY_LENGTH
 from craftworld.settings import Settings
+from craftworld.simulation.game import Game
 
 SETTINGS = Settings.of(difficulty="hard")
 WORLDS, ROUNDS = 256, 5

@@ -12,21 +12,21 @@ from craftworld.settings import MAX_MESSAGE, Settings
 from craftworld.text.parser import MAX_NOTES, Parsed
 from craftworld.text.sight import Sight
 from craftworld.turn import Turn
-from llm_agents.memory import Memory
-from llm_agents.options import Style
-from llm_agents.prompt import DEFAULT_TEMPLATE, Prompt
+from craftworld_llm.memory import AgentMemory
+from craftworld_llm.options import PromptStyle
+from craftworld_llm.prompt import DEFAULT_TEMPLATE, Prompt
 
 TALK = {"silent": (0, 0), "talkative": (200, 400), "at every limit": (MAX_MESSAGE, MAX_NOTES)}
 
 
 def prompts(message: int, notes: int, seeds: range, steps: int = 300) -> list[str]:
     """Return the prompts of a team whose messages and notes have these lengths."""
-    settings, style = Settings.of(max_steps=steps), Style.read({})
+    settings, style = Settings.of(max_steps=steps), PromptStyle.read({})
     system = Prompt(DEFAULT_TEMPLATE, style, Settings.of(), {}).system(depth=0)
     found = []
     for seed in seeds:
         episode = Episode(Team.parse("scripted"), settings, seed)
-        game, memories = episode.game, [Memory(style.history) for _ in episode.seats]
+        game, memories = episode.game, [AgentMemory(style.history) for _ in episode.seats]
         while not episode.done and Sight(game.observations[0]).depth == 0:
             turns = [
                 Turn(it.action, it.signal, "m" * message, "n" * notes) for it in episode.decide()

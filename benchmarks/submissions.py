@@ -14,10 +14,10 @@ import craftworld
 from craftworld.evaluation.checking import verify_results
 from craftworld.files import write_atomically
 from craftworld.replay.archive import pack
-from leaderboard.description import Description
-from leaderboard.entries import read_entries
-from leaderboard.site import build_site
-from leaderboard.submission import MANIFEST, make_submission
+from craftworld_leaderboard.description import Description
+from craftworld_leaderboard.entries import read_entries
+from craftworld_leaderboard.site import build_site
+from craftworld_leaderboard.submission import MANIFEST, make_submission
 
 
 def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:

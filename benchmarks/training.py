@@ -19,14 +19,14 @@ from ray.rllib.env.wrappers.pettingzoo_env import ParallelPettingZooEnv
 from ray.tune.registry import register_env
 
 import craftworld
-from baselines.rllib import updates
-from baselines.rllib.algorithms import ALGORITHMS
-from baselines.rllib.catalogue import new_network
-from baselines.rllib.cluster import start_local
-from baselines.rllib.recipe import Recipe
-from baselines.rllib.rollout import Worlds, collect, training_seed
+from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.learning import updates
+from craftworld_baselines.rllib.learning.rollout import Worlds, collect, training_seed
+from craftworld_baselines.rllib.networks.catalogue import new_network
+from craftworld_baselines.rllib.ray_glue.algorithms import ALGORITHMS
+from craftworld_baselines.rllib.ray_glue.cluster import start_local
 
-RECIPE = Recipe.of(algorithm="ippo", difficulty="hard", steps=10**9)
+RECIPE = TrainConfig.of(algorithm="ippo", difficulty="hard", steps=10**9)
 BARE, STOCK = "ippo, bare torch loop", "stock RLlib PPO"
 Iteration = Callable[[], int]  # trains a little, and returns the world steps that it took
 

@@ -21,7 +21,7 @@ import numpy as np
 STEPS, SEED = 10_000, 30  # a world in which the team does not win early
 OPENING = """
 import sys, pathlib, craftworld.cli.watch
-from craftworld.viewer.screen.watch import Look, Watcher, Window
+from craftworld.viewer.screen.watch.controls import Look, Watcher, Window
 window = Window("", (1280, 800))
 Watcher([pathlib.Path(sys.argv[1])], Look()).draw(window.canvas)
 window.show()
@@ -55,8 +55,8 @@ def write_long_replay(path: Path) -> None:
         sys.exit(f"the episode ended after {record.steps:,} steps: choose another SEED")
     keep_alive(recorder.game)
     members = record.members()
-    for reel in film(record, recorder):
-        members |= reel
+    for chunk in film(record, recorder):
+        members |= chunk
     path.write_bytes(pack(members))
 
 
@@ -80,7 +80,7 @@ def opening_seconds(path: Path) -> float:
 
 def measure(path: Path) -> None:
     from craftworld.replay import read_replay
-    from craftworld.viewer.screen.watch import Look, Watcher, Window
+    from craftworld.viewer.screen.watch.controls import Look, Watcher, Window
     from craftworld.viewer.trace import trace_assets, trace_html
 
     watcher, window = Watcher([path], Look()), Window("", (1280, 800))

@@ -36,7 +36,7 @@ __all__ = [
     "vector_env",
 ]
 
-gymnasium.register("CraftWorld-v1", "craftworld.evaluation.one_seat:OneSeat")
+gymnasium.register("CraftWorld-v1", "craftworld.envs.one_seat:OneSeat")
 
 
 def parallel_env(**settings: Any) -> "ParallelEnv":
@@ -48,9 +48,9 @@ def parallel_env(**settings: Any) -> "ParallelEnv":
 
 def env(**settings: Any) -> "AECEnv":
     """Return the same game as a PettingZoo AEC environment."""
-    from craftworld.envs.parallel import TurnByTurn
+    from craftworld.envs.parallel import AecEnv
 
-    return TurnByTurn(parallel_env(**settings))
+    return AecEnv(parallel_env(**settings))
 
 
 def text_env(**settings: Any) -> "ParallelEnv":

@@ -4,7 +4,15 @@ import numbers
 import re
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    field_validator,
+    model_serializer,
+)
 
 from craftworld.errors import UserError, suggestion
 
@@ -19,6 +27,10 @@ MAX_RANGE = 96
 MAX_MESSAGE = 400
 DIFFICULTIES = {"none": 0.0, "easy": 0.3, "medium": 0.6, "hard": 0.9}
 PER_MILLE = 1000  # the engine holds chances as whole thousandths
+# The settings of release 1.0, which the canonical form always holds. Never add to these.
+_ALWAYS_WRITTEN = frozenset(
+    ("rules", "difficulty", "num_agents", "max_steps", "communication", "signals", "shared_reward")
+)
 
 
 class Channel(NamedTuple):
@@ -51,6 +63,8 @@ class Settings(BaseModel):
     """All that shapes an episode besides its seed and actions. Make one with `Settings.of`.
 
     Values are stored in one spelling (0.9 becomes "hard"), so equal settings compare equal.
+    Every dump is in one canonical form, which hashes, journal keys and files depend on: a field
+    that came after release 1.0 appears only when it is not at its default. Add new fields last.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
@@ -86,6 +100,15 @@ class Settings(BaseModel):
     @property
     def channel(self) -> Channel:
         return Channel.parse(self.communication)
+
+    @model_serializer(mode="wrap")
+    def _canonical(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields = type(self).model_fields
+        return {
+            name: value
+            for name, value in dump(self).items()
+            if name in _ALWAYS_WRITTEN or value != fields[name].default
+        }
 
     @field_validator("rules", "num_agents", "max_steps", "signals", mode="before")
     @classmethod

@@ -117,8 +117,8 @@ def _agents_on_stderr() -> AbstractContextManager[Any]:
 
 
 def _preview(team: Team, settings: Settings, seed: int, episodes: int, json: bool) -> None:
-    from craftworld.envs.game import Game
     from craftworld.evaluation.episode import seats_of
+    from craftworld.simulation.game import Game
 
     players = team.seated(settings.num_agents)
     observations = Game(settings, seed).observations

@@ -10,7 +10,7 @@ from craftworld.cli.flags import settings_flags, team_flags, with_flags
 from craftworld.cli.output import plain
 from craftworld.cli.watch import Size, parse_size
 from craftworld.errors import UserError
-from craftworld.evaluation.players import Context, Driven
+from craftworld.evaluation.players import Context, ExternalPlayer
 from craftworld.evaluation.teams import Team
 from craftworld.extras import require_extra
 from craftworld.files import write_atomically
@@ -42,15 +42,15 @@ def play(
 ) -> None:
     """Take a seat by keyboard, beside any team, and keep the replay."""
     require_extra("viewer", "pygame", "matplotlib")
-    from craftworld.envs.seeds import seed_after
     from craftworld.evaluation.episode import Episode
     from craftworld.replay.simulate import write_replay
-    from craftworld.viewer.screen.play import Controls
+    from craftworld.simulation.seeds import seed_after
+    from craftworld.viewer.screen.play.controls import Controls
     from craftworld.viewer.screen.window import Window
     from craftworld.viewer.session import Session
 
     seat, mates = _seating(team, seat, settings.num_agents)
-    players = Team([*mates[:seat], Driven(HUMAN), *mates[seat:]], Context(None, options))
+    players = Team([*mates[:seat], ExternalPlayer(HUMAN), *mates[seat:]], Context(None, options))
     path = _replay_path(out)
     with Window("craftworld", parse_size(size)) as window:
         episode = Episode(players, settings, seed_after(None) if seed is None else seed)

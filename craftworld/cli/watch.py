@@ -14,7 +14,7 @@ from craftworld.viewer.theme import SPEED
 
 if TYPE_CHECKING:
     from craftworld.replay import Replay
-    from craftworld.viewer.screen.studio import Look
+    from craftworld.viewer.screen.watch.layout import Look
 
 _FORMATS = (".gif", ".mp4", ".png", ".html")
 _FRAME_RATES = {".gif": 20, ".mp4": 30}
@@ -72,7 +72,7 @@ def watch(
         return
 
     require_extra("viewer", "pygame", "matplotlib", "imageio_ffmpeg")
-    from craftworld.viewer.screen.studio import Look
+    from craftworld.viewer.screen.watch.layout import Look
 
     look = Look(seat=seat, zoom=zoom, panels=not bare)
     if export:
@@ -81,7 +81,7 @@ def watch(
         _report(_export(replay, export, chosen, look, pixels, speed, fps))
         return
 
-    from craftworld.viewer.screen.watch import Watcher
+    from craftworld.viewer.screen.watch.controls import Watcher
     from craftworld.viewer.screen.window import NoDisplay, Window
 
     watcher = Watcher(paths, look, episode, speed)
@@ -140,7 +140,7 @@ def _export(
     speed: float,
     fps: int | None,
 ) -> list[Path]:
-    from craftworld.viewer.screen.export import Exporter, film_positions
+    from craftworld.viewer.screen.watch.export import Exporter, film_positions
 
     exporter, suffix = Exporter(replay, look, size), path.suffix.lower()
     if suffix == ".png":

@@ -6,13 +6,18 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from craftworld.engine.chance import next_seed
-from craftworld.engine.jit import entry, kernel, rare_kernel
-from craftworld.engine.lookahead import fetch_company, fetch_row, fetch_surroundings, fetch_team
-from craftworld.engine.masks import work_out_mask
-from craftworld.engine.memory import count_off, spread_bits
+from craftworld.engine.compiler.intrinsics import atomic_add, spread_bits
+from craftworld.engine.compiler.jit import entry, kernel, noinline_kernel
+from craftworld.engine.compiler.prefetch import (
+    fetch_company,
+    fetch_row,
+    fetch_surroundings,
+    fetch_team,
+)
+from craftworld.engine.masks import compute_mask
 from craftworld.engine.observe import observe
 from craftworld.engine.reset import reset
+from craftworld.engine.rng import next_seed
 from craftworld.engine.state import Phase, World, aligned_zeros
 from craftworld.engine.step import is_terminal, step
 from craftworld.rules import ACTIONS
@@ -81,7 +86,7 @@ def advance_in_parallel(worlds: Array, inputs: Array, out: Outputs, cursors: Arr
     return ended
 
 
-@rare_kernel
+@noinline_kernel
 def _work(worlds: Array, inputs: Array, out: Outputs, cursors: Array, own: int) -> int:
     """Advance a thread's own share, which stays in its cache, then help with what others have left.
 
@@ -90,10 +95,10 @@ def _work(worlds: Array, inputs: Array, out: Outputs, cursors: Array, own: int) 
     ended = 0
     for turn in range(len(cursors)):
         cursor = cursors[(np.int64(own) + turn) % len(cursors)]
-        start, stop = count_off(cursor, _HANDFUL), cursor[1]
+        start, stop = atomic_add(cursor, _HANDFUL), cursor[1]
         while start < stop:
             ended += advance(worlds, inputs, out, start, min(start + _HANDFUL, stop))
-            start = count_off(cursor, _HANDFUL)
+            start = atomic_add(cursor, _HANDFUL)
     return ended
 
 
@@ -116,7 +121,7 @@ def _play(world: World, inputs: Array) -> None:
         reset(world)
 
 
-@rare_kernel
+@noinline_kernel
 def _show(world: World, following: World, out: Outputs, first_row: int) -> None:
     seats, team_reward = world.config.agents, 0
     for seat in range(seats):
@@ -125,7 +130,7 @@ def _show(world: World, following: World, out: Outputs, first_row: int) -> None:
         agent, row = world.agents[seat], np.uint64(first_row + seat)
         floor, later_row = world.floors[agent.floor], first_row + seats + seat
         fetch_surroundings(following, seat)
-        work_out_mask(world, floor, agent)
+        compute_mask(world, floor, agent)
         fetch_company(following, seat)
         observe(world, floor, agent, out.observations[row])
         fetch_row(out.observations, later_row, OBSERVATION_SIZE)
@@ -149,7 +154,7 @@ def _conclude(world: World, out: Outputs, first_row: int) -> bool:
     return ended
 
 
-@rare_kernel
+@noinline_kernel
 def _score(world: World, part: int) -> float:
     points = 0
     for index in range(len(WORTH)):

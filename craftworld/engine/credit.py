@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from craftworld.engine.jit import kernel, rare_kernel
+from craftworld.engine.compiler.jit import kernel, noinline_kernel
 from craftworld.engine.state import Agent, World
 from craftworld.engine.tables import ACHIEVEMENTS, COUNTED_BY
 from craftworld.rules.constants import HEALTH_PER_POINT
@@ -13,7 +13,7 @@ CREW_SIZE = np.array([crew.bit_count() for crew in range(1 << MAX_AGENTS)], np.i
 
 
 @kernel
-def alone(agent: Agent) -> int:
+def seat_bit(agent: Agent) -> int:
     return 1 << agent.seat
 
 
@@ -22,7 +22,7 @@ def in_crew(crew: int, seat: int) -> bool:
     return crew >> seat & 1 == 1
 
 
-@rare_kernel
+@noinline_kernel
 def credit(world: World, deed: int, crew: int) -> None:
     """Count a deed once for the team, and reward the crew for what is new to each of them."""
     for index in COUNTED_BY[deed]:
@@ -50,7 +50,7 @@ def report(agent: Agent, outcome: int, detail: int) -> None:
     agent.outcome, agent.detail = outcome, detail
 
 
-@rare_kernel
+@noinline_kernel
 def report_to_crew(world: World, crew: int, outcome: int, detail: int) -> None:
     for seat in range(world.config.agents):
         if in_crew(crew, seat):

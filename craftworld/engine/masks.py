@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from craftworld import rules
-from craftworld.engine.interaction import obstacle
-from craftworld.engine.jit import kernel
+from craftworld.engine.compiler.jit import kernel
+from craftworld.engine.mechanics.interaction import obstacle
+from craftworld.engine.mechanics.trade import can_accept, can_give
 from craftworld.engine.space import ahead, sees, stations_in_reach, task_at
 from craftworld.engine.state import Agent, Floor, World
 from craftworld.engine.tables import AGENT, CAUSEWAY, GOODS, NOBODY, TASKS, TILES, bit_set
-from craftworld.engine.trade import can_accept, can_give
 from craftworld.rules.actions import Action, Effect, Outcome
 from craftworld.rules.constants import FACINGS
 from craftworld.rules.goods import MATERIALS, Good
@@ -71,7 +71,7 @@ OFFERS_FOR = np.array(  # by the good requested
 
 
 @kernel
-def work_out_mask(world: World, floor: Floor, agent: Agent) -> None:
+def compute_mask(world: World, floor: Floor, agent: Agent) -> None:
     gates = agent.gates
     agent.stations = stations_in_reach(floor, agent)
     affordable, gainful = EVERY, EVERY

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from craftworld.engine.channel import arriving
-from craftworld.engine.jit import kernel
-from craftworld.engine.memory import clear, copy_visible, lowest_bit
+from craftworld.engine.compiler.intrinsics import clear, copy_visible, lowest_bit
+from craftworld.engine.compiler.jit import kernel
+from craftworld.engine.mechanics.channel import arriving
 from craftworld.engine.space import PLOT_LINE, in_view, is_dark, sees
 from craftworld.engine.state import RIM, Agent, Floor, Record, Task, World
 from craftworld.engine.tables import ARMOUR, FLOORS, FOOD, GOODS, HEALTH, PICK, SWORD
-from craftworld.engine.tasks import is_timed
+from craftworld.engine.tasks.lifecycle import is_timed
 from craftworld.rules.constants import (
     DARK_SIGHT,
     DAY_LENGTH,

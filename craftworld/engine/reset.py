@@ -1,8 +1,8 @@
 """The one way that an episode starts."""
 
-from craftworld.engine.chance import CHANNEL_STREAM, PLAY_STREAM, below, deal, stream
-from craftworld.engine.jit import rare_kernel
-from craftworld.engine.memory import clear
+from craftworld.engine.compiler.intrinsics import clear
+from craftworld.engine.compiler.jit import noinline_kernel
+from craftworld.engine.rng import CHANNEL_STREAM, PLAY_STREAM, below, shuffle, stream
 from craftworld.engine.space import arrive_near
 from craftworld.engine.state import World
 from craftworld.engine.tables import EFFECTS, FLOORS, GOODS
@@ -13,7 +13,7 @@ from craftworld.rules.constants import FACINGS
 _ROLES, _FACINGS = len(ROLES), len(FACINGS)
 
 
-@rare_kernel
+@noinline_kernel
 def reset(world: World) -> None:
     for depth in range(len(FLOORS)):
         if world.team.floors_made >> depth & 1:
@@ -22,11 +22,11 @@ def reset(world: World) -> None:
     clear(world.channel)
     world.random = stream(world.seed, PLAY_STREAM)
     world.channel.random = stream(world.seed, CHANNEL_STREAM)
-    deal(world, world.team.potions, len(EFFECTS))
+    shuffle(world, world.team.potions, len(EFFECTS))
     make_floor(world, 0)
 
     surface, first_role = world.floors[0], below(world, _ROLES)
-    deal(world, world.team.order, world.config.agents)
+    shuffle(world, world.team.order, world.config.agents)
     for turn in range(world.config.agents):
         seat = world.team.order[turn]
         agent = world.agents[seat]

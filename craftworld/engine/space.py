@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from craftworld.engine.jit import kernel, rare_kernel
+from craftworld.engine.compiler.jit import kernel, noinline_kernel
 from craftworld.engine.state import MAP_ROWS, RIM, Agent, Floor, Task, World
 from craftworld.engine.tables import AGENT, EAST, FLOORS, GROUND, NOBODY, SOUTH, STAYS, TILES
 from craftworld.rules.constants import PLOT_SIDE, PLOTS_ACROSS, SIDE, VIEW_COLUMNS, VIEW_ROWS
@@ -72,14 +72,14 @@ def change_tile(floor: Floor, row: int, column: int, becomes: int) -> None:
         floor.tiles[row, column] = FLOORS[floor.depth].ground if becomes == GROUND else becomes
 
 
-@rare_kernel
+@noinline_kernel
 def light_up(floor: Floor, top: int, left: int, rows: int, columns: int) -> None:
     lit = ((np.int64(1) << columns) - 1) << left  # as plain Python, 1 would take their width
     for row in range(top, top + rows):
         floor.light[row] |= lit
 
 
-@rare_kernel
+@noinline_kernel
 def arrive_near(floor: Floor, agent: Agent, row: int, column: int) -> None:
     """Put an agent that is on no map onto the free cell nearest to the given one."""
     for reach in range(2 * SIDE):
@@ -92,7 +92,7 @@ def arrive_near(floor: Floor, agent: Agent, row: int, column: int) -> None:
                     return
 
 
-@rare_kernel
+@noinline_kernel
 def agent_at(world: World, depth: int, row: int, column: int) -> int:
     """Return the seat of the agent on a cell, or -1."""
     for seat in range(world.config.agents):

@@ -128,7 +128,7 @@ SENT = record(("signal", "u1", (MAX_AGENTS,)), ("reach", "u1", (MAX_AGENTS,)))
 CHANNEL = record(("random", "<u8"), ("sent", SENT, (MAX_DELAY + 1,)))
 
 # World generation's generator and scratch space
-WORKSHOP = record(
+WORLDGEN_SCRATCH = record(
     ("random", "<u8"),
     *((name, "<i2", (PLOTS,)) for name in ("features", "rows", "columns")),
     ("relief", "<i2", (RELIEF_SIDE, RELIEF_SIDE)),
@@ -142,7 +142,7 @@ WORLD = record(
         ("config", CONFIG),
         ("team", TEAM),
         ("channel", CHANNEL),
-        ("workshop", WORKSHOP),
+        ("scratch", WORLDGEN_SCRATCH),
     ),
     ("agents", AGENT, (MAX_AGENTS,)),
     ("floors", FLOOR, (len(FLOORS),)),

@@ -2,34 +2,34 @@
 
 from typing import Any
 
-from craftworld.engine.chance import deal
-from craftworld.engine.channel import transmit
-from craftworld.engine.creatures import run_floors, settle_strikes
-from craftworld.engine.credit import alone, credit, report
-from craftworld.engine.interaction import interact
-from craftworld.engine.jit import kernel, rare_kernel
+from craftworld.engine.compiler.jit import kernel, noinline_kernel
+from craftworld.engine.credit import credit, report, seat_bit
 from craftworld.engine.masks import why_masked
-from craftworld.engine.movement import walk
-from craftworld.engine.oversight import settle_tasks, time_tasks
-from craftworld.engine.recipes import follow_recipe
-from craftworld.engine.secrets import answer
+from craftworld.engine.mechanics.channel import transmit
+from craftworld.engine.mechanics.creatures import run_floors, settle_strikes
+from craftworld.engine.mechanics.interaction import interact
+from craftworld.engine.mechanics.movement import walk
+from craftworld.engine.mechanics.recipes import follow_recipe
+from craftworld.engine.mechanics.survival import fall_asleep, live
+from craftworld.engine.mechanics.trade import expire_requests, trade
+from craftworld.engine.rng import shuffle
 from craftworld.engine.space import ahead, task_at
 from craftworld.engine.state import Agent, World
-from craftworld.engine.survival import fall_asleep, live
 from craftworld.engine.tables import ACTIONS, HEALTH, WAIT
-from craftworld.engine.trade import let_lapse, trade
+from craftworld.engine.tasks.secrets import answer
+from craftworld.engine.tasks.task_updates import settle_tasks, time_tasks
 from craftworld.rules.achievements import Deed
 from craftworld.rules.actions import Effect, Outcome
 from craftworld.rules.constants import DAY_LENGTH, NIGHTFALL
 from craftworld.rules.observation import Status
 
 
-@rare_kernel
+@noinline_kernel
 def step(world: World, inputs: Any) -> None:
     """Play one step. `inputs` holds an action and a signal for each seat."""
     agents, count = world.agents, world.config.agents
     world.team.step += 1
-    deal(world, world.team.order, count)  # conflicts go by this order, never by seat
+    shuffle(world, world.team.order, count)  # conflicts go by this order, never by seat
     transmit(world, inputs)
     for seat in range(count):
         _choose(agents[seat], inputs[seat, 0])
@@ -50,7 +50,7 @@ def step(world: World, inputs: Any) -> None:
         agent = agents[seat]
         if agent.status != Status.DOWN:
             live(world, agent)
-        let_lapse(agent)
+        expire_requests(agent)
         agent.reward += agent.goods[HEALTH]
     time_tasks(world)
 
@@ -91,7 +91,7 @@ def _pass_time(world: World) -> None:
         for seat in range(world.config.agents):
             agent = world.agents[seat]
             if agent.floor == 0 and agent.status != Status.DOWN:
-                witnesses |= alone(agent)
+                witnesses |= seat_bit(agent)
         if witnesses:
             credit(world, Deed.DAWN, witnesses)
 

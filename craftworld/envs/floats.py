@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from craftworld import rules
-from craftworld.engine.jit import entry
-from craftworld.engine.memory import RUN, copy_run
+from craftworld.engine.compiler.intrinsics import RUN, copy_run
+from craftworld.engine.compiler.jit import entry
 from craftworld.rules import constants as rule
 from craftworld.rules.actions import Outcome
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, Bearing, Status, as_records

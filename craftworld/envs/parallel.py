@@ -8,11 +8,11 @@ import numpy as np
 from pettingzoo import ParallelEnv
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
-from craftworld.envs.actions import action_space, split_action
-from craftworld.envs.game import Game
 from craftworld.envs.presentation import METADATA, read_settings
-from craftworld.envs.seeds import seed_after
 from craftworld.errors import UserError
+from craftworld.simulation.actions import action_space, split_action
+from craftworld.simulation.game import Game
+from craftworld.simulation.seeds import seed_after
 
 ByAgent = dict[str, Any]
 _MAPPING = dict, Mapping  # a test for the first is much the quicker
@@ -123,7 +123,7 @@ class CraftWorld(ParallelEnv):
         return UserError(f"{missing} was given no action: {remedy}")
 
 
-class TurnByTurn(parallel_to_aec_wrapper):
+class AecEnv(parallel_to_aec_wrapper):
     """The AEC form. It refuses a bad action at once, rather than when the last seat has moved."""
 
     def step(self, action: Any) -> None:

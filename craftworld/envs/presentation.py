@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from craftworld.engine.state import World
 from craftworld.envs.floats import FLOATS_SIZE, to_floats
-from craftworld.envs.messages import Inboxes
 from craftworld.errors import UserError, suggestion
 from craftworld.rules.observation import OBSERVATION_SIZE
 from craftworld.settings import Settings
+from craftworld.simulation.messages import Inboxes
 
 OBSERVATIONS = ("floats", "bytes", "pixels")
 RENDER_MODES = ("rgb_array", "human", "ansi")

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from craftworld.envs.game import Game
 from craftworld.envs.parallel import ByAgent, CraftWorld
 from craftworld.errors import UserError
 from craftworld.rules import ACTION
+from craftworld.simulation.game import Game
 from craftworld.text import describe, instructions, parse_reply
 from craftworld.text.parser import Parsed
 from craftworld.text.sight import Sight

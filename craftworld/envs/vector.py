@@ -8,16 +8,16 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from craftworld.engine.batch import Outputs, first_bad_row
-from craftworld.engine.jit import bind
+from craftworld.engine.compiler.jit import bind
 from craftworld.engine.state import Phase, new_worlds, worlds_from
-from craftworld.envs.actions import action_space, bad_action
 from craftworld.envs.floats import FLOATS_SIZE
 from craftworld.envs.presentation import METADATA, read_settings
-from craftworld.envs.seeds import seed_after
-from craftworld.envs.threads import advancing
 from craftworld.errors import UserError
 from craftworld.rules.scoring import SCORES
 from craftworld.settings import checked_seed, is_integer
+from craftworld.simulation.actions import action_space, bad_action
+from craftworld.simulation.seeds import seed_after
+from craftworld.simulation.threads import advancing
 
 MAX_WORLDS = 131_072  # about 11 GB of state
 Array = NDArray[Any]

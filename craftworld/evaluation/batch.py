@@ -124,7 +124,7 @@ def _play_on_cores(
 ) -> Generator[Played, None, None]:
     """Start here, which compiles the engine once, and spread out once enough work is in sight."""
     workers = jobs or joblib.cpu_count()
-    may_spread = workers > 1 and _can_travel(team)
+    may_spread = workers > 1 and _is_picklable(team)
     spent = 0.0
     for begun, seed in enumerate(seeds, 1):
         episode, rest = Episode(team, settings, seed), seeds[begun:]
@@ -166,7 +166,7 @@ def _in_workers(
             played.close()
 
 
-def _can_travel(team: Team) -> bool:
+def _is_picklable(team: Team) -> bool:
     try:
         cloudpickle.dumps(team)
     except Exception:  # such as a factory that holds a lock or a socket

@@ -125,7 +125,7 @@ class FactoryPlayer(Player):
         return self._details
 
 
-class Driven(Player):
+class ExternalPlayer(Player):
     """A seat whose turns are handed to `Episode.decide`, as a person's are."""
 
     def agent(self, seat: Seat) -> Agent:

@@ -31,11 +31,11 @@ class Event(NamedTuple):
     detail: str = ""
 
 
-def find_events(reels: Iterable[np.ndarray]) -> list[Event]:
+def find_events(chunks: Iterable[np.ndarray]) -> list[Event]:
     """Return the events in consecutive runs of OBSERVATION records, each [frames, agents]."""
     events: list[Event] = []
     start, last = 0, None
-    for now in reels:
+    for now in chunks:
         before = np.concatenate([now[:1] if last is None else last, now[:-1]])
         events += _changes(before, now, start)
         start, last = start + len(now), now[-1:]

@@ -1,4 +1,4 @@
-"""What a viewer draws, and how a reel of consecutive frames is stored."""
+"""What a viewer draws, and how a chunk of consecutive frames is stored."""
 
 import io
 import json
@@ -18,8 +18,8 @@ from craftworld.rules.observation import OBSERVATION_SIZE, as_records
 from craftworld.settings import MAX_MESSAGE
 from craftworld.turn import Message
 
-REEL_FRAMES = 250
-_MAX_REEL_BYTES = 20 * MB  # eight floors on which every byte changes
+CHUNK_FRAMES = 250
+_MAX_CHUNK_BYTES = 20 * MB  # eight floors on which every byte changes
 _MAX_INBOX_BYTES = 35 * MB  # eight agents that fill every message with escapes
 _LAYERS = ("tiles", "occupants")
 _DELIVERIES = TypeAdapter(list[tuple[int, int, int, str]])
@@ -41,13 +41,13 @@ class Frame(NamedTuple):
         return as_records(self.observations)
 
 
-def encode_reel(
+def encode_chunk(
     index: int,
     observations: np.ndarray,
     floors: Mapping[int, np.ndarray],
     deliveries: Sequence[Delivery],
 ) -> dict[str, bytes]:
-    """Return a reel's archive members. A floor has a row for each frame with an agent on it."""
+    """Return a chunk's archive members. A floor has a row for each frame with an agent on it."""
     observations = observations.copy()
     agents = as_records(observations)
     for number, floor in floors.items():
@@ -68,12 +68,12 @@ def encode_reel(
     return members
 
 
-class Reel:
-    """Up to REEL_FRAMES decoded frames."""
+class FrameChunk:
+    """Up to CHUNK_FRAMES decoded frames."""
 
     def __init__(self, index: int, count: int, seats: int, content: bytes, inboxes: bytes):
-        """Raises EOFError or ValueError for content that `encode_reel` cannot have made."""
-        self.steps = range(index * REEL_FRAMES, index * REEL_FRAMES + count)
+        """Raises EOFError or ValueError for content that `encode_chunk` cannot have made."""
+        self.steps = range(index * CHUNK_FRAMES, index * CHUNK_FRAMES + count)
         stream = io.BytesIO(content)
         rows = Series(stream, count, seats * OBSERVATION_SIZE).rows()
         self._observations = rows.reshape(count, seats, OBSERVATION_SIZE)
@@ -99,11 +99,11 @@ class Reel:
 
     @classmethod
     def read(cls, archive: Archive, index: int, count: int, seats: int) -> Self:
-        content, inboxes = reel_members(archive, index).values()
+        content, inboxes = chunk_members(archive, index).values()
         try:
             return cls(index, count, seats, content, inboxes or b"[]")
         except (EOFError, ValueError):
-            start = index * REEL_FRAMES
+            start = index * CHUNK_FRAMES
             raise Damaged(
                 f"{archive.name}: the frames of steps {start} to {start + count - 1} are corrupt"
             ) from None
@@ -125,11 +125,11 @@ class Reel:
         return Frame(step, observations, floors, inboxes)
 
 
-def reel_members(archive: Archive, index: int) -> dict[str, bytes]:
-    """Return a reel's two members. The second is empty if no message arrived."""
+def chunk_members(archive: Archive, index: int) -> dict[str, bytes]:
+    """Return a chunk's two members. The second is empty if no message arrived."""
     frames, inboxes = f"frames/{index}", f"inboxes/{index}.json"
     return {
-        frames: archive.read(frames, _MAX_REEL_BYTES),
+        frames: archive.read(frames, _MAX_CHUNK_BYTES),
         inboxes: archive.read(inboxes, _MAX_INBOX_BYTES) if inboxes in archive else b"",
     }
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from craftworld.envs.game import Game
 from craftworld.files import MB
 from craftworld.replay.record import (
     CHECKPOINT_STEPS,
@@ -18,6 +17,7 @@ from craftworld.replay.record import (
     text_line,
 )
 from craftworld.settings import Settings
+from craftworld.simulation.game import Game
 
 THOUGHT_BUDGET = 96 * MB  # of text in an episode; past it, only messages are kept
 _HASH_DIGITS = 16

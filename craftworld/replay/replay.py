@@ -9,7 +9,7 @@ from craftworld.errors import UserError
 from craftworld.files import MB, read_limited, write_atomically
 from craftworld.replay.archive import Archive, Limits, pack
 from craftworld.replay.events import Event, find_events
-from craftworld.replay.frames import REEL_FRAMES, Frame, Reel
+from craftworld.replay.frames import CHUNK_FRAMES, Frame, FrameChunk
 from craftworld.replay.record import Record
 
 LIMITS = Limits(packed=256 * MB, unpacked=2000 * MB, members=600)
@@ -24,25 +24,25 @@ class Replay:
         self.record = Record.read(archive)
         if not has_frames(archive):
             raise UserError(f"{archive.name} holds inputs but no frames: it can only be verified")
-        self.reel = functools.lru_cache(maxsize=4)(self._read_reel)
+        self.chunk = functools.lru_cache(maxsize=4)(self._read_chunk)
 
     def frame(self, step: int) -> Frame:
         """Return the world after `step` steps, from 0 to `record.steps`."""
         if not 0 <= step <= self.record.steps:
             raise UserError(f"there is no step {step}: use 0 to {self.record.steps}")
-        return self.reel(step // REEL_FRAMES).frame(step)
+        return self.chunk(step // CHUNK_FRAMES).frame(step)
 
     def frames(self) -> Iterator[Frame]:
         return map(self.frame, range(self.record.steps + 1))
 
     @functools.cached_property
     def events(self) -> list[Event]:
-        reels = map(self.reel, range(self.record.steps // REEL_FRAMES + 1))
-        return find_events(reel.agents for reel in reels)
+        chunks = map(self.chunk, range(self.record.steps // CHUNK_FRAMES + 1))
+        return find_events(chunk.agents for chunk in chunks)
 
-    def _read_reel(self, index: int) -> Reel:
-        count = min(REEL_FRAMES, self.record.steps + 1 - index * REEL_FRAMES)
-        return Reel.read(self.archive, index, count, self.record.settings.num_agents)
+    def _read_chunk(self, index: int) -> FrameChunk:
+        count = min(CHUNK_FRAMES, self.record.steps + 1 - index * CHUNK_FRAMES)
+        return FrameChunk.read(self.archive, index, count, self.record.settings.num_agents)
 
 
 def has_frames(archive: Archive) -> bool:

@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from craftworld.engine.state import RIM
-from craftworld.envs.game import Game
 from craftworld.files import write_atomically
 from craftworld.replay.archive import Archive, pack
-from craftworld.replay.frames import REEL_FRAMES, Delivery, encode_reel
+from craftworld.replay.frames import CHUNK_FRAMES, Delivery, encode_chunk
 from craftworld.replay.layout import FLOOR, TASK
 from craftworld.replay.record import Record, Text
 from craftworld.replay.recorder import Recorder
@@ -17,6 +16,7 @@ from craftworld.replay.replay import LIMITS, Replay
 from craftworld.rules.constants import SIDE
 from craftworld.rules.observation import OBSERVATION, as_records
 from craftworld.rules.tasks import Stage
+from craftworld.simulation.game import Game
 
 _FLOOR_BYTE = OBSERVATION.fields["floor"][1]  # type: ignore[index]
 
@@ -32,8 +32,8 @@ def make_replay(record: Record) -> Replay:
 
 def replay_bytes(record: Record) -> bytes:
     members = record.members()
-    for reel in film(record, Recorder(record.settings, record.seed)):
-        members |= reel
+    for chunk in encode_frames(record, Recorder(record.settings, record.seed)):
+        members |= chunk
     return pack(members)
 
 
@@ -53,19 +53,19 @@ def resimulate(record: Record, recorder: Recorder) -> Iterator[int]:
         yield step + 1
 
 
-def film(record: Record, recorder: Recorder) -> Iterator[dict[str, bytes]]:
-    """Re-simulate a record, yielding the archive members of each reel."""
-    camera = _Camera(recorder.game, 0)
+def encode_frames(record: Record, recorder: Recorder) -> Iterator[dict[str, bytes]]:
+    """Re-simulate a record, yielding the archive members of each chunk."""
+    camera = _FrameCapture(recorder.game, 0)
     for step in resimulate(record, recorder):
-        if step and step % REEL_FRAMES == 0:
-            yield camera.reel()
-            camera = _Camera(recorder.game, step // REEL_FRAMES)
-        camera.shoot(step)
-    yield camera.reel()
+        if step and step % CHUNK_FRAMES == 0:
+            yield camera.chunk()
+            camera = _FrameCapture(recorder.game, step // CHUNK_FRAMES)
+        camera.capture(step)
+    yield camera.chunk()
 
 
-class _Camera:
-    """Copies raw bytes at each step, and leaves the arithmetic to whole reels."""
+class _FrameCapture:
+    """Copies raw bytes at each step, and leaves the arithmetic to whole chunks."""
 
     def __init__(self, game: Game, index: int):
         self._game = game
@@ -77,7 +77,7 @@ class _Camera:
         self._floors: dict[int, bytearray] = {}
         self._deliveries: list[Delivery] = []
 
-    def shoot(self, step: int) -> None:
+    def capture(self, step: int) -> None:
         observations, inboxes = self._game.observations, self._game.inboxes
         self._observations.append(observations)
         for number in set(observations[:, _FLOOR_BYTE].tolist()):
@@ -86,14 +86,14 @@ class _Camera:
             for seat, inbox in enumerate(inboxes):
                 self._deliveries += [(step, seat, int(sender), text) for sender, text in inbox]
 
-    def reel(self) -> dict[str, bytes]:
+    def chunk(self) -> dict[str, bytes]:
         observations = np.stack(self._observations)
         agents = as_records(observations)
         floors = {}
         for number, content in self._floors.items():
             steps = agents["step"][(agents["floor"] == number).any(axis=1), 0]
             floors[number] = visible_floors(np.frombuffer(content, self._dtype), steps)
-        return encode_reel(self._index, observations, floors, self._deliveries)
+        return encode_chunk(self._index, observations, floors, self._deliveries)
 
 
 def visible_floors(floors: np.ndarray, steps: np.ndarray) -> np.ndarray:

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from craftworld.documents import Damaged, first_difference
-from craftworld.replay.frames import REEL_FRAMES, Frame, Reel, reel_members
+from craftworld.replay.frames import CHUNK_FRAMES, Frame, FrameChunk, chunk_members
 from craftworld.replay.record import CHECKPOINT_STEPS, Record
 from craftworld.replay.recorder import Recorder
 from craftworld.replay.replay import Replay, has_frames, open_archive
-from craftworld.replay.simulate import film, resimulate
+from craftworld.replay.simulate import encode_frames, resimulate
 from craftworld.rules import ACTIONS
 
 
@@ -44,13 +44,15 @@ def verify_replay(replay: Replay) -> None:
     record, name = replay.record, replay.archive.name
     recorder = Recorder(record.settings, record.seed)
     unequal = []
-    for index, members in enumerate(film(record, recorder)):
-        stored = {key: value for key, value in reel_members(replay.archive, index).items() if value}
+    for index, members in enumerate(encode_frames(record, recorder)):
+        stored = {
+            key: value for key, value in chunk_members(replay.archive, index).items() if value
+        }
         if stored != members:
-            count = min(REEL_FRAMES, recorder.game.steps + 1 - index * REEL_FRAMES)
+            count = min(CHUNK_FRAMES, recorder.game.steps + 1 - index * CHUNK_FRAMES)
             content, inboxes = (*members.values(), b"[]")[:2]
-            fresh = Reel(index, count, record.settings.num_agents, content, inboxes)
-            _compare_reels(replay.reel(index), fresh, name)
+            fresh = FrameChunk(index, count, record.settings.num_agents, content, inboxes)
+            _compare_chunks(replay.chunk(index), fresh, name)
             unequal.append(index)
     _compare_outcome(record, recorder, name)
     if unequal:
@@ -73,7 +75,7 @@ def _compare_outcome(record: Record, recorder: Recorder, name: object) -> None:
         raise Mismatch(f"{name}: {difference} as re-simulated")
 
 
-def _compare_reels(stored: Reel, fresh: Reel, name: str) -> None:
+def _compare_chunks(stored: FrameChunk, fresh: FrameChunk, name: str) -> None:
     for step in fresh.steps:
         if step in stored.steps and (
             cause := _frame_difference(stored.frame(step), fresh.frame(step))

@@ -27,7 +27,7 @@ def bill(spending: Statistics, times: int) -> Statistics:
     return {name: count and times * count for name, count in zip(_BILLED, counts, strict=True)}
 
 
-class Understudy(Player):
+class DryRunPlayer(Player):
     """Rehearses a player's part with a script's words, after filler as long as a model's reply."""
 
     def __init__(self, player: Player, script: Script | None) -> None:

@@ -16,7 +16,7 @@ from craftworld.text.chat import Chat, ChatMessage, Reply
 Script = Callable[[Sequence[ChatMessage], random.Random], str]
 
 
-class Scripted(Player):
+class ScriptedSpeaker(Player):
     """A function of the conversation so far, so it can take over another player's turns."""
 
     track = "scripted"
@@ -29,7 +29,7 @@ class Scripted(Player):
         return Reply(self._script(messages, random.Random(f"{conversation} {len(messages)}")))
 
 
-class Own(Player):
+class OwnSpeaker(Player):
     """A user's `reply(messages) -> str`, which may be async."""
 
     def __init__(self, name: str) -> None:
@@ -62,8 +62,12 @@ def speakers(
         if isinstance(name, Player):
             return name
         if name in scripts:
-            return Scripted(name, scripts[name])
-        return Own(name) if name.partition(":")[0] not in kinds and looks_importable(name) else name
+            return ScriptedSpeaker(name, scripts[name])
+        return (
+            OwnSpeaker(name)
+            if name.partition(":")[0] not in kinds and looks_importable(name)
+            else name
+        )
 
     team = Team([member(name) for name in names.values()], context)
     for player in team.players:

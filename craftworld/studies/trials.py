@@ -17,8 +17,8 @@ from craftworld.evaluation.statistics import Interval, paired_interval, wilson_i
 from craftworld.evaluation.summary import added
 from craftworld.files import write_atomically, write_json
 from craftworld.replay.record import Statistics
-from craftworld.studies.forecast import Forecast, Understudy, bill
-from craftworld.studies.speakers import Script, Scripted
+from craftworld.studies.forecast import DryRunPlayer, Forecast, bill
+from craftworld.studies.speakers import Script, ScriptedSpeaker
 from craftworld.studies.study import LETTERS, Findings, Progress, Study, Table
 from craftworld.studies.words import aloud, printable
 from craftworld.text.chat import Chat, ChatMessage, Reply
@@ -140,8 +140,8 @@ class TextStudy(Study):
         rehearsal = copy.copy(self)
         rehearsal.players = {
             role: player
-            if isinstance(player, Scripted)
-            else Understudy(player, scripts.get("player" if role in LETTERS else role))
+            if isinstance(player, ScriptedSpeaker)
+            else DryRunPlayer(player, scripts.get("player" if role in LETTERS else role))
             for role, player in self.players.items()
         }
         trials = [Trial(self.name, condition, seed, self.context) for condition in self.conditions]

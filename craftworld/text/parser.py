@@ -9,7 +9,7 @@ from craftworld.rules import ACTIONS
 from craftworld.rules.constants import FACINGS
 from craftworld.settings import MAX_MESSAGE, Settings
 from craftworld.text.quoting import quoted, storable
-from craftworld.text.tags import REASONING, Part, before_first_tag, enclosed, split_tags
+from craftworld.text.tags import REASONING, Segment, before_first_tag, enclosed, split_tags
 from craftworld.turn import Turn
 
 MAX_REPLY = 1_000_000
@@ -85,7 +85,7 @@ def parse_json_reply(reply: str, signals: int, resolve: Resolver = action_named)
         return failed("too_long")
     if not reply.strip():
         return failed("empty")
-    thoughts: list[Part] = []
+    thoughts: list[Segment] = []
     pairs = _json_pairs(reply)
     if pairs is None:
         parts = split_tags(reply, ())
@@ -93,7 +93,7 @@ def parse_json_reply(reply: str, signals: int, resolve: Resolver = action_named)
         pairs = _json_pairs("".join(part.text for part in parts if not part.tag))
     if pairs is None:
         return failed("not_json")
-    fields = [Part(key, str(value)) for key, value in pairs if isinstance(value, str | int)]
+    fields = [Segment(key, str(value)) for key, value in pairs if isinstance(value, str | int)]
     return _assembled(thoughts + fields, signals, resolve)
 
 
@@ -107,7 +107,7 @@ def _json_pairs(text: str) -> tuple[tuple[str, Any], ...] | None:
     return value if isinstance(value, tuple) else None
 
 
-def _assembled(parts: list[Part], signals: int, resolve: Resolver) -> Parsed:
+def _assembled(parts: list[Segment], signals: int, resolve: Resolver) -> Parsed:
     def joined(*tags: str | None) -> str:
         return "\n".join(text for part in parts if part.tag in tags and (text := _text(part)))
 
@@ -132,7 +132,7 @@ def _assembled(parts: list[Part], signals: int, resolve: Resolver) -> Parsed:
     return chosen._replace(turn=turn, remarks=tuple(remarks))
 
 
-def _text(part: Part) -> str:
+def _text(part: Segment) -> str:
     # An unclosed message must not carry the private notes after it to the team.
     text = part.text if part.closed or part.tag == REASONING else before_first_tag(part.text)
     if part.tag == "message":
@@ -140,7 +140,7 @@ def _text(part: Part) -> str:
     return storable(text).strip()
 
 
-def _action(parts: list[Part], resolve: Resolver) -> Parsed:
+def _action(parts: list[Segment], resolve: Resolver) -> Parsed:
     names = set()
     for text, negated in enclosed(parts, "action"):
         if negated:

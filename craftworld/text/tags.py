@@ -19,19 +19,19 @@ _NEGATION = re.compile(
 )
 
 
-class Part(NamedTuple):
+class Segment(NamedTuple):
     tag: str | None  # None for the text between tags
     text: str
     closed: bool = True
 
 
-def split_tags(reply: str, names: Collection[str]) -> list[Part]:
+def split_tags(reply: str, names: Collection[str]) -> list[Segment]:
     """Return the outermost parts of `reply` that reasoning tags or those in `names` enclose.
 
     An unclosed tag runs to the end. A closing tag that nothing opened makes reasoning of all
     before it: some chat templates write the opening <think> themselves.
     """
-    parts: list[Part] = []
+    parts: list[Segment] = []
     opened: str | None = None
     depth = start = 0
     stray: re.Match[str] | None = None
@@ -41,24 +41,24 @@ def split_tags(reply: str, names: Collection[str]) -> list[Part]:
             if name == opened:
                 depth += -1 if closes else 1
             if depth == 0:
-                parts.append(Part(_kind(opened), reply[start : tag.start()]))
+                parts.append(Segment(_kind(opened), reply[start : tag.start()]))
                 opened, start = None, tag.end()
         elif name in names or name in _REASONING_NAMES:
             if closes:
                 parts, stray = [], tag
             else:
-                parts.append(Part(None, reply[start : tag.start()]))
+                parts.append(Segment(None, reply[start : tag.start()]))
                 opened, depth = name, 1
             start = tag.end()
-    parts.append(Part(_kind(opened) if opened else None, reply[start:], closed=opened is None))
+    parts.append(Segment(_kind(opened) if opened else None, reply[start:], closed=opened is None))
     if stray:
-        parts.insert(0, Part(REASONING, reply[: stray.start()]))
+        parts.insert(0, Segment(REASONING, reply[: stray.start()]))
     return [part for part in parts if part.tag or part.text.strip()]
 
 
-def enclosed(parts: Sequence[Part], tag: str) -> Iterator[tuple[str, bool]]:
+def enclosed(parts: Sequence[Segment], tag: str) -> Iterator[tuple[str, bool]]:
     """Yield the text of each closed `tag`, and whether a "not" or the like stands just before."""
-    for before, part in itertools.pairwise([Part(None, ""), *parts]):
+    for before, part in itertools.pairwise([Segment(None, ""), *parts]):
         if part.tag == tag and part.closed:
             negated = before.tag is None and _NEGATION.search(before.text[-80:])
             yield part.text.strip(), bool(negated)

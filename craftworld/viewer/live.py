@@ -25,23 +25,23 @@ class Renderer:
         if mode != "ansi":
             require_extra("viewer", "pygame", "matplotlib")
         self._mode = mode
-        self._monitor: Any = None
+        self._renderer: Any = None
 
     def render(
         self, world: World, observations: NDArray[np.uint8], inboxes: Sequence[Sequence[Message]]
     ) -> Any:
         if self._mode == "ansi":
             return to_ansi(as_records(observations), inboxes)
-        if self._monitor is None:
-            from craftworld.viewer.screen.monitor import Monitor
+        if self._renderer is None:
+            from craftworld.viewer.screen.watch.env_renderer import EnvRenderer
 
-            self._monitor = Monitor(windowed=self._mode == "human")
-        return self._monitor.show(_frame(world, observations, inboxes), int(world.seed))
+            self._renderer = EnvRenderer(windowed=self._mode == "human")
+        return self._renderer.show(_frame(world, observations, inboxes), int(world.seed))
 
     def close(self) -> None:
-        if self._monitor is not None:
-            self._monitor.close()
-            self._monitor = None
+        if self._renderer is not None:
+            self._renderer.close()
+            self._renderer = None
 
 
 def _frame(

@@ -75,7 +75,7 @@ def whole_scene(frame: Frame, seat: int) -> Scene:
     return Scene(frame.step, number, floor["tiles"], floor["occupants"], light, tasks, figures)
 
 
-class Memory:
+class KnownMap:
     """The tiles that one agent has seen. A person who plays gets no more than this."""
 
     def __init__(self) -> None:

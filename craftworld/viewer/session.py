@@ -6,7 +6,7 @@ from typing import Any
 from craftworld.evaluation.episode import Episode
 from craftworld.rules.observation import action_mask, as_records
 from craftworld.turn import Message, Turn
-from craftworld.viewer.scene import Memory
+from craftworld.viewer.scene import KnownMap
 from craftworld.viewer.story import Story, heard_signals
 
 
@@ -16,7 +16,7 @@ class Session:
         self.story = Story()
         self.message, self.signal = "", 0  # to go with the next move
         self.signals: dict[int, int] = {}  # by sender, those of the last step
-        self._memory = Memory()
+        self._memory = KnownMap()
         self.scene = self.before = self._memory.scene(self.me)
         # Teammates may take seconds to answer, and the window must stay alive meanwhile.
         self._thread = ThreadPoolExecutor(1)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from craftworld.engine.worldgen.whole import make_every_floor
-from craftworld.envs.game import Game
 from craftworld.rules import ACTION, ACTION_ROWS, CREATURE, FLOORS, GOODS, TASK, TILES
 from craftworld.rules import constants as rule
 from craftworld.rules.actions import Effect
 from craftworld.rules.observation import as_records
 from craftworld.settings import Settings
+from craftworld.simulation.game import Game
 
 WALKABLE = np.array([tile.walkable for tile in TILES])
 _LIKELY = {Effect.MOVE: 8, Effect.INTERACT: 60, Effect.WAIT: 8, Effect.GIVE: 8, Effect.ACCEPT: 20}

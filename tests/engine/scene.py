@@ -8,7 +8,6 @@ from craftworld import rules
 from craftworld.engine.space import FIRST_PLOT, plot_at
 from craftworld.engine.state import ELITE_SLOT
 from craftworld.engine.worldgen.whole import make_every_floor
-from craftworld.envs.game import Game
 from craftworld.rules import ACTION, CREATURE, CREATURES, GOOD, TASK, TASKS, TILE, TILES
 from craftworld.rules import constants as rule
 from craftworld.rules.actions import Outcome
@@ -16,6 +15,7 @@ from craftworld.rules.creatures import Temper
 from craftworld.rules.observation import Status, as_records
 from craftworld.rules.tasks import Method, Stage
 from craftworld.settings import Settings
+from craftworld.simulation.game import Game
 
 ORIGIN = FIRST_PLOT + rule.PLOT_SIDE  # a drawing's first nine rows and columns are one plot
 _TILE_OF = {tile.glyph: index for index, tile in enumerate(TILES)}

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from craftworld import Message
-from craftworld.envs.messages import FILLER
 from craftworld.rules.observation import as_records
 from craftworld.settings import MAX_DELAY, MAX_MESSAGE, MAX_SIGNALS
+from craftworld.simulation.messages import FILLER
 from tests.engine.fuzzing import play, rich_game
 from tests.engine.scene import Scene
 

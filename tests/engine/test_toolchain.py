@@ -13,7 +13,7 @@ import pytest
 
 import craftworld
 from craftworld.engine.batch import advance
-from craftworld.engine.jit import entry
+from craftworld.engine.compiler.jit import entry
 from craftworld.engine.state import MAP_ROWS
 from craftworld.envs.floats import to_floats
 from craftworld.rules import GOOD, GOODS
@@ -48,7 +48,7 @@ def hash_of_play(games, steps):
 
 
 def test_importing_prints_nothing_and_loads_no_compiler_or_extra():
-    heavy = {"numba", "torch", "ray", "litellm", "pygame", "scipy", "baselines"}
+    heavy = {"numba", "torch", "ray", "litellm", "pygame", "scipy", "craftworld_baselines"}
     assert python(f"import sys, craftworld; print({heavy} & set(sys.modules))") == ("set()", "")
 
 
@@ -132,8 +132,8 @@ def install(tmp_path):
 
 
 PROBE = f"""
-from craftworld.engine.chance import next_seed
-from craftworld.engine.jit import entry
+from craftworld.engine.rng import next_seed
+from craftworld.engine.compiler.jit import entry
 from craftworld.engine.tables import GOODS
 
 @entry("compiling")
@@ -159,7 +159,7 @@ def test_the_cache_notices_a_changed_helper_or_table(install, tmp_path):
     assert run() == (seed, most, False)
     append("rules/goods.py", "GOODS = tuple(good._replace(most=good.most + 1) for good in GOODS)")
     assert run() == (seed, most + 1, True)
-    append("engine/chance.py", "next_seed = kernel(lambda seed: 7)")
+    append("engine/rng.py", "next_seed = kernel(lambda seed: 7)")
     assert run() == (7, most + 1, True)
 
 

@@ -3,11 +3,11 @@ import pytest
 
 from craftworld.engine.state import RIM
 from craftworld.engine.worldgen.whole import make_every_floor
-from craftworld.envs.game import Game
 from craftworld.rules import FAMILIES, FLOORS, ROLES, TASKS, TILE
 from craftworld.rules import constants as rule
 from craftworld.rules.tasks import Method
 from craftworld.settings import MAX_AGENTS, PROTOCOL_SEEDS, Settings
+from craftworld.simulation.game import Game
 from tests.engine.scene import Scene
 from tests.engine.surveyor import Survey, beside, families_within
 

@@ -5,7 +5,7 @@ import pytest
 
 from craftworld.errors import UserError
 from craftworld.evaluation.episode import Episode, seats_of
-from craftworld.evaluation.players import Driven, FactoryPlayer
+from craftworld.evaluation.players import ExternalPlayer, FactoryPlayer
 from craftworld.evaluation.teams import RandomAgent, Team
 from craftworld.replay.simulate import make_replay
 from craftworld.replay.verify import verify_replay
@@ -74,7 +74,7 @@ def test_async_agents_play_the_same_episode_in_every_way():
 
 
 def test_a_person_drives_a_seat_and_may_stop_early():
-    episode = Episode(Team.parse([Driven("human"), "random", "random"]), SHORT, 1)
+    episode = Episode(Team.parse([ExternalPlayer("human"), "random", "random"]), SHORT, 1)
     for _ in range(3):
         episode.step(episode.decide({0: Turn("north", message="hello")}))
     record = episode.record()

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from craftworld.errors import UserError
-from leaderboard.description import Description, describe
-from leaderboard.entries import slug
+from craftworld_leaderboard.description import Description, describe
+from craftworld_leaderboard.entries import slug
 
 TEXT = '''name = "Équipe à trois"
 authors = ["Université de l'Été"]

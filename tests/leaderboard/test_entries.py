@@ -4,7 +4,7 @@ import pytest
 
 from craftworld.evaluation.episode import Episode
 from craftworld.evaluation.teams import Team
-from leaderboard.entries import ENTRIES, read_entries
+from craftworld_leaderboard.entries import ENTRIES, read_entries
 
 OURS = [
     pytest.param(entry, id=entry.description.name)

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from craftworld.settings import PROTOCOL_SEEDS
-from leaderboard.entries import slug
-from leaderboard.submission import MANIFEST
+from craftworld_leaderboard.entries import slug
+from craftworld_leaderboard.submission import MANIFEST
 from tests.cli.running import craftworld
 from tests.replay.tampering import edit_json
 

@@ -8,10 +8,10 @@ import pytest
 from craftworld.evaluation.summary import summarise
 from craftworld.replay.record import Header, Participant, Score
 from craftworld.settings import Settings
-from leaderboard.description import Description
-from leaderboard.plot import WIDTH, Axis, Box, Plot
-from leaderboard.standings import standings
-from leaderboard.wording import figure_text
+from craftworld_leaderboard.description import Description
+from craftworld_leaderboard.plot import WIDTH, Axis, Box, Plot
+from craftworld_leaderboard.standings import standings
+from craftworld_leaderboard.wording import figure_text
 
 WORLDS = np.linspace(10, 60, 20)
 NOISE = np.tile([4, -4], 10)

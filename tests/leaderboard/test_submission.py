@@ -18,8 +18,8 @@ from craftworld.files import MB
 from craftworld.replay.archive import pack
 from craftworld.replay.record import RECORD_MEMBERS
 from craftworld.settings import PROTOCOL_SEEDS, Settings
-from leaderboard import submission as submission_module
-from leaderboard.submission import MANIFEST, Submission
+from craftworld_leaderboard import submission as submission_module
+from craftworld_leaderboard.submission import MANIFEST, Submission
 from tests.cli.running import craftworld
 from tests.replay.tampering import damaged_archive, edit_json, members_of, set_byte
 

@@ -6,18 +6,18 @@ import json
 import pytest
 
 import craftworld
-from craftworld.envs.game import Game
 from craftworld.rules import ACTION, FLOORS, GOOD, TILE
 from craftworld.rules.observation import Status
 from craftworld.settings import Settings
+from craftworld.simulation.game import Game
 from craftworld.text.chat import Reply
 from craftworld.turn import Message, Turn
-from llm_agents.agent import LlmAgent
-from llm_agents.controller import Controller
-from llm_agents.macros import action_or_macro
-from llm_agents.options import Style
-from llm_agents.prompt import DEFAULT_TEMPLATE, Prompt
-from llm_agents.tally import Tally
+from craftworld_llm.agent import LlmAgent
+from craftworld_llm.controller import Controller
+from craftworld_llm.macros import action_or_macro
+from craftworld_llm.options import PromptStyle
+from craftworld_llm.prompt import DEFAULT_TEMPLATE, Prompt
+from craftworld_llm.tally import Tally
 
 WAIT = "<action>wait</action>"
 
@@ -30,7 +30,7 @@ class Table:
         self.game = Game(settings, 1)
         self.body = self.game.world.agents[0]
         self.replies, self.calls = replies, []
-        self.prompt = Prompt(DEFAULT_TEMPLATE, Style(**style), settings, briefings or {})
+        self.prompt = Prompt(DEFAULT_TEMPLATE, PromptStyle(**style), settings, briefings or {})
         self.agent = LlmAgent(self.prompt, Tally(self, "test"))
 
     async def ask(self, conversation, messages, schema):

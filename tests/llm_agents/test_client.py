@@ -10,8 +10,8 @@ import pytest
 
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context, Paused
-from llm_agents import llm
-from llm_agents.model import Model, _litellm, _seconds
+from craftworld_llm import llm
+from craftworld_llm.model import Model, _litellm, _seconds
 from tests.model_server import Completion, Drop, Hang, ModelServer, Raw, Refusal
 
 PRICED = "openai/gpt-4o-mini"

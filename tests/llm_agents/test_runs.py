@@ -8,8 +8,8 @@ import threading
 
 import pytest
 
-from baselines.scripted import BRIEFING
 from craftworld.replay import read_record
+from craftworld_baselines.scripted import BRIEFING
 from tests.cli.running import craftworld
 from tests.llm_agents.models import arguments, moment, run, whim
 from tests.local_model import local_model  # noqa: F401

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from baselines.rllib.snapshot import load_state
 from craftworld.replay import read_replay
-from llm_agents.journal import Journal
+from craftworld_baselines.rllib.policies.snapshot import load_state
+from craftworld_llm.journal import Journal
 from tests.cli.running import craftworld
 from tests.release.store_formats import RESUMABLE
 

@@ -33,13 +33,13 @@ from tests.evaluation.agents import Chatty
     [
         {"communication": "full"},
         {"communication": "scrambled", "num_agents": 8},
-        {"communication": "delay:3", "max_steps": 80},  # its last reel holds one frame
+        {"communication": "delay:3", "max_steps": 80},  # its last chunk holds one frame
         {"num_agents": 1, "signals": 0},
     ],
 )
 def test_frames_show_what_was_live(options, monkeypatch):
     for module in (frames, replay_module, simulate_module):
-        monkeypatch.setattr(module, "REEL_FRAMES", 40)
+        monkeypatch.setattr(module, "CHUNK_FRAMES", 40)
     episode = Episode(Team.parse(Chatty), Settings.of(**{"max_steps": 110} | options), seed=3)
     game, live = episode.game, []
     inside = slice(RIM, RIM + SIDE)
@@ -83,10 +83,10 @@ def test_agents_may_part_and_meet_on_any_floors():
     world = np.zeros((30, 5), FLOOR)
     world["tiles"] = rng.integers(3, size=world["tiles"].shape)
     floors = {n: world[(agents["floor"] == n).any(axis=1), n] for n in range(5)}
-    (content,) = frames.encode_reel(0, observations, floors, []).values()
-    reel = frames.Reel(0, 30, 3, content, b"[]")
+    (content,) = frames.encode_chunk(0, observations, floors, []).values()
+    chunk = frames.FrameChunk(0, 30, 3, content, b"[]")
     for step in range(30):
-        frame = reel.frame(step)
+        frame = chunk.frame(step)
         assert np.array_equal(frame.observations, observations[step])
         assert set(frame.floors) == set(agents["floor"][step].tolist())
         for number, floor in frame.floors.items():
@@ -136,7 +136,7 @@ def test_achievement_events_are_the_episode_s_achievements(path):
     assert sorted(marked) == sorted(replay.record.achievements)
 
 
-def test_events_cross_the_edges_of_reels():
+def test_events_cross_the_edges_of_chunks():
     agents = np.zeros((6, 2), OBSERVATION)
     agents["status"][3:5, 1] = Status.DOWN
     agents["floor"][4:, 0] = 1

@@ -81,9 +81,9 @@ def test_a_witness_names_the_stretch_that_was_altered(path, record):
 @given(st.data())
 def test_no_change_to_a_frame_goes_unseen(content, data):
     members = members_of(io.BytesIO(content))
-    reel = bytearray(members["frames/0"])
-    reel[data.draw(st.integers(0, len(reel) - 1))] ^= data.draw(st.integers(1, 255))
-    archive = Archive(pack(members | {"frames/0": bytes(reel)}, level=1), "it", LIMITS)
+    chunk = bytearray(members["frames/0"])
+    chunk[data.draw(st.integers(0, len(chunk) - 1))] ^= data.draw(st.integers(1, 255))
+    archive = Archive(pack(members | {"frames/0": bytes(chunk)}, level=1), "it", LIMITS)
     with pytest.raises(Damaged):
         verify_replay(Replay(archive))
 

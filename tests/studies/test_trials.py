@@ -9,7 +9,7 @@ import pytest
 from craftworld.cli import findings as findings_module
 from craftworld.cli.study import model_flags
 from craftworld.errors import UserError
-from llm_agents.options import Limits, Sampling
+from craftworld_llm.options import Limits, Sampling
 from tests.cli.running import craftworld
 from tests.model_server import Completion, ModelServer, Refusal
 from tests.studies.scripts import answer_as_scripted

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import craftworld
-from baselines.scripted.player import Scripted
-from craftworld.envs.game import Game
 from craftworld.evaluation.episode import Episode
 from craftworld.evaluation.teams import Team
 from craftworld.evaluation.turns import checked_turn
 from craftworld.rules import FAMILIES
 from craftworld.settings import Settings
+from craftworld.simulation.game import Game
 from craftworld.text import describe
+from craftworld_baselines.scripted.player import Scripted
 from tests.engine.fuzzing import play, rich_game
 from tests.text.reader import read
 

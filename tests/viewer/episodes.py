@@ -12,7 +12,7 @@ from craftworld.replay import Replay
 from craftworld.replay.archive import Archive, pack
 from craftworld.replay.recorder import Recorder
 from craftworld.replay.replay import LIMITS
-from craftworld.replay.simulate import film, make_replay
+from craftworld.replay.simulate import encode_frames, make_replay
 from craftworld.rules import ACTIONS, CREATURE, GOOD, TILES
 from craftworld.rules.observation import action_mask
 from craftworld.settings import Settings
@@ -96,6 +96,6 @@ def staged(depth, task=None, steps=12, agent=Wanderer, **goods):
         game.world.agents["goods"][:, GOOD[name]] = count
     move_team(game, depth, place["row"] - RIM + 2, place["column"] - RIM)
     members = record.members()
-    for reel in film(record, recorder):
-        members |= reel
+    for chunk in encode_frames(record, recorder):
+        members |= chunk
     return Replay(Archive(pack(members), "staged", LIMITS))

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 import craftworld
-from craftworld.envs.game import Game
 from craftworld.rules import GOOD, TASK
 from craftworld.rules.observation import Bearing, as_records
 from craftworld.settings import Settings
+from craftworld.simulation.game import Game
 from craftworld.viewer.live import Renderer, pixels_shape, to_pixels
 from tests.viewer.episodes import AWKWARD, played
 

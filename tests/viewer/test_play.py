@@ -9,22 +9,22 @@ pytest.importorskip("pygame")
 import pygame
 
 from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.players import Driven
+from craftworld.evaluation.players import ExternalPlayer
 from craftworld.evaluation.teams import Team
 from craftworld.replay.verify import verify_record
 from craftworld.rules import ACTION, GOOD, GOODS, TILE
 from craftworld.rules.observation import Status
 from craftworld.settings import MAX_MESSAGE, Settings
 from craftworld.turn import Turn
-from craftworld.viewer.screen.paint import to_array
-from craftworld.viewer.screen.play import Controls
+from craftworld.viewer.screen.play.controls import Controls
+from craftworld.viewer.screen.widgets.paint import to_array
 from craftworld.viewer.session import Session
 from tests.viewer.episodes import Talker
 from tests.viewer.keys import click, press
 
 
 def start(mate=Talker, pace=0, **settings):
-    team = Team.parse([mate, Driven("human"), mate])
+    team = Team.parse([mate, ExternalPlayer("human"), mate])
     return Controls(Session(Episode(team, Settings.of(**settings), 3), 1), pace)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from craftworld.replay import Event
 from craftworld.rules import FLOORS, TILE
 from craftworld.rules.constants import DARK_SIGHT
-from craftworld.viewer.scene import LIGHTS, Memory, whole_scene
+from craftworld.viewer.scene import LIGHTS, KnownMap, whole_scene
 from craftworld.viewer.story import Line, Story, delivered, event_lines, heard_signals, stops
 from tests.viewer.episodes import Talker, played, staged
 
@@ -26,7 +26,7 @@ def test_the_dark_shows_what_agents_and_torches_light():
 
 
 def test_memory_holds_what_was_seen_and_no_more():
-    replay, memory = played(), Memory()
+    replay, memory = played(), KnownMap()
     for frame in replay.frames():
         scene, truth = memory.scene(frame.agents[1]), whole_scene(frame, 1)
         in_sight = (scene.light != LIGHTS["remembered"]).any(axis=-1)

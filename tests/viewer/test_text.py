@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 pytest.importorskip("pygame")
 
-from craftworld.viewer.screen.text import Style, clamp, render, shorten, width, wrap
+from craftworld.viewer.screen.widgets.text import TextStyle, clamp, render, shorten, width, wrap
 from craftworld.viewer.words import printable
 from tests.viewer.episodes import AWKWARD
 
-STYLE = Style()
+STYLE = TextStyle()
 quick = settings(max_examples=60, deadline=None, derandomize=True)
 texts = st.text(st.characters(exclude_categories=()), max_size=40) | st.sampled_from(AWKWARD)
 

@@ -10,12 +10,12 @@ from craftworld.rules.creatures import BOSS
 from craftworld.rules.tasks import Stage
 from craftworld.viewer import theme
 from craftworld.viewer.scene import whole_scene
-from craftworld.viewer.screen.camera import Camera
-from craftworld.viewer.screen.map_view import MapView, Moment
-from craftworld.viewer.screen.paint import to_array
-from craftworld.viewer.screen.projector import Projector
-from craftworld.viewer.screen.studio import Look
-from craftworld.viewer.screen.watch import Watcher
+from craftworld.viewer.screen.watch.controls import Watcher
+from craftworld.viewer.screen.watch.layout import Look
+from craftworld.viewer.screen.watch.renderer import ReplayRenderer
+from craftworld.viewer.screen.widgets.camera import Camera
+from craftworld.viewer.screen.widgets.map_view import MapView, Moment
+from craftworld.viewer.screen.widgets.paint import to_array
 from craftworld.viewer.screen.window import Window
 from craftworld.viewer.story import Line, Story, stops
 from tests.viewer.episodes import Talker, played, staged
@@ -90,16 +90,16 @@ def test_a_slow_frame_does_not_repeat_a_key(monkeypatch):
 
 def test_the_mouse_seeks_chooses_and_scrolls(watcher):
     picture(watcher)
-    studio = watcher.projector.studio
+    layout = watcher.renderer.layout
     click(watcher, watcher.timeline.track.center)
     click(watcher, watcher.timeline.buttons["forward"].center)
-    click(watcher, studio.card_boxes[2].center)
+    click(watcher, layout.card_boxes[2].center)
     assert (watcher.step, watcher.look.seat) == (watcher.steps // 2 + 1, 2)
-    for box, up in ((studio.log_box, 10**6), (studio.mind_box, -(10**6))):
+    for box, up in ((layout.log_box, 10**6), (layout.mind_box, -(10**6))):
         before = picture(watcher)
         scroll(watcher, box, up)
         assert not np.array_equal(picture(watcher), before)
-    assert watcher.look.log_scroll == watcher.projector.story.count(watcher.step) - 1
+    assert watcher.look.log_scroll == watcher.renderer.story.count(watcher.step) - 1
     assert 0 < watcher.look.mind_scroll < 1000
 
 
@@ -128,17 +128,20 @@ def test_the_next_episode_may_have_fewer_seats(watcher):
 
 @pytest.mark.parametrize("size", [(1280, 800), (800, 600)])
 def test_words_stay_inside_their_panels(size):
-    talkative, silent = Projector(played(Talker), Look()), Projector(played(Talker), Look())
+    talkative, silent = (
+        ReplayRenderer(played(Talker), Look()),
+        ReplayRenderer(played(Talker), Look()),
+    )
     silent.story.lines.clear()
     silent._mind = lambda frame, seat: [("", "")]
     for step in range(1, 11):
         canvases = [pygame.Surface(size), pygame.Surface(size)]
-        for projector, canvas in zip((talkative, silent), canvases, strict=True):
-            projector.draw(canvas, canvas.get_rect(), step)
+        for renderer, canvas in zip((talkative, silent), canvases, strict=True):
+            renderer.draw(canvas, canvas.get_rect(), step)
         assert not np.array_equal(*map(to_array, canvases))
-        studio = talkative.studio
+        layout = talkative.layout
         for canvas in canvases:
-            for box in (studio.map_box, studio.log_box, studio.mind_box):
+            for box in (layout.map_box, layout.log_box, layout.mind_box):
                 canvas.fill("black", box)
         assert np.array_equal(*map(to_array, canvases))
 
@@ -150,17 +153,17 @@ def test_every_team_fits_every_window(tmp_path, size, seats):
     watcher.look.seat = seats - 1
     for watcher.look.zoom in (0, 1, 6):
         picture(watcher, size)
-        studio = watcher.projector.studio
-        assert studio.map_box.contains(studio.map.cells[seats - 1])
-        assert all(box.bottom <= studio.map_box.bottom for box in studio.card_boxes.values())
+        layout = watcher.renderer.layout
+        assert layout.map_box.contains(layout.map.cells[seats - 1])
+        assert all(box.bottom <= layout.map_box.bottom for box in layout.card_boxes.values())
 
 
 def test_the_last_floor_draws_with_full_packs():
     replay = staged(len(FLOORS) - 1, TASK[BOSS], **{good.name: good.most for good in GOODS})
-    projector, canvas = Projector(replay, Look()), pygame.Surface((1280, 800))
+    renderer, canvas = ReplayRenderer(replay, Look()), pygame.Surface((1280, 800))
     pictures = set()
     for position in (0, 0.5, 1):
-        projector.draw(canvas, canvas.get_rect(), position)
+        renderer.draw(canvas, canvas.get_rect(), position)
         pictures.add(to_array(canvas).tobytes())
     assert len(pictures) == 3
 

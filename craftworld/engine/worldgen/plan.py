@@ -3,8 +3,8 @@
 import numpy as np
 
 from craftworld import rules
-from craftworld.engine.chance import below, deal
-from craftworld.engine.jit import kernel, rare_kernel
+from craftworld.engine.compiler.jit import kernel, noinline_kernel
+from craftworld.engine.rng import below, shuffle
 from craftworld.engine.space import FIRST_PLOT
 from craftworld.engine.state import PLOTS, Record
 from craftworld.engine.tables import table
@@ -41,28 +41,28 @@ SHAPES = table(
 )
 
 
-@rare_kernel
-def plan_floor(workshop: Record, depth: int) -> None:
-    """Fill the workshop's `features`, and `rows` and `columns` with their middles."""
-    workshop.features[ARRIVAL] = _PLANS[depth].arrival
-    _scatter(workshop, _PLANS[depth].near, _NEAR_PLOTS)
-    _scatter(workshop, _PLANS[depth].far, _FAR_PLOTS)
+@noinline_kernel
+def plan_floor(scratch: Record, depth: int) -> None:
+    """Fill the scratch's `features`, and `rows` and `columns` with their middles."""
+    scratch.features[ARRIVAL] = _PLANS[depth].arrival
+    _scatter(scratch, _PLANS[depth].near, _NEAR_PLOTS)
+    _scatter(scratch, _PLANS[depth].far, _FAR_PLOTS)
     for plot in range(PLOTS):
-        shape = SHAPES[workshop.features[plot]]
-        workshop.rows[plot] = _middle(workshop, plot // PLOTS_ACROSS, shape.rows)
-        workshop.columns[plot] = _middle(workshop, plot % PLOTS_ACROSS, shape.columns)
+        shape = SHAPES[scratch.features[plot]]
+        scratch.rows[plot] = _middle(scratch, plot // PLOTS_ACROSS, shape.rows)
+        scratch.columns[plot] = _middle(scratch, plot % PLOTS_ACROSS, shape.columns)
 
 
 @kernel
-def _scatter(workshop: Record, features: np.ndarray, plots: np.ndarray) -> None:
-    order = workshop.rows  # free until the features are placed
-    deal(workshop, order, len(plots))
+def _scatter(scratch: Record, features: np.ndarray, plots: np.ndarray) -> None:
+    order = scratch.rows  # free until the features are placed
+    shuffle(scratch, order, len(plots))
     for index in range(len(plots)):
-        workshop.features[plots[index]] = features[order[index]]
+        scratch.features[plots[index]] = features[order[index]]
 
 
 @kernel
-def _middle(workshop: Record, plot_line: int, size: int) -> int:
+def _middle(scratch: Record, plot_line: int, size: int) -> int:
     """Place a drawing so that it and its ring lie within the plot."""
-    start = FIRST_PLOT + plot_line * PLOT_SIDE + 1 + below(workshop, PLOT_SIDE - 1 - size)
+    start = FIRST_PLOT + plot_line * PLOT_SIDE + 1 + below(scratch, PLOT_SIDE - 1 - size)
     return start + size // 2

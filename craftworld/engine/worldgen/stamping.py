@@ -3,13 +3,13 @@
 import numpy as np
 
 from craftworld import rules
-from craftworld.engine.chance import happens
-from craftworld.engine.jit import kernel, rare_kernel
-from craftworld.engine.secrets import lay_causeway
+from craftworld.engine.compiler.jit import kernel, noinline_kernel
+from craftworld.engine.mechanics.spawning import add
+from craftworld.engine.rng import happens
 from craftworld.engine.space import light_up
-from craftworld.engine.spawning import add
 from craftworld.engine.state import ELITE_SLOT, Floor, Task, World
 from craftworld.engine.tables import FLOORS, STAIRS_DOWN, TASKS, TILES
+from craftworld.engine.tasks.secrets import lay_causeway
 from craftworld.engine.worldgen.plan import SHAPES
 from craftworld.rules.constants import PLOT_SIDE
 from craftworld.rules.features import FEATURES, Feature
@@ -31,13 +31,13 @@ def _codes(feature: Feature) -> np.ndarray:
 _DRAWINGS = np.array([_codes(feature) for feature in FEATURES])
 
 
-@rare_kernel
+@noinline_kernel
 def stamp(world: World, floor: Floor, plot: int) -> None:
-    workshop, task = world.workshop, floor.tasks[plot]
-    feature = workshop.features[plot]
+    scratch, task = world.scratch, floor.tasks[plot]
+    feature = scratch.features[plot]
     shape, drawing = SHAPES[feature], _DRAWINGS[feature]
-    top = workshop.rows[plot] - shape.rows // 2 - 1
-    left = workshop.columns[plot] - shape.columns // 2 - 1
+    top = scratch.rows[plot] - shape.rows // 2 - 1
+    left = scratch.columns[plot] - shape.columns // 2 - 1
     task.kind = shape.task
     for row in range(shape.rows + 2):
         for column in range(shape.columns + 2):
@@ -72,7 +72,7 @@ def _draw(floor: Floor, task: Task, row: int, column: int, code: int) -> None:
 def _set_up(world: World, floor: Floor, task: Task) -> None:
     kind, config = TASKS[task.kind], world.config
     # Always drawn, so that a seed gives the same map at every difficulty.
-    needs_all = happens(world.workshop, config.alpha)
+    needs_all = happens(world.scratch, config.alpha)
     task.agents = min(kind.most_agents, max(config.agents, 2)) if needs_all else 2
     if not kind.spot:
         task.spot_row, task.spot_column = task.row, task.column

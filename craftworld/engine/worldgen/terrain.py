@@ -3,8 +3,8 @@
 import numpy as np
 
 from craftworld import rules
-from craftworld.engine.chance import below, draw
-from craftworld.engine.jit import kernel, rare_kernel
+from craftworld.engine.compiler.jit import kernel, noinline_kernel
+from craftworld.engine.rng import below, draw
 from craftworld.engine.state import (
     MAP_COLUMNS,
     MAP_ROWS,
@@ -34,41 +34,41 @@ _TERRAIN = np.array([_mixes(floor) for floor in rules.FLOORS], np.uint8).reshape
 unsigned = np.uint64
 
 
-@rare_kernel
-def raise_terrain(workshop: Record, floor: Floor) -> None:
-    _raise_relief(workshop)
+@noinline_kernel
+def raise_terrain(scratch: Record, floor: Floor) -> None:
+    _raise_relief(scratch)
     for row in range(MAP_ROWS):
         for column in range(MAP_COLUMNS):
             floor.tiles[row, column] = BEDROCK
     for row in range(SIDE):
         for block in range(SIDE // RELIEF_STEP):
-            _fill(workshop, floor, row, block)
+            _fill(scratch, floor, row, block)
 
 
 @kernel
-def _raise_relief(workshop: Record) -> None:
+def _raise_relief(scratch: Record) -> None:
     """Draw every other height freely, and those between near their neighbours' mean."""
-    relief = workshop.relief
+    relief = scratch.relief
     for row in range(0, RELIEF_SIDE, 2):
         for column in range(0, RELIEF_SIDE, 2):
-            relief[row, column] = below(workshop, _HEIGHTS)
+            relief[row, column] = below(scratch, _HEIGHTS)
     for row in range(RELIEF_SIDE):
         for column in range(RELIEF_SIDE):
             south, east = row & 1, column & 1
             if south or east:
                 pair = relief[row - south, column - east] + relief[row + south, column + east]
-                height = pair // 2 + below(workshop, _ROUGHNESS) - _ROUGHNESS // 2
+                height = pair // 2 + below(scratch, _ROUGHNESS) - _ROUGHNESS // 2
                 relief[row, column] = min(max(height, 0), _HEIGHTS - 1)
 
 
 @kernel
-def _fill(workshop: Record, floor: Floor, row: int, block: int) -> None:
+def _fill(scratch: Record, floor: Floor, row: int, block: int) -> None:
     """Blend one row of cells between the four heights around it."""
-    above, under = workshop.relief[row // RELIEF_STEP], workshop.relief[row // RELIEF_STEP + 1]
+    above, under = scratch.relief[row // RELIEF_STEP], scratch.relief[row // RELIEF_STEP + 1]
     down = row % RELIEF_STEP
     west = above[block] * (RELIEF_STEP - down) + under[block] * down
     east = above[block + 1] * (RELIEF_STEP - down) + under[block + 1] * down
-    line, terrain, luck = floor.tiles[RIM + row], _TERRAIN[floor.depth], draw(workshop)
+    line, terrain, luck = floor.tiles[RIM + row], _TERRAIN[floor.depth], draw(scratch)
     for across in range(RELIEF_STEP):
         height = (west * (RELIEF_STEP - across) + east * across) // RELIEF_STEP**2
         choice = height * _BANDS // _HEIGHTS * _MIX + (luck >> 8 * across) % _MIX

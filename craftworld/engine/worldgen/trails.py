@@ -1,24 +1,24 @@
 """The ways between plots. Every plot is joined to one nearer the middle, so all can be reached."""
 
-from craftworld.engine.chance import below, draw
-from craftworld.engine.jit import kernel, rare_kernel
+from craftworld.engine.compiler.jit import kernel, noinline_kernel
+from craftworld.engine.rng import below, draw
 from craftworld.engine.state import PLOTS, Floor, Record
 from craftworld.engine.tables import FLOORS, TILES
 from craftworld.engine.worldgen.plan import MIDDLE
 from craftworld.rules.constants import PLOTS_ACROSS
 
 
-@rare_kernel
-def cut_trails(workshop: Record, floor: Floor) -> None:
+@noinline_kernel
+def cut_trails(scratch: Record, floor: Floor) -> None:
     for plot in range(PLOTS):
         south = _inwards(plot // PLOTS_ACROSS, MIDDLE)
         east = _inwards(plot % PLOTS_ACROSS, MIDDLE)
         # A plot with two inward neighbours joins one or, half the time, both.
-        choice = below(workshop, 4) if south and east else 3
+        choice = below(scratch, 4) if south and east else 3
         if south and choice != 0:
-            _cut(workshop, floor, plot, plot + south * PLOTS_ACROSS)
+            _cut(scratch, floor, plot, plot + south * PLOTS_ACROSS)
         if east and choice != 1:
-            _cut(workshop, floor, plot, plot + east)
+            _cut(scratch, floor, plot, plot + east)
 
 
 @kernel
@@ -26,12 +26,12 @@ def _inwards(place: int, goal: int) -> int:
     return min(max(goal - place, -1), 1)
 
 
-@rare_kernel
-def _cut(workshop: Record, floor: Floor, plot: int, other: int) -> None:
+@noinline_kernel
+def _cut(scratch: Record, floor: Floor, plot: int, other: int) -> None:
     """Clear a trail two cells wide. It winds, or between rooms turns once."""
-    row, column = workshop.rows[plot], workshop.columns[plot]
-    goal_row, goal_column = workshop.rows[other], workshop.columns[other]
-    luck, ground = draw(workshop), FLOORS[floor.depth].ground
+    row, column = scratch.rows[plot], scratch.columns[plot]
+    goal_row, goal_column = scratch.rows[other], scratch.columns[other]
+    luck, ground = draw(scratch), FLOORS[floor.depth].ground
     while row != goal_row or column != goal_column:
         for cell in range(4):
             line, place = floor.tiles[row + cell // 2], column + cell % 2

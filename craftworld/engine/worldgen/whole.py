@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from craftworld.engine.jit import entry
+from craftworld.engine.compiler.jit import entry
 from craftworld.engine.tables import FLOORS
 from craftworld.engine.worldgen.floor import make_floor
 

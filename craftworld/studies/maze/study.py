@@ -11,7 +11,7 @@ from craftworld.studies.maze import prompts, scripted
 from craftworld.studies.maze.game import SETUPS, MazeGame, check_protocol
 from craftworld.studies.maze.grading import Move, Reading, best_reading, parse_route
 from craftworld.studies.maze.grid import MazeShape
-from craftworld.studies.speakers import Script, Scripted, speakers
+from craftworld.studies.speakers import Script, ScriptedSpeaker, speakers
 from craftworld.studies.study import checked_relays, chosen, lettered, played_by
 from craftworld.studies.trials import (
     Outcome,
@@ -156,4 +156,4 @@ def _grader_role(names: list[str], mode: str, grader: str | None) -> dict[str, s
         return {"grader": grader}
     if unscripted or grader == "random":
         return {}  # the scripted grader would score every dialogue but its own players' as 0
-    return {"grader": Scripted("scripted", scripted.grader)}
+    return {"grader": ScriptedSpeaker("scripted", scripted.grader)}

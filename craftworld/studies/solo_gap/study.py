@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from craftworld.envs.game import Game
 from craftworld.evaluation.episode import seats_of
 from craftworld.evaluation.players import Context, Player
 from craftworld.evaluation.run import run
@@ -15,6 +14,7 @@ from craftworld.replay.record import Record, Statistics
 from craftworld.rules import ACTIONS
 from craftworld.rules.constants import DAY_LENGTH
 from craftworld.settings import Settings
+from craftworld.simulation.game import Game
 from craftworld.studies.forecast import Forecast, bill
 from craftworld.studies.solo_gap.players import Controlled, Relay
 from craftworld.studies.study import (

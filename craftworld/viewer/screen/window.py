@@ -10,7 +10,7 @@ from pygame import Surface
 
 from craftworld.errors import UserError
 from craftworld.viewer.atlas import atlas
-from craftworld.viewer.screen.paint import sprite
+from craftworld.viewer.screen.widgets.paint import sprite
 
 _FRAME_RATE = 60
 _LEAST_WIDTH, _LEAST_HEIGHT = 800, 600  # a smaller window shows a picture of this size, shrunk

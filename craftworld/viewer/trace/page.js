@@ -45,7 +45,7 @@ class Player {
     this.go(this.playing && this.step === this.replay.steps ? 0 : this.step);
   }
 
-  /** Draw soon. Asking again while a reel is being read costs one more drawing, not many. */
+  /** Draw soon. Asking again while a chunk is being read costs one more drawing, not many. */
   async redraw() {
     this.stale = true;
     if (this.drawing) return;

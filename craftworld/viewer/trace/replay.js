@@ -60,7 +60,7 @@ function readSeries(stream, count, width) {
   return rows;
 }
 
-class Reel {
+class FrameChunk {
   constructor(bytes, deliveries, count, seats) {
     const stream = { bytes, at: 0 }, { size, fields } = T.OBSERVATION;
     Object.assign(this, { deliveries, seats, floors: [] });
@@ -73,7 +73,7 @@ class Reel {
   }
 
   frame(step) {
-    const row = step % T.REEL_FRAMES, floors = [];
+    const row = step % T.CHUNK_FRAMES, floors = [];
     const agents = range(this.seats).map((seat) =>
       readRecord(T.OBSERVATION, this.observations, (row * this.seats + seat) * T.OBSERVATION.size));
     for (const agent of agents) {
@@ -96,7 +96,7 @@ function restoreView(agent, layer, floor) {
 }
 
 class Replay {
-  static KEPT_REELS = 6;
+  static KEPT_CHUNKS = 6;
 
   static async open(bytes) {
     const read = openZip(bytes), names = ["header.json", "actions", "signals", "texts.jsonl"];
@@ -105,7 +105,7 @@ class Replay {
 
   constructor(read, header, actions, signals, texts) {
     const { steps, seed, settings } = JSON.parse(decodeText(header));
-    Object.assign(this, { read, steps, seed, settings, actions, signals, reels: new Map() });
+    Object.assign(this, { read, steps, seed, settings, actions, signals, chunks: new Map() });
     this.seats = settings.num_agents;
     this.texts = range(this.seats).map(() => []); // by seat and step
     for (const line of decodeText(texts).split("\n").filter(Boolean)) {
@@ -123,17 +123,17 @@ class Replay {
   }
 
   async frame(step) {
-    const index = Math.floor(step / T.REEL_FRAMES);
-    const reel = this.reels.get(index) ?? this.readReel(index);
-    this.reels.delete(index); // so that the least recently used comes first
-    this.reels.set(index, reel);
-    if (this.reels.size > Replay.KEPT_REELS) this.reels.delete(this.reels.keys().next().value);
-    return (await reel).frame(step);
+    const index = Math.floor(step / T.CHUNK_FRAMES);
+    const chunk = this.chunks.get(index) ?? this.readChunk(index);
+    this.chunks.delete(index); // so that the least recently used comes first
+    this.chunks.set(index, chunk);
+    if (this.chunks.size > Replay.KEPT_CHUNKS) this.chunks.delete(this.chunks.keys().next().value);
+    return (await chunk).frame(step);
   }
 
-  async readReel(index) {
+  async readChunk(index) {
     const [bytes, inboxes] = await Promise.all([`frames/${index}`, `inboxes/${index}.json`].map(this.read));
-    const count = Math.min(T.REEL_FRAMES, this.steps + 1 - index * T.REEL_FRAMES);
-    return new Reel(bytes, JSON.parse(decodeText(inboxes) || "[]"), count, this.seats);
+    const count = Math.min(T.CHUNK_FRAMES, this.steps + 1 - index * T.CHUNK_FRAMES);
+    return new FrameChunk(bytes, JSON.parse(decodeText(inboxes) || "[]"), count, this.seats);
   }
 }

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from craftworld import rules
-from craftworld.replay.frames import REEL_FRAMES
+from craftworld.replay.frames import CHUNK_FRAMES
 from craftworld.replay.layout import FLOOR
 from craftworld.rules import constants
 from craftworld.rules.actions import FIRST_FAILURE
@@ -36,7 +36,7 @@ def tables() -> dict[str, Any]:
         **_constants(theme, "TIMELINE SPEEDS SPEED BUBBLE_STEPS CALLOUT_STEPS TOAST_STEPS"),
         **_constants(theme, "PHASE_STEPS NAMING_RANGE CALLED_OUT"),
         **{enum.__name__: _members(enum) for enum in (Bearing, Method, Stage, Status)},
-        "REEL_FRAMES": REEL_FRAMES,
+        "CHUNK_FRAMES": CHUNK_FRAMES,
         "FIRST_FAILURE": FIRST_FAILURE,
         "BOSS": rules.CREATURE[BOSS],
         "BOSS_TASK": rules.TASK[BOSS],

@@ -5,7 +5,7 @@ import pytest
 def local_ray():
     import ray
 
-    from baselines.rllib.cluster import start_local
+    from craftworld_baselines.rllib.ray_glue.cluster import start_local
 
     start_local(cpus=0)
     yield

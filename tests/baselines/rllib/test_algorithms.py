@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from baselines.rllib.algorithms import ALGORITHMS, IPPO
 from craftworld import rllib
 from craftworld.errors import UserError
+from craftworld_baselines.rllib.ray_glue.algorithms import ALGORITHMS, IPPO
 from tests.baselines.rllib.tasks import Recall, Relay
 
 pytestmark = pytest.mark.usefixtures("local_ray")

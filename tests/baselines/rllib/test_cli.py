@@ -8,8 +8,8 @@ import pytest
 from matplotlib.figure import Figure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from baselines.rllib import training
-from baselines.rllib.snapshot import load_policy, load_state
+from craftworld_baselines.rllib.policies.snapshot import load_policy, load_state
+from craftworld_baselines.rllib.runs import training
 from tests.cli.running import craftworld
 
 pytestmark = pytest.mark.usefixtures("local_ray")

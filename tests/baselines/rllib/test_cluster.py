@@ -9,9 +9,9 @@ import pytest
 from ray._private.node import Node
 from ray.exceptions import AuthenticationError
 
-from baselines.rllib import cluster
-from baselines.rllib.snapshot import load_state
 from craftworld.errors import UserError
+from craftworld_baselines.rllib.policies.snapshot import load_state
+from craftworld_baselines.rllib.ray_glue import cluster
 from tests.baselines.rllib.isolation import run_isolated
 
 

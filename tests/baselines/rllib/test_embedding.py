@@ -1,6 +1,6 @@
 import torch
 
-from baselines.rllib.embedding import TokenSum, portable_sum
+from craftworld_baselines.rllib.networks.embedding import TokenSum, portable_sum
 
 
 def test_the_cpu_kernels_match_torch_in_value_and_gradient():

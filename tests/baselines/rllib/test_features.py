@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import craftworld
-from baselines.rllib.features import BLOCKS, SLOTS, STARTS, encode, vocabulary
 from craftworld.rules import CREATURE, GOODS, TILE
 from craftworld.rules.constants import FACINGS
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, Bearing, Status
 from craftworld.settings import MAX_SIGNALS
+from craftworld_baselines.rllib.networks.features import BLOCKS, SLOTS, STARTS, encode, vocabulary
 
 
 def meadow():

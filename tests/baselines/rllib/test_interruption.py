@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from baselines.rllib.snapshot import load_policy, load_state
+from craftworld_baselines.rllib.policies.snapshot import load_policy, load_state
 from tests.baselines.rllib.isolation import ROOT, isolated, run_isolated, wait_until
 
 pytestmark = pytest.mark.slow

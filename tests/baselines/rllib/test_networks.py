@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 import torch
 
-from baselines.rllib.catalogue import NETWORKS, new_network
-from baselines.rllib.features import vocabulary
-from baselines.rllib.network import Outputs
-from baselines.rllib.recipe import Recipe
-from baselines.rllib.sampling import ILLEGAL
 from craftworld.rules import ACTIONS
+from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.networks.catalogue import NETWORKS, new_network
+from craftworld_baselines.rllib.networks.features import vocabulary
+from craftworld_baselines.rllib.networks.network import Outputs
+from craftworld_baselines.rllib.networks.sampling import ILLEGAL
 
 KINDS = [{"algorithm": name} for name in NETWORKS] + [{"per_role": True}, {"cell": "gru"}]
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=str)
 
 
 def network_of(**values):
-    return new_network(Recipe.of(**{"algorithm": "ippo", "steps": 100, "width": 32} | values))
+    return new_network(TrainConfig.of(**{"algorithm": "ippo", "steps": 100, "width": 32} | values))
 
 
 def random_batch(worlds=4, time=6, seats=3):

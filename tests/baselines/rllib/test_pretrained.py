@@ -3,11 +3,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from baselines.rllib.fingerprints import rules_fingerprint
-from baselines.rllib.player import PRETRAINED, pretrained_path
-from baselines.rllib.snapshot import load_policy, load_state
 from craftworld import evaluate
 from craftworld.files import MB
+from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
+from craftworld_baselines.rllib.policies.player import PRETRAINED, pretrained_path
+from craftworld_baselines.rllib.policies.snapshot import load_policy, load_state
 from tests.cli.running import craftworld
 
 STATE = Path(__file__).parents[3] / "checkpoints/ippo-hard.safetensors"

@@ -3,15 +3,21 @@ import pytest
 import torch
 
 import craftworld
-from baselines.rllib.catalogue import new_network
-from baselines.rllib.recipe import Recipe
-from baselines.rllib.rollout import EVALUATION_SEED, Worlds, collect, evaluate, training_seed
-from baselines.rllib.snapshot import Header, Snapshot
+from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.learning.rollout import (
+    EVALUATION_SEED,
+    Worlds,
+    collect,
+    evaluate,
+    training_seed,
+)
+from craftworld_baselines.rllib.networks.catalogue import new_network
+from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot
 from tests.baselines.rllib.tasks import Recall
 
 
 def recipe_of(**values):
-    return Recipe.of(**{"algorithm": "ippo", "steps": 100, "width": 32} | values)
+    return TrainConfig.of(**{"algorithm": "ippo", "steps": 100, "width": 32} | values)
 
 
 def fragments(make_env, recipe, count=1):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from baselines.rllib.sampling import ILLEGAL, draw
+from craftworld_baselines.rllib.networks.sampling import ILLEGAL, draw
 
 LOGITS = torch.tensor([[ILLEGAL, 500, ILLEGAL, 500 + math.log(3), ILLEGAL]])
 

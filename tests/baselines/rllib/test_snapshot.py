@@ -6,13 +6,19 @@ import safetensors.numpy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from baselines.rllib import snapshot
-from baselines.rllib.catalogue import new_network
-from baselines.rllib.recipe import Recipe
-from baselines.rllib.snapshot import Header, Snapshot, checksum, load_policy, load_state
 from craftworld.errors import UserError
+from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.networks.catalogue import new_network
+from craftworld_baselines.rllib.policies import snapshot
+from craftworld_baselines.rllib.policies.snapshot import (
+    Header,
+    Snapshot,
+    checksum,
+    load_policy,
+    load_state,
+)
 
-RECIPE = Recipe.of(algorithm="ippo", steps=10**10, width=2, seed=3)
+RECIPE = TrainConfig.of(algorithm="ippo", steps=10**10, width=2, seed=3)
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +79,7 @@ def test_a_sound_file_with_the_wrong_content_is_refused(policy, tmp_path, change
 
 
 def test_a_small_file_that_claims_a_huge_network_does_not_build_it(policy, tmp_path, monkeypatch):
-    huge = Recipe.of(algorithm="hypermarl", steps=1, width=2048)
+    huge = TrainConfig.of(algorithm="hypermarl", steps=1, width=2048)
     Snapshot(Header(recipe=huge), policy.network).save(tmp_path / "file")
     monkeypatch.delattr(snapshot, "new_network")
     with pytest.raises(UserError, match="do not fit"):

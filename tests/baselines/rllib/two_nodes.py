@@ -13,8 +13,8 @@ import psutil
 from ray._private.node import Node
 from ray.cluster_utils import Cluster
 
-from baselines.rllib.cluster import LOOPBACK, keep_on_loopback
-from baselines.rllib.snapshot import load_state
+from craftworld_baselines.rllib.policies.snapshot import load_state
+from craftworld_baselines.rllib.ray_glue.cluster import LOOPBACK, keep_on_loopback
 from tests.baselines.rllib.isolation import wait_until
 
 NODE = {"node_ip_address": LOOPBACK, "include_dashboard": False, "num_cpus": 1}

@@ -5,19 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from baselines.scripted import code
-from baselines.scripted.grid import gap
-from baselines.scripted.percept import Percept
-from baselines.scripted.player import Scripted
 from craftworld import ACTIONS, Turn, evaluate, unpack
-from craftworld.envs.game import Game
 from craftworld.errors import UserError
 from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.players import Driven
+from craftworld.evaluation.players import ExternalPlayer
 from craftworld.evaluation.statistics import paired_interval
 from craftworld.evaluation.teams import Team
 from craftworld.rules import FAMILIES, ROLES
 from craftworld.settings import Settings
+from craftworld.simulation.game import Game
+from craftworld_baselines.scripted import code
+from craftworld_baselines.scripted.grid import gap
+from craftworld_baselines.scripted.percept import Percept
+from craftworld_baselines.scripted.player import Scripted
 
 
 def play(seed=0, **settings):
@@ -74,7 +74,7 @@ def test_it_follows_a_partner_that_calls():
     settings = Settings.of(max_steps=200)
     roles = unpack(Game(settings, 0).observations)["role"].tolist()
     caller = roles.index(ROLES.index("miner"))
-    members = [Driven("partner") if seat == caller else "scripted" for seat in range(3)]
+    members = [ExternalPlayer("partner") if seat == caller else "scripted" for seat in range(3)]
     episode = Episode(Team.parse(members), settings, 0)
     for _ in range(60):
         episode.step(episode.decide({caller: Turn("wait", code.FOLLOW_ME)}))
@@ -105,7 +105,7 @@ def test_it_makes_tools_under_any_settings(settings):
 def test_it_takes_the_lead_from_a_smith_that_does_nothing():
     settings = Settings.of(max_steps=260)
     smith = unpack(Game(settings, 0).observations)["role"].tolist().index(ROLES.index("smith"))
-    members = [Driven("idler") if seat == smith else "scripted" for seat in range(3)]
+    members = [ExternalPlayer("idler") if seat == smith else "scripted" for seat in range(3)]
     episode = Episode(Team.parse(members), settings, 0)
     while not episode.done:
         episode.step(episode.decide({smith: Turn("wait")}))

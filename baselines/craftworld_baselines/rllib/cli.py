@@ -1,0 +1,122 @@
+"""The commands `craftworld train` and `craftworld curves`."""
+
+import inspect
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel
+from typer import Argument, Context, Option
+
+from craftworld.cli.flags import Json, settings_flags, with_flags
+from craftworld.cli.output import plain, print_json
+from craftworld.extras import require_extra
+from craftworld.settings import Settings
+from craftworld_baselines.rllib.config import Resources, TrainConfig, plan, read_config
+from craftworld_baselines.rllib.policies.player import pretrained_path
+
+
+def _flags_of(model: type[BaseModel], panel: str) -> Callable[..., dict[str, Any]]:
+    """Return a group of flags, one for each described field, that yields those that were given."""
+
+    def given(**values: Any) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if value is not None}
+
+    parameters = []
+    for name, field in model.model_fields.items():
+        if not field.description:
+            continue
+        kind = field.annotation if field.annotation in (bool, float) else str  # str admits 1e9
+        shown = not field.is_required() and field.default is not None and str(field.default)
+        option = Option(
+            help=field.description,
+            show_default=shown,
+            rich_help_panel=panel,
+            metavar=None if kind is bool else "VALUE",
+        )
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+        parameters.append(
+            inspect.Parameter(
+                name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+            )
+        )
+    given.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return given
+
+
+@with_flags(
+    settings=settings_flags,
+    learning=_flags_of(TrainConfig, "Learning"),
+    placing=_flags_of(Resources, "Resources"),
+)
+def train(
+    context: Context,
+    out: Annotated[Path, Option(metavar="DIR", help="The run's folder. Run again to resume.")],
+    settings: Settings,
+    learning: dict[str, Any],
+    placing: dict[str, Any],
+    algorithm: Annotated[str | None, Argument(help="ippo, mappo, hypermarl or pqn-vdn.")] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="A TOML file of settings. Flags override it.")
+    ] = None,
+    origin: Annotated[
+        Path | None,
+        Option(
+            "--from", metavar="PATH", help="Continue this state, with its settings as defaults."
+        ),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Train a team with RLlib. Interrupt it at will; the same command resumes."""
+    typed = {
+        name: value
+        for name, value in settings.model_dump().items()
+        if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
+    }
+    values = (read_config(config) if config else {}) | typed | learning | placing
+    if algorithm:
+        values["algorithm"] = algorithm
+    if origin:
+        require_extra("train", "torch", "safetensors")
+        from craftworld_baselines.rllib.policies.snapshot import load_state
+
+        values = load_state(origin).header.recipe.flat() | values
+    recipe, resources = plan(values)
+
+    require_extra("train", "ray", "torch", "safetensors", "tensorboard", "matplotlib", "psutil")
+    from craftworld_baselines.rllib.runs import training
+
+    header = training.train(recipe, resources, out, origin)
+    if json:
+        print_json(header.model_dump(mode="json") | {"recipe": recipe.flat()})
+    else:
+        print(f"Trained {header.steps:,} of {recipe.steps:,} steps. To score the policy:")
+        print(plain(f"  {_eval_command(out, recipe.settings)}"))
+
+
+def _eval_command(out: Path, settings: Settings) -> str:
+    """Return the command that scores a run in the game that it learned, in whole episodes."""
+    words = ["craftworld", "eval", f"checkpoint:{out}", "--difficulty", str(settings.difficulty)]
+    for name in ("num_agents", "communication", "signals"):
+        if (value := getattr(settings, name)) != Settings.model_fields[name].default:
+            words += [f"--{name.replace('_', '-')}", str(value)]
+    return shlex.join(words)
+
+
+def curves(
+    runs: Annotated[list[str], Argument(help="Runs' folders, policy files or pretrained:NAME.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")],
+) -> None:
+    """Plot the learning curves of training runs."""
+    require_extra("train", "torch", "safetensors", "matplotlib")
+    from craftworld_baselines.rllib.policies.snapshot import load_policy
+    from craftworld_baselines.rllib.runs.plotting import plot_curves
+
+    paths = [
+        pretrained_path(run.removeprefix("pretrained:"))
+        if run.startswith("pretrained:")
+        else Path(run.removeprefix("checkpoint:")).expanduser()
+        for run in runs
+    ]
+    plot_curves([load_policy(path).header for path in paths], out)

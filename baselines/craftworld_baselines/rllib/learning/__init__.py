@@ -1,0 +1,1 @@
+"""Collecting experience and taking gradient steps, without Ray."""

@@ -1,0 +1,73 @@
+"""HyperMARL (arXiv 2412.04233): PPO whose actor and critic are written by hypernetworks.
+
+A hypernetwork reads who the agent is and never what it sees. Here that is its role, since the
+seed deals roles and a seat's number means nothing. The recurrent trunk is shared.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from craftworld.rules import ROLES
+from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.networks.ippo import Ppo
+from craftworld_baselines.rllib.networks.network import Batch, Outputs, Trunk, dense
+
+ROLE_EMBEDDING = 4
+HYPER_WIDTH = 16
+
+
+class HyperMarl(Ppo):
+    def __init__(self, recipe: TrainConfig) -> None:
+        super().__init__(recipe)
+        self.trunk = Trunk(recipe)
+        self.role_embeddings = nn.Parameter(
+            nn.init.orthogonal_(torch.empty(len(ROLES), ROLE_EMBEDDING))
+        )
+        self.actor = HyperHead(recipe.width, recipe.width, sum(self.choice_sizes), gain=0.01)
+        self.critic = HyperHead(recipe.width, recipe.width // 2, 1, gain=1)
+
+    def forward(self, batch: Batch) -> Outputs:
+        features, memory = self.trunk(batch)
+        # Sorted by role, the rows need one matrix product for each role.
+        roles = batch["roles"].flatten().long()
+        order = roles.argsort(stable=True)
+        counts = roles.bincount(minlength=len(ROLES)).tolist()
+        groups = features.flatten(0, 2).index_select(0, order).split(counts)
+        preferences, values = (
+            head(self.role_embeddings, groups)
+            .index_select(0, order.argsort())
+            .unflatten(0, features.shape[:3])
+            for head in (self.actor, self.critic)
+        )
+        return Outputs(*self.split(preferences, batch), values.squeeze(-1), memory)
+
+
+class HyperHead(nn.Module):
+    """A two-layer head whose weights are a function of the role's embedding."""
+
+    def __init__(self, inputs: int, hidden: int, outputs: int, gain: float) -> None:
+        super().__init__()
+        self.encoder = nn.Sequential(dense(ROLE_EMBEDDING, HYPER_WIDTH), nn.ReLU())
+        self.hidden = GeneratedLayer(inputs, hidden, gain=2**0.5)
+        self.output = GeneratedLayer(hidden, outputs, gain)
+
+    def forward(self, embeddings: Tensor, groups: tuple[Tensor, ...]) -> Tensor:
+        codes = nn.functional.normalize(self.encoder(embeddings))
+        pairs = zip(codes, groups, strict=True)
+        return torch.cat(
+            [self.output(code, self.hidden(code, rows).relu()) for code, rows in pairs]
+        )
+
+
+class GeneratedLayer(nn.Module):
+    """At first, any code of length 1 generates weights of an ordinary layer's scale."""
+
+    def __init__(self, inputs: int, outputs: int, gain: float) -> None:
+        super().__init__()
+        ordinary = [dense(inputs, outputs, gain).weight.data for _ in range(HYPER_WIDTH)]
+        self.weights = nn.Parameter(torch.stack(ordinary))
+        self.biases = nn.Parameter(torch.zeros(HYPER_WIDTH, outputs))
+
+    def forward(self, code: Tensor, rows: Tensor) -> Tensor:
+        weight = torch.tensordot(code, self.weights, dims=1)
+        return nn.functional.linear(rows, weight, code @ self.biases)

@@ -1,0 +1,63 @@
+"""PQN-VDN (arXiv 2407.04811): Q(λ) on fresh experience, steadied by layer normalisation alone.
+
+There is no replay buffer and no target network. The team's Q-value is the sum of the seats', and
+a seat's is the sum of its action's and its signal's, so each part can be maximised by itself.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.networks.network import (
+    Batch,
+    Network,
+    Outputs,
+    Trunk,
+    chosen,
+    dense,
+    masked_mean,
+)
+from craftworld_baselines.rllib.networks.sampling import ILLEGAL, draw
+
+
+class PqnVdn(Network):
+    def __init__(self, recipe: TrainConfig) -> None:
+        super().__init__(recipe)
+        self.trunk = Trunk(recipe, normalised=True)
+        self.hidden = nn.Sequential(
+            dense(recipe.width, recipe.width), nn.LayerNorm(recipe.width), nn.ReLU()
+        )
+        # What all moves have in common is learned once, from every step, and not once a move.
+        self.common = dense(recipe.width, 1, gain=0.01)
+        self.moves = dense(recipe.width, sum(self.choice_sizes), gain=0.3)
+
+    def forward(self, batch: Batch) -> Outputs:
+        features, memory = self.trunk(batch)
+        hidden = self.hidden(features)
+        actions, signals = self.split(self.moves(hidden), batch)
+        signals = signals - signals.mean(-1, keepdim=True) + self.common(hidden)
+        return Outputs(actions, signals, actions.amax(-1) + signals.amax(-1), memory)
+
+    def choose(
+        self, outputs: Outputs, rng: np.random.Generator, progress: float
+    ) -> tuple[Tensor, Tensor]:
+        epsilon = np.interp(progress, [0, self.recipe.exploration], [1, self.recipe.final_epsilon])
+        parts = [_epsilon_greedy(q, epsilon, rng) for q in (outputs.actions, outputs.signals)]
+        return torch.stack(parts, -1), torch.zeros_like(outputs.values)  # no loss reads the latter
+
+    def losses(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
+        # λ-returns are linear in rewards and values, so the seats' targets add up to the team's.
+        team_q = chosen(outputs.actions, outputs.signals, batch["choices"]).sum(-1)
+        errors = team_q - batch["targets"].sum(-1)
+        return {
+            "loss": masked_mean(errors**2, batch["real"]) / 2,
+            "team_q": masked_mean(team_q, batch["real"]),
+        }
+
+
+def _epsilon_greedy(q_values: Tensor, epsilon: float, rng: np.random.Generator) -> Tensor:
+    choices = torch.from_numpy(q_values.numpy().argmax(-1))
+    exploring = torch.from_numpy(rng.random(choices.shape) < epsilon)
+    choices[exploring] = draw(ILLEGAL * (q_values[exploring] < ILLEGAL / 2), rng)[0]
+    return choices

@@ -1,0 +1,1 @@
+"""Trained policies: their files, and playing them as a team."""

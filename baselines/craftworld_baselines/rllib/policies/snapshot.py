@@ -1,0 +1,149 @@
+"""Policies and continuable states: one safetensors file each, with a JSON header and no pickle."""
+
+import functools
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+import torch
+from pydantic import BaseModel, Field, ValidationError
+from safetensors import SafetensorError
+
+from craftworld.errors import UserError
+from craftworld.files import MB, read_limited, write_atomically
+from craftworld.settings import RULES_VERSION
+from craftworld_baselines.rllib.config import MAX_COUNT, STRICT, TrainConfig
+from craftworld_baselines.rllib.learning.updates import ADAM_PARTS
+from craftworld_baselines.rllib.networks.catalogue import new_network
+from craftworld_baselines.rllib.networks.network import Arrays, Network
+from craftworld_baselines.rllib.policies.fingerprints import inputs_fingerprint, rules_fingerprint
+
+FORMAT = 1
+POLICY_FILE, STATE_FILE = "policy.safetensors", "state.safetensors"
+MAX_BYTES = 4000 * MB
+WEIGHTS = "weights/"
+
+
+class Point(BaseModel):
+    """One evaluation: means over its episodes."""
+
+    model_config = STRICT
+
+    steps: int = Field(ge=0, le=MAX_COUNT)
+    base: float
+    coordination: float
+    total: float
+    episode_steps: float
+
+
+class Stage(BaseModel):
+    """An earlier part of the training, under another recipe or other rules."""
+
+    model_config = STRICT
+
+    steps: int  # the count at which it ended
+    recipe: TrainConfig
+    rules_fingerprint: str
+
+
+class Header(BaseModel):
+    model_config = STRICT
+
+    format: int = FORMAT
+    rules: int = RULES_VERSION
+    rules_fingerprint: str = Field(default_factory=rules_fingerprint)
+    inputs_fingerprint: str = Field(default_factory=inputs_fingerprint)
+    recipe: TrainConfig
+    steps: int = Field(default=0, ge=0, le=MAX_COUNT)  # really trained, unlike the recipe's
+    curve: tuple[Point, ...] = ()
+    earlier: tuple[Stage, ...] = ()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    header: Header
+    network: Network
+    optimizer: Arrays = field(default_factory=dict)  # empty in a policy
+
+    @functools.cached_property
+    def weights(self) -> Arrays:
+        return {WEIGHTS + name: it.numpy() for name, it in self.network.state_dict().items()}
+
+    def save(self, path: Path) -> None:
+        arrays, header = self.weights | self.optimizer, self.header.model_dump_json()
+        metadata = {"craftworld": header, "sha256": checksum(arrays, header)}
+        write_atomically(path, safetensors.numpy.save(arrays, metadata))
+
+
+def checksum(arrays: Arrays, header: str = "") -> str:
+    digest = hashlib.sha256(header.encode())
+    for name in sorted(arrays):
+        digest.update(name.encode() + arrays[name].tobytes())
+    return digest.hexdigest()
+
+
+def load_policy(path: Path) -> Snapshot:
+    """Load a policy or a state, given its file or its run's folder."""
+    return _load(path / POLICY_FILE if path.is_dir() else path)
+
+
+def load_state(path: Path) -> Snapshot:
+    """Load what continues a run, given its file or the run's folder."""
+    snapshot = _load(path / STATE_FILE if path.is_dir() else path)
+    if not snapshot.optimizer:
+        raise UserError(f"{path} is a policy, with no optimiser: give the run's {STATE_FILE}")
+    return snapshot
+
+
+def _load(path: Path) -> Snapshot:
+    content = read_limited(path, MAX_BYTES)
+    try:
+        arrays = safetensors.numpy.load(content)
+        metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])[
+            "__metadata__"
+        ]
+        text, recorded = metadata["craftworld"], metadata["sha256"]
+        versions = dict(json.loads(text))
+    except (SafetensorError, KeyError, TypeError, ValueError, RecursionError):
+        raise _damaged(path, "it is cut short, or no craftworld checkpoint") from None
+    if checksum(arrays, text) != recorded:
+        raise _damaged(path, "its content does not match its checksum")
+    _check_versions(path, versions)
+    try:
+        header = Header.model_validate_json(text)
+    except ValidationError as error:
+        name = ".".join(map(str, error.errors()[0]["loc"]))
+        raise _damaged(path, f"its header has a bad {name}") from None
+
+    misfit = _damaged(path, "its arrays do not fit the network that it describes")
+    if header.recipe.width**2 * 4 > len(content):  # a small file must not build a huge network
+        raise misfit
+    network = new_network(header.recipe)
+    shapes = {name: tuple(it.shape) for name, it in network.state_dict().items()}
+    optimizer = {name: array for name, array in arrays.items() if not name.startswith(WEIGHTS)}
+    expected = {WEIGHTS + name: shape for name, shape in shapes.items()}
+    for part in ADAM_PARTS if optimizer else ():
+        expected |= {f"{part}/{name}": () if part == "step" else shapes[name] for name in shapes}
+    if expected != {name: array.shape for name, array in arrays.items()}:
+        raise misfit
+    if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays.values()):
+        raise _damaged(path, "it holds values that are not finite 32-bit numbers")
+    network.load_state_dict({name: torch.tensor(arrays[WEIGHTS + name]) for name in shapes})
+    return Snapshot(header, network, optimizer)
+
+
+def _check_versions(path: Path, header: dict[str, Any]) -> None:
+    remedy = "use the craftworld release that wrote it"
+    for name, ours in (("format", FORMAT), ("rules", RULES_VERSION)):
+        if header.get(name) != ours:
+            raise UserError(f"{path} is for {name} {header.get(name)!r}, not {ours}: {remedy}")
+    if header.get("inputs_fingerprint") != inputs_fingerprint():
+        raise UserError(f"{path} is for rules with other observations or actions: {remedy}")
+
+
+def _damaged(path: Path, cause: str) -> UserError:
+    return UserError(f"{path} is damaged, as {cause}: restore it from a copy")

@@ -1,0 +1,1 @@
+"""What connects the networks to RLlib and to a Ray cluster."""

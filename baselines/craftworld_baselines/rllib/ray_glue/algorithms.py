@@ -1,0 +1,267 @@
+"""The four RLlib Algorithms. They differ in their networks, and share this training step."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any, ClassVar, Self
+
+import gymnasium
+import numpy as np
+import ray
+from ray.rllib.algorithms import Algorithm, AlgorithmConfig
+from ray.rllib.core import DEFAULT_MODULE_ID
+from ray.rllib.core.rl_module import RLModuleSpec
+from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
+from ray.rllib.utils.metrics import (
+    ENV_RUNNER_RESULTS,
+    EVALUATION_RESULTS,
+    LEARNER_RESULTS,
+    NUM_ENV_STEPS_SAMPLED_LIFETIME,
+)
+
+import craftworld
+from craftworld.errors import UserError
+from craftworld.rules import ACTIONS
+from craftworld_baselines.rllib.config import Resources, TrainConfig
+from craftworld_baselines.rllib.learning import rollout
+from craftworld_baselines.rllib.learning.rollout import FIGURES, Rollout
+from craftworld_baselines.rllib.learning.updates import load_optimizer, optimizer_arrays
+from craftworld_baselines.rllib.networks import features
+from craftworld_baselines.rllib.networks.network import Arrays, Network
+from craftworld_baselines.rllib.ray_glue import cluster
+from craftworld_baselines.rllib.ray_glue.runner import ArrayLearner, ArrayModule, ArrayRunner
+
+STEPS = (ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME)
+RECENT_EPISODES = 256
+RUNNER_PATIENCE_SECONDS = 300
+# RLlib's options that nothing here reads, and what a recipe has in their place
+UNREAD_OPTIONS = {
+    "lr": "learning_rate",
+    "gamma": "gamma",
+    "grad_clip": "max_grad_norm",
+    "num_epochs": "epochs",
+    "minibatch_size": "minibatches",
+    "train_batch_size": "worlds",
+    "_train_batch_size_per_learner": "worlds",
+    "num_envs_per_env_runner": "worlds",
+    "seed": "seed",
+    "env_config": "difficulty",
+}
+
+
+class ArrayConfig(AlgorithmConfig):
+    """RLlib's config, plus `recipe`: a dict of the command's settings, which Tune can search.
+
+    The recipe sets the game, the network and the learning. RLlib's own options place the work.
+    """
+
+    def __init__(self, algo_class: Any = None) -> None:
+        super().__init__(algo_class=algo_class)
+        self.algorithm = getattr(algo_class, "name", None)
+        self.recipe: dict[str, Any] = {}
+        self.vector_env: rollout.VectorEnvFactory = craftworld.vector_env
+        self.threads = 1
+        self.evaluation_duration = 32  # episodes
+        self.env_runner_cls = ArrayRunner
+        self.num_env_runners = 0
+        self.create_local_env_runner = True
+        self.env_runner_health_probe_timeout_s = 0.1  # a lost runner must not stall the others
+        self._dont_auto_sync_env_runner_states = True
+
+    def with_recipe(self, **values: Any) -> Self:
+        self.recipe = self.recipe | values
+        return self
+
+    def checked_recipe(self) -> TrainConfig:
+        return TrainConfig.of(**self.recipe | {"algorithm": self.algorithm})
+
+    def validate(self) -> None:
+        self.checked_recipe()
+        usual = AlgorithmConfig()
+        for option, setting in UNREAD_OPTIONS.items():
+            if getattr(self, option) != getattr(usual, option):
+                raise UserError(
+                    f"RLlib's {option.lstrip('_')} has no effect here: "
+                    f"use with_recipe({setting}=...)"
+                )
+        super().validate()
+
+    def get_default_learner_class(self) -> type:
+        return ArrayLearner
+
+    def get_default_rl_module_spec(self) -> RLModuleSpec:
+        recipe = self.checked_recipe()
+        return RLModuleSpec(
+            module_class=ArrayModule,
+            observation_space=gymnasium.spaces.Box(
+                0, features.vocabulary(recipe.view) - 1, (features.SLOTS[recipe.view],), np.int16
+            ),
+            action_space=gymnasium.spaces.MultiDiscrete(
+                [len(ACTIONS), max(recipe.settings.signals, 1)]
+            ),
+            model_config=recipe.flat(),
+        )
+
+    @property
+    def model_config(self) -> dict[str, Any]:
+        return self.checked_recipe().flat()
+
+
+class ArrayAlgorithm(Algorithm):
+    name: ClassVar[str]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        if not ray.is_initialized():  # RLlib would start it with defaults that leave loopback
+            cluster.start_local()
+        super().__init__(*args, **kwargs)
+
+    @classmethod
+    def get_default_config(cls) -> ArrayConfig:
+        return ArrayConfig(cls)
+
+    def setup(self, config: ArrayConfig) -> None:
+        with cluster.learners_meeting_place() if self.config.num_learners else nullcontext():
+            super().setup(config)
+        self.recipe = self.config.checked_recipe()
+        self._recent = np.empty((0, len(FIGURES)))
+
+    @property
+    def steps(self) -> int:
+        return int(self.metrics.peek(STEPS, default=0))
+
+    def training_step(self) -> None:
+        steps = self.steps
+        rollouts = self._sample(self._weights(), steps)
+        batch = rollouts[0].batch
+        if len(rollouts) > 1:
+            batch = {
+                name: np.concatenate([each.batch[name] for each in rollouts]) for name in batch
+            }
+        sampled = sum(each.steps for each in rollouts)
+
+        worlds_each = len(batch["real"]) / max(self.config.num_learners, 1)
+        results = self.learner_group.update(
+            batch=MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(batch)}, sampled),
+            timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: steps},
+            minibatch_size=int(np.ceil(worlds_each / self.recipe.minibatches)),
+            num_epochs=self.recipe.epochs,
+            shuffle_batch_per_epoch=True,
+        )
+
+        self.metrics.aggregate(results, key=LEARNER_RESULTS)
+        self.metrics.log_value(STEPS, sampled, reduce="lifetime_sum")
+        episodes = [self._recent, *(each.episodes for each in rollouts)]
+        self._recent = np.concatenate(episodes)[-RECENT_EPISODES:]
+        if len(self._recent):
+            self.metrics.log_dict(_means(self._recent), key=ENV_RUNNER_RESULTS, window=1)
+
+    def _sample(self, weights: Arrays, steps: int) -> list[Rollout]:
+        """Return a rollout from each live runner. RLlib restarts the lost ones."""
+        if not self.config.num_env_runners:
+            return [self.env_runner.sample(weights=weights, steps=steps)]
+        shared = ray.put(weights)
+        deadline = time.monotonic() + RUNNER_PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            if rollouts := self.env_runner_group.foreach_env_runner(
+                lambda runner: runner.sample(weights=ray.get(shared), steps=steps),
+                local_env_runner=False,
+            ):
+                return rollouts
+            time.sleep(1)
+            self.restore_env_runners(self.env_runner_group)
+        raise UserError("every env runner is lost: mend the cluster, then run the command again")
+
+    def evaluate(self, parallel_train_future: Any = None) -> dict[str, float]:
+        """Return mean figures on worlds that are neither training's nor the protocol's."""
+        episodes = self.config.evaluation_duration
+        return _means(rollout.evaluate(self.config.vector_env, self.network(), episodes))
+
+    def _run_one_evaluation(self, parallel_train_future: Any = None) -> dict[str, Any]:
+        return {EVALUATION_RESULTS: self.evaluate()}
+
+    @classmethod
+    def _should_create_evaluation_env_runners(cls, eval_config: Any) -> bool:
+        return False
+
+    def network(self) -> Network:
+        """Return the network as trained so far, on the CPU."""
+        self.env_runner.module.set_state(self._weights())
+        return self.env_runner.module.network
+
+    def optimizer_state(self) -> Arrays:
+        return self._on_learners(lambda it: optimizer_arrays(it.optimizer, it.network))[0]
+
+    def continue_from(self, network: Network, optimizer: Arrays, steps: int) -> None:
+        """Take up another run's weights, optimiser and step count."""
+        weights = network.state_dict()
+
+        def load(learner: ArrayLearner) -> None:
+            learner.network.load_state_dict(weights)
+            load_optimizer(learner.optimizer, learner.network, optimizer)
+
+        self._on_learners(load)
+        self.metrics.log_value(STEPS, steps - self.steps, reduce="lifetime_sum")
+
+    def _weights(self) -> Arrays:
+        return self.learner_group.get_weights()[DEFAULT_MODULE_ID]
+
+    def _on_learners(self, job: Callable[[ArrayLearner], Any]) -> list[Any]:
+        results = list(self.learner_group.foreach_learner(job))
+        for result in results:
+            if not result.ok:
+                raise result.get()
+        return [result.get() for result in results]
+
+    def _setup_logdir(self) -> None:
+        """Outside Tune, RLlib would leave an empty folder in the user's home for every run."""
+        if self._storage:
+            super()._setup_logdir()
+        else:
+            self._logdir = ""
+
+
+class IPPO(ArrayAlgorithm):
+    name = "ippo"
+
+
+class MAPPO(ArrayAlgorithm):
+    name = "mappo"
+
+
+class HyperMARL(ArrayAlgorithm):
+    name = "hypermarl"
+
+
+class PQNVDN(ArrayAlgorithm):
+    name = "pqn-vdn"
+
+
+ALGORITHMS = {algorithm.name: algorithm for algorithm in (IPPO, MAPPO, HyperMARL, PQNVDN)}
+
+
+@contextmanager
+def running(recipe: TrainConfig, resources: Resources) -> Iterator[ArrayAlgorithm]:
+    """Build the recipe's algorithm on the given resources, and take it down afterwards."""
+    config = ALGORITHMS[recipe.algorithm].get_default_config().with_recipe(**recipe.flat())
+    config.env_runners(
+        num_env_runners=resources.env_runners, num_cpus_per_env_runner=resources.threads
+    )
+    config.learners(
+        num_learners=resources.learners,
+        num_gpus_per_learner=resources.gpus_per_learner,
+        num_cpus_per_learner=resources.threads,
+    )
+    config.threads, config.evaluation_duration = resources.threads, resources.evaluation_episodes
+    # This logger announces RLlib's API stack at every start.
+    logging.getLogger(AlgorithmConfig.__module__).setLevel(logging.ERROR)
+    with cluster.connected(resources):
+        algorithm = config.build_algo()
+        try:
+            yield algorithm
+        finally:
+            algorithm.stop()
+
+
+def _means(episodes: np.ndarray) -> dict[str, float]:
+    return dict(zip(FIGURES, episodes.mean(0).tolist(), strict=True))

@@ -1,0 +1,130 @@
+"""Starts Ray on the loopback interface, or joins a cluster that the user names."""
+
+import logging
+import os
+import socket
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import ray
+import torch
+from ray._private import ray_constants
+from ray._private.node import Node
+from ray.exceptions import AuthenticationError
+
+from craftworld.cli.output import complain
+from craftworld.errors import UserError
+from craftworld_baselines.rllib.config import Resources
+
+LOOPBACK = "127.0.0.1"
+CONNECT_SECONDS = 10
+
+
+@contextmanager
+def connected(resources: Resources) -> Iterator[None]:
+    """Have a Ray with room for the resources. One that is running already is left running."""
+    cpus = (resources.env_runners + resources.learners) * resources.threads
+    gpus = max(resources.learners, 1) * resources.gpus_per_learner
+    if gpus > torch.cuda.device_count() and not (resources.address and resources.learners):
+        raise UserError(
+            f"this run needs {gpus:g} GPUs, and torch finds {torch.cuda.device_count()}: "
+            "lower gpus_per_learner or learners"
+        )
+    if ray.is_initialized():
+        yield
+        return
+    try:
+        if resources.address:
+            join(resources.address)
+            free = ray.available_resources()
+            if free.get("CPU", 0) < cpus or (resources.learners and free.get("GPU", 0) < gpus):
+                complain(f"waiting for the cluster to have {cpus} CPUs and {gpus:g} GPUs free")
+        else:
+            start_local(cpus)  # more than the machine has would share cores, not wait for ever
+        yield
+    finally:
+        ray.shutdown()
+
+
+def start_local(cpus: int | None = None) -> None:
+    """Start a Ray that talks to no other machine.
+
+    Left to itself, Ray listens on a routable address, and its API server asks cloud metadata
+    services about the machine even when usage statistics and the dashboard are off. A TPU count
+    of 0 spares another such question. No public option stops the server, so Ray is pinned.
+    """
+    keep_on_loopback()
+    try:
+        with mock.patch.object(Node, "start_api_server"):
+            ray.init(
+                address="local",
+                _node_ip_address=LOOPBACK,
+                include_dashboard=False,
+                resources={"TPU": 0},
+                num_cpus=cpus,
+                logging_level=logging.ERROR,
+            )
+    except Exception as error:  # Ray gives this fault no class of its own
+        if "timed out during startup" not in str(error):
+            raise
+        raise UserError("Ray did not start in time: try again on a less busy machine") from None
+
+
+def keep_on_loopback() -> None:
+    """Set what this process and the Ray processes that it starts read to choose an address."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # despite its name, Linux reads it too
+    os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
+    ray_constants.ENABLE_RAY_CLUSTER = False
+    # Workers use this interpreter. Under `uv run`, Ray would build them an environment anew.
+    ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+
+
+def learners_meeting_place() -> AbstractContextManager[Any]:
+    """On loopback, have the learners that start within this context find each other by a file.
+
+    Torch's own meeting place listens on every interface and asks a name server about its peers.
+    """
+    if ray_constants.ENABLE_RAY_CLUSTER:
+        return nullcontext()
+    folder = Path(ray._private.worker._global_node.get_session_dir_path())
+    meeting = (folder / f"learners-{uuid.uuid4().hex}").as_uri()
+
+    def meet(**arguments: Any) -> None:
+        from ray.train.torch.config import _setup_torch_process_group  # the learner's, unpatched
+
+        _setup_torch_process_group(**arguments | {"init_method": meeting})
+
+    return mock.patch.multiple(
+        "ray.train.torch.config",
+        _setup_torch_process_group=meet,
+        get_address_and_port=lambda: (LOOPBACK, 0),  # Ray's tries a port on every interface
+    )
+
+
+def join(address: str) -> None:
+    """Connect to a running cluster, at HOST:PORT or, with "auto", this machine's."""
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    host, _, port = address.rpartition(":")
+    if host in (LOOPBACK, "localhost"):
+        keep_on_loopback()
+    if address != "auto":
+        if not (host and port.isdecimal() and len(port) <= 5 and int(port) < 2**16) or "/" in host:
+            raise UserError(f"bad address {address!r}: use the head node's HOST:PORT, or auto")
+        try:  # Ray would retry for many minutes
+            socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
+        except (OSError, UnicodeError) as error:
+            raise UserError(f"no Ray cluster answers at {address!r}: {error}") from None
+    try:
+        ray.init(address=address, logging_level=logging.ERROR)
+    except AuthenticationError:
+        raise UserError(
+            f"the cluster at {address!r} needs its token: copy the head's ~/.ray/auth_token here"
+        ) from None
+    except ConnectionError:
+        raise UserError(f"no Ray cluster answers at {address!r}: run `ray start` first") from None

@@ -1,0 +1,1 @@
+"""A training run from start to finish: its folder, its logs and its curves."""

@@ -1,0 +1,159 @@
+"""One training run: resumed or begun, evaluated as it goes, and saved until it stops."""
+
+import gc
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from craftworld.cli.output import complain
+from craftworld.errors import UserError
+from craftworld.evaluation.folder import ResultFolder
+from craftworld_baselines.rllib.config import NETWORK_FIELDS, Resources, TrainConfig
+from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
+from craftworld_baselines.rllib.policies.snapshot import (
+    POLICY_FILE,
+    STATE_FILE,
+    Header,
+    Point,
+    Snapshot,
+    Stage,
+    load_state,
+)
+from craftworld_baselines.rllib.runs.plotting import plot_curves
+from craftworld_baselines.rllib.runs.reporting import reporting
+
+CURVE_FILE = "curve.png"
+DRAFTS = f".{'[0-9a-f]' * 32}.tmp"  # what a kill in the middle of a save leaves
+LONGEST_UNEVALUATED = 10**7  # world steps
+
+
+def train(
+    recipe: TrainConfig, resources: Resources, out: Path, origin: Path | None = None
+) -> Header:
+    """Train until the schedule ends or `stop_at`. Ctrl-C saves, then raises KeyboardInterrupt."""
+    identity = {"command": "train", **recipe.flat(), "from": origin and str(origin.resolve())}
+    with ResultFolder(out, identity):
+        for draft in out.glob(DRAFTS):
+            draft.unlink()
+        goal = min(recipe.steps, resources.stop_at or recipe.steps)
+        state = _starting_state(recipe, out, origin, goal)
+        if state and state.header.steps >= goal:
+            complain(f"nothing to do: {state.header.steps:,} steps are trained already")
+            _save(state, out)
+            return state.header
+        return _run(recipe, resources, out, state, goal)
+
+
+def _starting_state(
+    recipe: TrainConfig, out: Path, origin: Path | None, goal: int
+) -> Snapshot | None:
+    if (out / STATE_FILE).exists():
+        state = load_state(out)
+        if state.header.recipe != recipe:
+            raise UserError(f"{out / STATE_FILE} belongs to another run: give it to --from instead")
+        if state.header.rules_fingerprint != rules_fingerprint():
+            raise UserError(
+                f"{out} was trained on rules that play differently from these: "
+                "to go on all the same, give it to --from with a new --out"
+            )
+        return state
+    if (out / POLICY_FILE).exists():
+        raise UserError(f"{out} holds a policy but no {STATE_FILE} to resume: change --out")
+    return _adopted(load_state(origin), recipe, goal) if origin else None
+
+
+def _adopted(state: Snapshot, recipe: TrainConfig, goal: int) -> Snapshot:
+    """Put another run's state under `recipe`, on record if that or the rules differ."""
+    old = state.header
+    before, after = old.recipe.flat(), recipe.flat()
+    for name in NETWORK_FIELDS:
+        if before[name] != after[name]:
+            raise UserError(
+                f"--from has {name} {before[name]!r}, which cannot change to {after[name]!r}"
+            )
+    if old.steps >= goal:  # its weights would be saved under settings that they never met
+        flag = "--steps" if old.steps >= recipe.steps else "--stop-at"
+        raise UserError(f"--from has trained {old.steps:,} steps already: raise {flag} above that")
+    earlier = old.earlier
+    if old.rules_fingerprint != rules_fingerprint():
+        complain("warning: --from was trained on rules that play differently from these")
+    if (old.recipe, old.rules_fingerprint) != (recipe, rules_fingerprint()):
+        earlier += (
+            Stage(steps=old.steps, recipe=old.recipe, rules_fingerprint=old.rules_fingerprint),
+        )
+    header = Header(recipe=recipe, steps=old.steps, curve=old.curve, earlier=earlier)
+    return Snapshot(header, state.network, state.optimizer)
+
+
+def _run(
+    recipe: TrainConfig, resources: Resources, out: Path, state: Snapshot | None, goal: int
+) -> Header:
+    from craftworld_baselines.rllib.ray_glue.algorithms import (
+        running,  # Ray takes seconds to import
+    )
+
+    header = state.header if state else Header(recipe=recipe)
+    curve = list(header.curve)
+    with (
+        running(recipe, resources) as algorithm,
+        reporting(out, header.steps, goal) as report,
+        _interrupts() as interrupted,
+    ):
+
+        def evaluate() -> None:
+            curve.append(Point(steps=algorithm.steps, **algorithm.evaluate()))
+            report.evaluation(curve[-1])
+
+        if state:
+            complain(f"going on from {header.steps:,} steps")
+            algorithm.continue_from(state.network, state.optimizer, header.steps)
+        else:
+            evaluate()
+        every = resources.evaluate_every or min(math.ceil(recipe.steps / 10), LONGEST_UNEVALUATED)
+        saved, done = time.monotonic(), False
+        while not done:
+            before = algorithm.steps
+            report.iteration(algorithm.train())
+            if algorithm.steps >= goal or algorithm.steps // every > before // every:
+                evaluate()
+            done = algorithm.steps >= goal or interrupted.is_set()
+            if done or time.monotonic() - saved >= resources.checkpoint_seconds:
+                header = header.model_copy(update={"steps": algorithm.steps, "curve": tuple(curve)})
+                _save(Snapshot(header, algorithm.network(), algorithm.optimizer_state()), out)
+                saved = time.monotonic()
+    if header.steps < goal:
+        complain(f"saved at {header.steps:,} steps: run the same command to go on")
+        raise KeyboardInterrupt
+    return header
+
+
+def _save(state: Snapshot, out: Path) -> None:
+    """The state goes first: the other two can be made again from it."""
+    state.save(out / STATE_FILE)
+    Snapshot(state.header, state.network).save(out / POLICY_FILE)
+    plot_curves([state.header], out / CURVE_FILE)
+    gc.collect()  # a figure is megabytes of cycles, and training seldom sets off a full collection
+
+
+@contextmanager
+def _interrupts() -> Iterator[threading.Event]:
+    """Turn Ctrl-C and SIGTERM into a request to stop after this iteration; a second acts now."""
+    requested = threading.Event()
+
+    def request(*_: object) -> None:
+        if requested.is_set():
+            raise KeyboardInterrupt
+        requested.set()
+
+    on_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main else ()
+    previous = {number: signal.signal(number, request) for number in numbers}
+    try:
+        yield requested
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,1 @@
+"""What agents and creatures can do, with a file for each mechanic."""

@@ -1,0 +1,1 @@
+"""Coordination tasks: work that no agent can finish alone."""

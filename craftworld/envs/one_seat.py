@@ -1,0 +1,111 @@
+"""One seat as a Gymnasium environment, `craftworld:CraftWorld-v1`. Teammates fill the others."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from craftworld.envs.presentation import METADATA, read_settings
+from craftworld.errors import UserError
+from craftworld.evaluation.episode import Episode
+from craftworld.evaluation.players import Context, ExternalPlayer
+from craftworld.evaluation.teams import Member, Team
+from craftworld.settings import checked_seed
+from craftworld.simulation.actions import action_space, split_action
+from craftworld.simulation.seeds import seed_after
+from craftworld.turn import Turn
+
+SEAT = 0  # no seat is favoured, and the seed deals the roles
+
+
+class OneSeat(gymnasium.Env):
+    """The caller plays `agent_0`. The episode is the team's, so it goes on while that seat is down.
+
+    `teammates` is a TEAM for the other seats: one name for all of them, or one for each.
+    `options` are theirs, as in `craftworld.evaluate`.
+    """
+
+    metadata = METADATA
+
+    def __init__(
+        self,
+        teammates: Member | Sequence[Member] = "scripted",
+        options: Mapping[str, Any] | None = None,
+        **settings: Any,
+    ) -> None:
+        self.settings, self._presentation = read_settings(settings)
+        self.metadata = dict(METADATA)  # vector wrappers write to it
+        self.render_mode = self._presentation.render_mode
+        self.observation_space = self._presentation.space()
+        self.action_space = action_space(self.settings)
+        self._team = _team_with(teammates, self.settings.num_agents - 1, Context(options=options))
+        self._episode: Episode | None = None
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        if seed is None:
+            seed = seed_after(self._episode.seed if self._episode else None)
+        super().reset(seed=checked_seed(seed))
+        if self._episode:
+            self._episode.close()
+        self._episode = Episode(self._team, self.settings, seed)
+        return self._show()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        episode = self._started_episode()
+        game = episode.game
+        game.refuse_if_done()
+        turn = Turn(*split_action(action, self.settings, f"agent_{SEAT}"))
+        episode.step(episode.decide({SEAT: turn}))
+        observation, info = self._show()
+        return observation, float(game.rewards[SEAT]), game.terminated, game.truncated, info
+
+    def render(self) -> Any:
+        game = self._started_episode().game
+        return self._presentation.render(game.world, game.observations, game.inboxes)
+
+    def close(self) -> None:
+        if self._episode:
+            self._episode.close()
+        self._presentation.close()
+
+    def _show(self) -> tuple[Any, dict[str, Any]]:
+        game = self._started_episode().game
+        if self.render_mode == "human":
+            self.render()
+        mask, signals = game.masks[SEAT].copy(), np.ones(self.settings.signals, np.int8)
+        info: dict[str, Any] = {"action_mask": (mask, signals) if signals.size else mask}
+        if game.done:
+            info.update(score=game.score(), achievements=game.achievements())
+        return self._presentation.encode(game.observations[[SEAT]])[0], info
+
+    def _started_episode(self) -> Episode:
+        if self._episode is None:
+            raise UserError("the episode has not started: call reset() first")
+        return self._episode
+
+    def __getstate__(self) -> dict[str, Any]:
+        # An episode's running hash cannot be copied, so a copy plays its record again.
+        so_far = self._episode and (self._episode.record(), self._episode.agents)
+        return {**self.__dict__, "_episode": so_far}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if state["_episode"]:
+            record, agents = state["_episode"]
+            self._episode = Episode(self._team, self.settings, record.seed)
+            self._episode.agents = agents
+            for step in range(record.steps):
+                self._episode.step(record.turns(step))
+
+
+def _team_with(teammates: Member | Sequence[Member], count: int, context: Context) -> Team:
+    if isinstance(teammates, str):
+        teammates = [name.strip() for name in teammates.split(",")]
+    members = list(teammates) if isinstance(teammates, Sequence) else [teammates]
+    if len(members) not in (1, count):
+        raise UserError(
+            f"teammates names {len(members)} players for the {count} other seats: "
+            "give one name for all of them, or one for each"
+        )
+    return Team([ExternalPlayer("gymnasium"), *(members * count)[:count]], context)

@@ -1,0 +1,1 @@
+"""The panels and drawing helpers that both windows share."""

@@ -1,0 +1,236 @@
+"""The one way to a model: through the journal, the budget and the retries."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import statistics
+import time
+import uuid
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tenacity
+
+from craftworld.errors import UserError
+from craftworld.evaluation.players import Paused
+from craftworld.text.chat import ChatMessage, Reply
+from craftworld_llm.budget import Budget
+from craftworld_llm.journal import Call, Journal, digest
+from craftworld_llm.model import Model, TransientError, close_connections
+from craftworld_llm.options import Limits
+
+JOURNAL = "journal.jsonl"
+LONGEST_BACKOFF = 60
+LONGEST_RETRY_AFTER = 600  # a provider that asks for more has run out of quota
+
+_log = logging.getLogger("craftworld.llm")
+
+
+class Client:
+    """Makes all the calls of one run, whichever seat, model or condition they are for."""
+
+    def __init__(self, out: Path | None, limits: Limits) -> None:
+        self._out = out
+        self._folder = out or _spare_folder()
+        self._limits = limits
+        self._journal: Journal | None = None
+        self._budget = Budget(limits)
+        self._seconds: list[float] = []
+        self._faults: Counter[str] = Counter()
+        self._warned: set[str] = set()
+        self._reused = 0
+        self._reset_loop_state()
+
+    async def ask(
+        self,
+        model: Model,
+        conversation: str,
+        messages: Sequence[ChatMessage],
+        schema: Mapping[str, Any] | None = None,
+    ) -> Reply:
+        key = digest(model.label, model.parameters, conversation, messages, schema)
+        if (reply := self._opened().get(key)) is not None:
+            self._reused += 1
+            return reply
+        if key not in self._calls:
+            call = self._call(key, model, conversation, list(messages), schema)
+            self._calls[key] = asyncio.create_task(call)
+        # A caller that is cancelled must not take a paid call down with it.
+        outcome = await asyncio.shield(self._calls[key])
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    async def aclose(self) -> None:
+        """Start no more calls, and journal those in flight."""
+        self._stop(Paused("the run was interrupted"))
+        if self._in_flight:
+            _log.warning("waiting for %d calls in flight; Ctrl-C abandons them", self._in_flight)
+        await asyncio.gather(*self._calls.values())
+        if self._connected:
+            await close_connections()
+        self._reset_loop_state()
+
+    def usage(self) -> dict[str, Any]:
+        """Figures come from the whole journal, as a start that was killed reported none."""
+        if (self._folder / JOURNAL).exists():
+            self._opened()
+        seconds = self._seconds or [0]
+        journal = {
+            "paid_calls": len(self._seconds),
+            "tokens": self._budget.tokens,
+            "cost": None if self._budget.unpriced_calls else round(self._budget.cost, 9),
+            "retries": self._faults.total(),
+            "retries_by_cause": dict(sorted(self._faults.items())),
+            "latency_seconds": {
+                "mean": round(statistics.fmean(seconds), 3),
+                "median": round(statistics.median(seconds), 3),
+                "max": max(seconds),
+            },
+        }
+        return {"calls_read_from_journal": self._reused, "all_starts": journal}
+
+    def _reset_loop_state(self) -> None:
+        """Each batch of episodes has its own event loop, and these belong to one."""
+        self._calls: dict[str, asyncio.Task[Reply | Exception]] = {}
+        self._in_flight = 0
+        self._connected = False
+        self._queue = asyncio.Lock()
+        self._changed = asyncio.Event()
+        self._stopped = asyncio.Event()
+        self._cause = Exception()
+
+    def _opened(self) -> Journal:
+        # Opened late: a dry run writes nothing, and a real one locks its folder first.
+        if self._journal is None:
+            journal = Journal(self._folder / JOURNAL)
+            for call in journal.open():
+                self._count(call)
+            self._journal = journal
+            if self._out is None:
+                _log.warning("keeping paid calls; to resume, add --out %s", self._folder)
+        return self._journal
+
+    def _count(self, call: Call) -> None:
+        self._budget.charge(call.reply)
+        self._seconds.append(call.seconds)
+        self._faults.update(call.faults)
+
+    async def _call(
+        self,
+        key: str,
+        model: Model,
+        conversation: str,
+        messages: list[ChatMessage],
+        schema: Mapping[str, Any] | None,
+    ) -> Reply | Exception:
+        """Return the reply, or what stopped the run. The first fault stops every other call."""
+        try:
+            self._check(model)
+            await self._take_place()
+            try:
+                reply, seconds, faults = await self._call_with_retries(model, messages, schema)
+                call = Call(
+                    key=key,
+                    model=model.name,
+                    conversation=conversation,
+                    reply=reply,
+                    seconds=round(seconds, 3),
+                    faults=faults,
+                )
+                self._opened().add(call)
+                self._count(call)
+            finally:
+                self._in_flight -= 1
+                self._changed.set()
+        except Exception as error:
+            self._stop(error)
+            return self._cause
+        finally:
+            del self._calls[key]
+        return reply
+
+    def _check(self, model: Model) -> None:
+        model.check_key()
+        if self._limits.max_cost is not None and not model.priced:
+            raise UserError(
+                f"--max-cost cannot be kept, as the price of {model.name} is unknown: "
+                "use --max-tokens-total"
+            )
+
+    async def _take_place(self) -> None:
+        async with self._queue:
+            while not self._stopped.is_set() and not self._budget.has_room(self._in_flight):
+                self._changed.clear()
+                await self._changed.wait()
+            if self._stopped.is_set():
+                raise self._cause
+            if cap := self._budget.exhausted():
+                raise self._paused(f"{cap}; raise the cap")
+            self._in_flight += 1
+            self._connected = True
+
+    async def _call_with_retries(
+        self, model: Model, messages: list[ChatMessage], schema: Mapping[str, Any] | None
+    ) -> tuple[Reply, float, list[str]]:
+        """Return a reply, the seconds that it took, and the faults that came before it."""
+        faults: list[str] = []
+        first = self._limits.retry_wait
+        backoff = tenacity.wait_exponential(first, LONGEST_BACKOFF) + tenacity.wait_random(0, first)
+
+        async def once() -> tuple[Reply, float, list[str]]:
+            start = time.monotonic()
+            reply = await model.complete(messages, schema, self._limits.timeout)
+            return reply, time.monotonic() - start, faults
+
+        def note(state: Any) -> None:
+            fault = state.outcome.exception()
+            faults.append(fault.kind)
+            if fault.kind not in self._warned:
+                self._warned.add(fault.kind)
+                _log.warning("retrying %s after %s", model.name, fault)
+
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception(_is_worth_waiting_for),
+            stop=tenacity.stop_after_attempt(self._limits.retries + 1),
+            wait=lambda state: max(backoff(state), state.outcome.exception().retry_after),  # type: ignore[union-attr]
+            sleep=self._sleep,
+            before_sleep=note,
+            reraise=True,
+        )
+        try:
+            return await retrying(once)
+        except TransientError as fault:
+            asked = f", and asks for {fault.retry_after:.0f} s" if fault.retry_after else ""
+            cause = f"{model.name} still fails at try {len(faults) + 1} ({fault}){asked}"
+            raise self._paused(f"{cause}; wait for it") from None
+
+    async def _sleep(self, seconds: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._stopped.wait(), seconds)
+        if self._stopped.is_set():
+            raise self._cause
+
+    def _stop(self, cause: Exception) -> None:
+        if not self._stopped.is_set():
+            self._cause = cause
+            self._stopped.set()
+            self._changed.set()
+
+    def _paused(self, cause: str) -> Paused:
+        return Paused(f"{cause}, then run again with --out {self._folder}")
+
+
+def _is_worth_waiting_for(error: BaseException) -> bool:
+    return isinstance(error, TransientError) and error.retry_after <= LONGEST_RETRY_AFTER
+
+
+def _spare_folder() -> Path:
+    """Return a new folder for a run that named none, so that its calls are kept all the same."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return (
+        cache / "craftworld" / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+    )

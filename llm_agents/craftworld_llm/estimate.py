@@ -1,0 +1,54 @@
+"""What a run would cost, worked out with no key and no call. No cache discount is assumed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from craftworld.rules.constants import DAY_LENGTH
+from craftworld.text.chat import ChatMessage, Reply
+from craftworld_llm.memory import TALK_PER_STEP
+from craftworld_llm.model import CHARACTERS_PER_TOKEN, Model, estimate_tokens
+from craftworld_llm.prompt import Prompt
+
+# Assumed lengths, in characters, of what the first prompt does not hold yet
+_STEP_LINE, _MESSAGE_LINE, _NOTES = 60, 200, 400
+_REPLY_TOKENS = 200
+
+
+def guessed_reply(model: Model, characters: int, seats: int = 1) -> Reply:
+    """Return filler of a likely length and price, as the reply for `seats` seats to a prompt."""
+    limits = (model.parameters.get(name) for name in ("max_tokens", "max_completion_tokens"))
+    written = min([seats * _REPLY_TOKENS, *(limit for limit in limits if isinstance(limit, int))])
+    read = estimate_tokens(characters)
+    filler = "x" * round(written * CHARACTERS_PER_TOKEN)
+    return Reply(filler, input_tokens=read, output_tokens=written, cost=model.price(read, written))
+
+
+def length(messages: Sequence[ChatMessage]) -> int:
+    return sum(len(message["content"]) for message in messages)
+
+
+def growth(prompt: Prompt) -> int:
+    """Return the characters that a seat's history, notes and talk add to its first prompt."""
+    history = prompt.style.history
+    later = history * _STEP_LINE + _NOTES * ("notes" in prompt.fields)
+    if "message" in prompt.fields:
+        later += history * TALK_PER_STEP + (prompt.settings.num_agents - 1) * _MESSAGE_LINE
+    return later
+
+
+def estimate(call: Reply, seats: int, max_steps: int) -> dict[str, Any]:
+    """Return figures for `seats` seats, counted over all episodes, that make such a call a step."""
+    figures: dict[str, Any] = {
+        "input_tokens_per_call": call.input_tokens,
+        "output_tokens_per_call_without_hidden_reasoning": call.output_tokens,
+        "dollars_per_call": call.cost,
+    }
+    for steps in sorted({min(DAY_LENGTH, max_steps), max_steps}):
+        calls = seats * steps
+        tokens = calls * (call.input_tokens + call.output_tokens)
+        figures |= {
+            f"calls_if_episodes_last_{steps}_steps": calls,
+            f"tokens_if_episodes_last_{steps}_steps": tokens,
+            f"dollars_if_episodes_last_{steps}_steps": call.cost and calls * call.cost,
+        }
+    return figures

@@ -1,1 +1,0 @@
-"""Scripts that make committed files from the rules."""
