@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import from_json
 
-from craftworld.errors import UserError
+from craftworld.errors import UserError, first_fault
 from craftworld.settings import RULES_VERSION
 
 FORMAT = 1
@@ -54,13 +54,6 @@ def parse_document(model: type[Model], content: bytes, name: object) -> Model:
         return model.model_validate(value)
     except ValidationError as error:
         raise Damaged(f"{name}: {first_fault(error)}") from None
-
-
-def first_fault(error: ValidationError) -> str:
-    fault = error.errors()[0]
-    place = ".".join(str(key)[:40] for key in fault["loc"])
-    cause = fault["msg"].removeprefix("Value error, ")
-    return f"bad {place}: {cause[:1].lower()}{cause[1:]}" if place else cause
 
 
 def first_difference(found: Any, wanted: Any, place: str = "") -> str | None:

@@ -14,7 +14,7 @@ from pydantic import (
     model_serializer,
 )
 
-from craftworld.errors import UserError, suggestion
+from craftworld.errors import UserError, first_fault, suggestion
 
 RULES_VERSION = 1
 PROTOCOL_SEEDS = tuple(range(2_000_000_000, 2_000_000_020))
@@ -83,12 +83,11 @@ class Settings(BaseModel):
         try:
             return cls(**values)
         except ValidationError as error:
-            fault = error.errors()[0]
-        name = str(fault["loc"][0])
-        if fault["type"] == "extra_forbidden":
+            fault = first_fault(error)
+        name = fault.field
+        if fault.kind == "extra_forbidden":
             raise UserError(f"unknown setting {name!r}: {suggestion(name, cls.model_fields)}")
-        cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        raise UserError(f"bad {name} {values[name]!r}: {cause}")
+        raise UserError(f"bad {name} {values[name]!r}: {fault.cause}")
 
     @property
     def alpha(self) -> float:

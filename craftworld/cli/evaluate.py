@@ -16,10 +16,11 @@ from craftworld.cli.flags import (
     team_flags,
     with_flags,
 )
-from craftworld.cli.output import plain, print_json, progress, stdout, table
+from craftworld.cli.output import print_json, progress, stdout, table
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
 from craftworld.evaluation.teams import Team
+from craftworld.printable import escaped
 from craftworld.settings import PROTOCOL_SEEDS, Settings
 
 EPISODES = len(PROTOCOL_SEEDS)
@@ -134,8 +135,8 @@ def _preview(team: Team, settings: Settings, seed: int, episodes: int, json: boo
         print_json(previews)
         return
     for name, preview in previews.items():
-        print("\n".join(map(plain, str(preview.get("prompt", "")).splitlines())))
-        estimates = table(plain(name), "")
+        print("\n".join(map(escaped, str(preview.get("prompt", "")).splitlines())))
+        estimates = table(escaped(name), "")
         for key, value in preview.items():
             if key != "prompt":
                 estimates.add_row(key.replace("_", " ").capitalize(), _estimate_text(value))
@@ -145,4 +146,4 @@ def _preview(team: Team, settings: Settings, seed: int, episodes: int, json: boo
 def _estimate_text(value: object) -> str:
     if isinstance(value, int | float):
         return f"{value:,}" if isinstance(value, int) else f"{value:,.4f}"
-    return "unknown" if value is None else plain(value)
+    return "unknown" if value is None else escaped(value)

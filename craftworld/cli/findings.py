@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from craftworld.cli.output import complain, interval_text, plain, print_json, stdout, table
+from craftworld.cli.output import print_json, stdout, table
 from craftworld.errors import UserError
 from craftworld.evaluation.statistics import Interval
 from craftworld.evaluation.summary import added, seeds_text
 from craftworld.extras import require_extra
 from craftworld.files import write_atomically
+from craftworld.printable import escaped
 from craftworld.studies.forecast import Forecast
 from craftworld.studies.study import Figure, Findings, Table
 
@@ -19,7 +20,7 @@ def print_findings(findings: Findings) -> None:
     mode = f", {findings.settings['mode']} mode" if "mode" in findings.settings else ""
     stdout.print(f"{findings.study}{mode}: {seeds_text(findings.seeds)}")
     for role, player in findings.players.items():
-        stdout.print(plain(f"{role}: {player.name}"), soft_wrap=True)
+        stdout.print(escaped(f"{role}: {player.name}"), soft_wrap=True)
     _print_table("conditions", findings.conditions, findings)
     _print_table("differences", findings.effects, findings, signed=True)
     for title, rows in findings.details.items():
@@ -30,9 +31,9 @@ def print_findings(findings: Findings) -> None:
         stdout.print("95% intervals. Differences are paired by seed; * marks one that excludes 0.")
     if counts := {name: value for name, value in findings.statistics.items() if value != 0}:
         shown = (f"{_words(name)} {_count(name, value)}" for name, value in counts.items())
-        stdout.print(plain(f"In all: {', '.join(shown)}."))
+        stdout.print(escaped(f"In all: {', '.join(shown)}."))
     for note in findings.notes:
-        stdout.print(plain(note))
+        stdout.print(escaped(note))
 
 
 def print_forecast(forecast: Forecast, json: bool) -> None:
@@ -40,7 +41,7 @@ def print_forecast(forecast: Forecast, json: bool) -> None:
     if json:
         print_json(forecast._replace(low=low, high=high)._asdict())
         return
-    print("\n".join(map(plain, forecast.prompt.splitlines())))
+    print("\n".join(map(escaped, forecast.prompt.splitlines())))
     for title, bills in (("Low", low), ("High", high)):
         grid = table(title, *map(_words, bills["all"]))
         for name, counts in bills.items():

@@ -1,7 +1,6 @@
 """What commands print: results on stdout, progress and complaints on stderr."""
 
 import sys
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,22 +11,15 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 
 from craftworld.files import to_json
+from craftworld.printable import escaped
 
 # Markup is off, so that brackets in a name or a message stay text.
 stdout = Console(markup=False, emoji=False, highlight=False)
 stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
-def plain(text: object) -> str:
-    """Return `text` on one line, with control characters spelled out for a terminal."""
-    return "".join(
-        ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") else char
-        for char in str(text)
-    )
-
-
 def complain(line: str) -> None:
-    print(plain(line), file=sys.stderr)
+    print(escaped(line), file=sys.stderr)
 
 
 def print_json(value: Any) -> None:
@@ -69,7 +61,7 @@ def progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
         refresh_per_second=4,
         disable=not stderr.is_terminal,
     )
-    task = bar.add_task(plain(label), total=total, note="")
+    task = bar.add_task(escaped(label), total=total, note="")
     done = 0
 
     def advance(count: int = 1, note: str = "") -> None:

@@ -7,13 +7,13 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from craftworld.cli.flags import settings_flags, team_flags, with_flags
-from craftworld.cli.output import plain
 from craftworld.cli.watch import Size, parse_size
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context, ExternalPlayer
 from craftworld.evaluation.teams import Team
 from craftworld.extras import require_extra
 from craftworld.files import write_atomically
+from craftworld.printable import escaped
 from craftworld.settings import Settings
 
 HUMAN = "human"
@@ -61,7 +61,7 @@ def play(
             if (record := episode.record()).steps:
                 write_replay(path, record)
                 scores = ", ".join(f"{k.title()} {v:.1f}%" for k, v in record.score.items())
-                print(plain(f"{record.steps} steps: {scores}. Wrote {path}"))
+                print(escaped(f"{record.steps} steps: {scores}. Wrote {path}"))
             session.close()
 
 

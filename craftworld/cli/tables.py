@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from craftworld.cli.output import interval_text, plain, stdout, table
+from craftworld.cli.output import interval_text, stdout, table
 from craftworld.evaluation.statistics import Interval
 from craftworld.evaluation.summary import MEASURES, Summary, effects, family_effects, seeds_text
+from craftworld.printable import escaped
 from craftworld.settings import Settings
 
 _FEW_EPISODES = 10
@@ -22,7 +23,7 @@ def heading(summary: Summary) -> str:
     shown = summary.settings.model_dump(exclude_defaults=True)
     shown = {"difficulty": summary.settings.difficulty} | shown
     settings = ", ".join(f"{name} {value}" for name, value in shown.items())
-    return plain(f"{summary.team}: {settings}; {seeds_text(summary.seeds)}")
+    return escaped(f"{summary.team}: {settings}; {seeds_text(summary.seeds)}")
 
 
 def print_summary(summary: Summary) -> None:
@@ -94,4 +95,4 @@ def _print_notes(*summaries: Summary) -> None:
     if any(summary.settings.num_agents != seats for summary in summaries):
         stdout.print(f"Scores are defined for {seats} agents, so these do not compare with others.")
     for reason in sorted({reason for summary in summaries for reason in summary.nonstandard}):
-        stdout.print(plain(f"Non-standard run: {reason}."))
+        stdout.print(escaped(f"Non-standard run: {reason}."))

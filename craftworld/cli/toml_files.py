@@ -1,17 +1,19 @@
 """Reading the TOML files that users type, however their editor saved them."""
 
-import codecs
-import contextlib
+import io
 import re
 import tomllib
 from pathlib import Path
 from typing import Any
+
+from charset_normalizer import from_bytes
 
 from craftworld.cli.output import complain
 from craftworld.errors import UserError
 from craftworld.files import KB, read_limited
 
 MAX_BYTES = 20 * KB
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # those that Notepad saves in
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -27,13 +29,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _read_text(path: Path) -> str:
-    """Read any of the encodings that Notepad saves in."""
-    content = read_limited(path, MAX_BYTES)
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if wide else ["utf-8-sig", "cp1252"]:
-        with contextlib.suppress(UnicodeDecodeError):
-            text = content.decode(encoding)
-            if encoding == "cp1252":  # a guess, which other code pages would pass too
-                complain(f"warning: {path} is not UTF-8, so it is read as Windows-1252")
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise UserError(f"{path} is not text in a known encoding: save it as UTF-8")
+    best = from_bytes(read_limited(path, MAX_BYTES), cp_isolation=_ENCODINGS).best()
+    if best is None:
+        raise UserError(f"{path} is not text in a known encoding: save it as UTF-8")
+    if best.encoding == "cp1252":  # a guess, which other code pages would pass too
+        complain(f"warning: {path} is not UTF-8, so it is read as Windows-1252")
+    return io.StringIO(str(best), newline=None).read()

@@ -8,9 +8,10 @@ from typing import Annotated, Any
 from typer import Argument, Exit
 
 from craftworld.cli.flags import Json
-from craftworld.cli.output import complain, plain, print_json, progress
+from craftworld.cli.output import progress
 from craftworld.documents import Damaged
 from craftworld.extras import load_plugin
+from craftworld.printable import escaped
 
 
 def verify(
@@ -28,7 +29,7 @@ def verify(
                 count = _verify(path, advance)
             episodes += count
             if not json:
-                print(plain(f"{path}: verified {count} episode{'s' * (count != 1)}"))
+                print(escaped(f"{path}: verified {count} episode{'s' * (count != 1)}"))
     except Damaged as fault:
         complain(f"rejected: {fault}")
         if json:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from craftworld.cli.output import plain, progress
+from craftworld.cli.output import progress
 from craftworld.errors import UserError
 from craftworld.extras import require_extra
 from craftworld.files import size_text, write_atomically
+from craftworld.printable import escaped
 from craftworld.viewer.theme import SPEED
 
 if TYPE_CHECKING:
@@ -88,7 +89,7 @@ def watch(
     watcher.seek(chosen[0])
     watcher.playing = len(chosen) > 1
     try:
-        window = Window(f"craftworld: {plain(path.name)}", pixels)
+        window = Window(f"craftworld: {escaped(path.name)}", pixels)
     except NoDisplay as error:
         raise UserError(f"{error}: use --export trace.html, or a .gif, .mp4 or .png") from None
     with window:
@@ -155,4 +156,4 @@ def _export(
 
 def _report(paths: list[Path]) -> None:
     names = str(paths[0]) if len(paths) == 1 else f"{paths[0]} to {paths[-1]}"
-    print(plain(f"wrote {names} ({size_text(sum(path.stat().st_size for path in paths))})"))
+    print(escaped(f"wrote {names} ({size_text(sum(path.stat().st_size for path in paths))})"))

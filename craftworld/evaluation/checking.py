@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from craftworld.documents import Damaged, first_difference, first_fault
-from craftworld.errors import UserError
+from craftworld.documents import Damaged, first_difference
+from craftworld.errors import UserError, first_fault
 from craftworld.evaluation.folder import (
     ABLATION,
     condition_folders,

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from matplotlib.figure import Figure
 
 from craftworld.evaluation.statistics import Interval
+from craftworld.printable import escaped
 from craftworld.studies.study import Findings
-from craftworld.studies.words import printable
 
 _INK = "#24608f"
 _LONGEST_NAME = 70
@@ -34,7 +34,7 @@ def plot(findings: Findings, labels: Mapping[str, str]) -> bytes:
     panels[0].set_ylim(len(rows) - 0.5, -0.5)
     title = [f"{findings.study}: {len(findings.seeds)} seeds, 95% intervals"]
     title += [
-        f"{role}: {printable(it.name)[:_LONGEST_NAME]}" for role, it in findings.players.items()
+        f"{role}: {escaped(it.name)[:_LONGEST_NAME]}" for role, it in findings.players.items()
     ]
     figure.suptitle("\n".join(title), x=0.02, ha="left", fontsize=10, parse_math=False)
     png = io.BytesIO()

@@ -16,11 +16,12 @@ from craftworld.evaluation.players import Context, Paused, Player
 from craftworld.evaluation.statistics import Interval, paired_interval, wilson_interval
 from craftworld.evaluation.summary import added
 from craftworld.files import write_atomically, write_json
+from craftworld.printable import escaped
 from craftworld.replay.record import Statistics
 from craftworld.studies.forecast import DryRunPlayer, Forecast, bill
 from craftworld.studies.speakers import Script, ScriptedSpeaker
 from craftworld.studies.study import LETTERS, Findings, Progress, Study, Table
-from craftworld.studies.words import aloud, printable
+from craftworld.studies.words import aloud
 from craftworld.text.chat import Chat, ChatMessage, Reply
 
 Outcome = dict[str, Any]
@@ -56,8 +57,8 @@ class Trial:
         return next(iter(self._conversations.values()))[0]["content"]
 
     def note(self, heading: str, text: str) -> None:
-        lines = (f"    {printable(line)}".rstrip() for line in text.splitlines())
-        self._passages.append("\n".join([printable(heading), *lines]))
+        lines = (f"    {escaped(line.expandtabs())}".rstrip() for line in text.splitlines())
+        self._passages.append("\n".join([escaped(heading), *lines]))
 
     async def ask(self, voice: str, player: Player, prompt: str) -> str:
         """Continue the conversation of `voice`, whichever player has spoken for it so far."""

@@ -34,8 +34,3 @@ def untagged(reply: str, tag: str) -> str:
 def quoted_lines(text: str) -> str:
     """Quote a player's words line by line, so that a map in them keeps its shape."""
     return "\n".join(map(quoted, text.splitlines() or [""]))
-
-
-def printable(line: str) -> str:
-    """Spell out control characters, so that a transcript is safe to show in a terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in line.expandtabs())

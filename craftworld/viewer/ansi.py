@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from craftworld.printable import one_line
 from craftworld.rules import CREATURES, FLOORS, GOODS, ROLES, TILES
 from craftworld.rules.constants import FACINGS, VIEW_COLUMNS, VIEW_ROWS
 from craftworld.rules.observation import Bearing, Status, achievement_names
 from craftworld.rules.scoring import score
 from craftworld.text.wording import agent_name
 from craftworld.turn import Message
-from craftworld.viewer.words import last_move, one_line
+from craftworld.viewer.words import last_move
 
 _GROUP_STYLES = {
     "ground": "2",

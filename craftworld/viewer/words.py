@@ -1,15 +1,14 @@
-"""Short wordings for what happened, and making others' text safe to show."""
+"""Short wordings for what happened."""
 
-import unicodedata
 from typing import Any
 
+from craftworld.printable import one_line
 from craftworld.replay import Event, Record
 from craftworld.rules import ACHIEVEMENTS, ACTIONS, CREATURES, GOODS, TASKS, TILES
 from craftworld.rules.actions import Outcome
 from craftworld.rules.table import Named
 from craftworld.settings import Settings
 
-_MOST_MARKS = 3  # combining marks on one letter: more would spill into other lines
 _POINTS = {achievement.name: achievement.points for achievement in ACHIEVEMENTS}
 
 # An outcome's wording, and the table that its `detail` indexes. Others read as their own names.
@@ -59,25 +58,6 @@ def settings_text(settings: Settings) -> str:
     return (
         f"difficulty {settings.difficulty}" + muted * f" · communication {settings.communication}"
     )
-
-
-def printable(text: str) -> str:
-    """Return `text` with nothing that can move a cursor or reorder a line, but for line feeds."""
-    if text.replace("\n", "").isprintable() and text.isascii():
-        return text
-    kept, marks = [], 0
-    for char in "\n".join(text.replace("\t", " ").splitlines()):
-        category = unicodedata.category(char)
-        marks = marks + 1 if category[0] == "M" else marks * (category == "Cf")
-        if category in ("Cc", "Cs") and char != "\n":
-            kept.append("\N{REPLACEMENT CHARACTER}")
-        elif category != "Cf" and marks <= _MOST_MARKS:
-            kept.append(char)
-    return "".join(kept)
-
-
-def one_line(text: str) -> str:
-    return " ".join(printable(text).split())
 
 
 def replay_text(record: Record) -> str:

@@ -15,7 +15,7 @@ from pydantic import (
     field_validator,
 )
 
-from craftworld.errors import UserError
+from craftworld.errors import UserError, first_fault
 
 MAX_HISTORY = 64
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -54,9 +54,8 @@ class Options(BaseModel):
         try:
             return cls(**options)
         except ValidationError as error:
-            fault = error.errors()[0]
-        cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-        raise UserError(f"bad --{str(fault['loc'][0]).replace('_', '-')}: {cause}")
+            fault = first_fault(error)
+        raise UserError(f"bad --{fault.field.replace('_', '-')}: {fault.cause}")
 
 
 class PromptStyle(Options):

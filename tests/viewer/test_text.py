@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 pytest.importorskip("pygame")
 
+from craftworld.printable import printable
 from craftworld.viewer.screen.widgets.text import TextStyle, clamp, render, shorten, width, wrap
-from craftworld.viewer.words import printable
 from tests.viewer.episodes import AWKWARD
 
 STYLE = TextStyle()

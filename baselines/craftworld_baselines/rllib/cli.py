@@ -10,8 +10,9 @@ from pydantic import BaseModel
 from typer import Argument, Context, Option
 
 from craftworld.cli.flags import Json, settings_flags, with_flags
-from craftworld.cli.output import plain, print_json
+from craftworld.cli.output import print_json
 from craftworld.extras import require_extra
+from craftworld.printable import escaped
 from craftworld.settings import Settings
 from craftworld_baselines.rllib.config import Resources, TrainConfig, plan, read_config
 from craftworld_baselines.rllib.policies.player import pretrained_path
@@ -92,7 +93,7 @@ def train(
         print_json(header.model_dump(mode="json") | {"recipe": recipe.flat()})
     else:
         print(f"Trained {header.steps:,} of {recipe.steps:,} steps. To score the policy:")
-        print(plain(f"  {_eval_command(out, recipe.settings)}"))
+        print(escaped(f"  {_eval_command(out, recipe.settings)}"))
 
 
 def _eval_command(out: Path, settings: Settings) -> str:

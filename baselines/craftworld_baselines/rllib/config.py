@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from craftworld.cli.toml_files import read_toml
-from craftworld.errors import UserError, suggestion
+from craftworld.errors import UserError, first_fault, suggestion
 from craftworld.settings import Settings
 
 MAX_COUNT = 2**53  # TensorBoard, JSON readers and the schedule all hold counts as doubles
@@ -179,9 +179,8 @@ def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
     try:
         return model(**values)
     except ValidationError as error:
-        fault = error.errors()[0]
-    name = str(fault["loc"][0])
-    if fault["type"] == "missing":
+        fault = first_fault(error)
+    name = fault.field
+    if fault.kind == "missing":
         raise UserError(f"the setting {name} is missing: give it as a flag or in the config file")
-    cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    raise UserError(f"bad {name} {values[name]!r}: {cause}")
+    raise UserError(f"bad {name} {values[name]!r}: {fault.cause}")

@@ -8,11 +8,12 @@ from importlib.resources import files
 
 import jinja2
 
+from craftworld.printable import one_line
 from craftworld.replay import Replay
 from craftworld.viewer.atlas import atlas
 from craftworld.viewer.story import event_lines, stops
 from craftworld.viewer.trace.tables import style_variables, tables
-from craftworld.viewer.words import one_line, replay_text
+from craftworld.viewer.words import replay_text
 
 __all__ = ["trace_assets", "trace_html"]
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import pygame
 import pygame.freetype
 
+from craftworld.printable import one_line, printable
 from craftworld.viewer.theme import INK, Colour
-from craftworld.viewer.words import one_line, printable
 
 # The system's fonts that are tried for a character that DejaVu lacks
 _FALLBACKS = (
