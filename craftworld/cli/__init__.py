@@ -18,6 +18,7 @@ COMMANDS = {
     "ablate": "craftworld.cli.evaluate:ablate",
     "compare": "craftworld.cli.compare:compare",
     "verify": "craftworld.cli.verify:verify",
+    "diagnose": "craftworld.cli.diagnose:diagnose",
     "watch": "craftworld.cli.watch:watch",
     "play": "craftworld.cli.play:play",
     "study": "craftworld.cli.study:study",

@@ -16,11 +16,10 @@ from craftworld.cli.flags import (
     team_flags,
     with_flags,
 )
-from craftworld.cli.output import print_json, progress, stdout, table
-from craftworld.errors import UserError
+from craftworld.cli.output import print_json, progress, stdout
+from craftworld.cli.preview import print_preview
 from craftworld.evaluation.players import Context
 from craftworld.evaluation.teams import Team
-from craftworld.printable import escaped
 from craftworld.settings import PROTOCOL_SEEDS, Settings
 
 EPISODES = len(PROTOCOL_SEEDS)
@@ -65,7 +64,7 @@ def evaluate(
     with _agents_on_stderr():
         players = Team.parse(team, Context(None if dry_run else out, options))
     if dry_run:
-        _preview(players, settings, seeds[0], episodes, json)
+        print_preview(players, settings, seeds[0], episodes, json)
         return
     with _agents_on_stderr(), progress("episodes", episodes) as advance:
         summary = run.run(players, settings, seeds, out, jobs, advance)
@@ -98,7 +97,7 @@ def ablate(
         players = Team.parse(team, Context(None if dry_run else out, options))
     total = episodes * len(run.ablation_arms(players, settings, names))
     if dry_run:
-        _preview(players, settings, seeds[0], total, json)
+        print_preview(players, settings, seeds[0], total, json)
         return
     with _agents_on_stderr(), progress("episodes", total) as advance:
         ablation = run.ablate(players, settings, seeds, names, out, jobs, advance)
@@ -115,35 +114,3 @@ def ablate(
 def _agents_on_stderr() -> AbstractContextManager[Any]:
     """Keep what an agent prints out of the results."""
     return redirect_stdout(sys.stderr)
-
-
-def _preview(team: Team, settings: Settings, seed: int, episodes: int, json: bool) -> None:
-    from craftworld.evaluation.episode import seats_of
-    from craftworld.simulation.game import Game
-
-    players = team.seated(settings.num_agents)
-    observations = Game(settings, seed).observations
-    seats = seats_of(players, settings, seed, observations)
-    previews = {}
-    for player in dict.fromkeys(players):
-        own = [seat for seat in seats if players[seat.index] is player]
-        if preview := player.preview(own, episodes, observations[own[0].index]):
-            previews[player.name] = preview
-    if not previews:
-        raise UserError(f"--dry-run previews LLM teams, and {team.name} has no prompt to show")
-    if json:
-        print_json(previews)
-        return
-    for name, preview in previews.items():
-        print("\n".join(map(escaped, str(preview.get("prompt", "")).splitlines())))
-        estimates = table(escaped(name), "")
-        for key, value in preview.items():
-            if key != "prompt":
-                estimates.add_row(key.replace("_", " ").capitalize(), _estimate_text(value))
-        stdout.print(estimates)
-
-
-def _estimate_text(value: object) -> str:
-    if isinstance(value, int | float):
-        return f"{value:,}" if isinstance(value, int) else f"{value:,.4f}"
-    return "unknown" if value is None else escaped(value)

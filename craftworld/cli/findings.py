@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from craftworld.cli.output import print_json, stdout, table
+from craftworld.cli.output import complain, interval_text, print_json, stdout, table
 from craftworld.errors import UserError
 from craftworld.evaluation.statistics import Interval
 from craftworld.evaluation.summary import added, seeds_text

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit
 
 from craftworld.cli.flags import Json
-from craftworld.cli.output import progress
+from craftworld.cli.output import complain, print_json, progress
 from craftworld.documents import Damaged
 from craftworld.extras import load_plugin
 from craftworld.printable import escaped
