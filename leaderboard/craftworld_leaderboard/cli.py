@@ -9,7 +9,6 @@ from craftworld.cli.flags import Json
 from craftworld.cli.output import (
     complain,
     interval_text,
-    plain,
     print_json,
     progress,
     stdout,
@@ -18,6 +17,7 @@ from craftworld.cli.output import (
 from craftworld.documents import Damaged
 from craftworld.errors import UserError
 from craftworld.files import size_text, write_atomically
+from craftworld.printable import escaped
 from craftworld.settings import PROTOCOL_SEEDS
 from craftworld_leaderboard.wording import FIGURES, condition_text, figure_text
 
@@ -72,11 +72,13 @@ def submit(
     if json:
         print_json({"path": str(out), "bytes": size, "episodes": submission.episodes})
         return
-    print(plain(f"Wrote {out}: {submission.episodes} episodes in {size_text(size)}."))
+    print(escaped(f"Wrote {out}: {submission.episodes} episodes in {size_text(size)}."))
     for row in (row for board in standings([submission]) for row in board.rows):
         reasons = f" ({', '.join(row.nonstandard)})" if row.nonstandard else ""
         total = interval_text(row.run.scores.total)
-        print(plain(f"{row.difficulty}: Total {total}, listed under {TRACKS[row.track]}{reasons}"))
+        print(
+            escaped(f"{row.difficulty}: Total {total}, listed under {TRACKS[row.track]}{reasons}")
+        )
         if NO_TRACK in row.nonstandard:
             print('To choose its track, give --description a file with a line like track = "marl".')
 
@@ -101,7 +103,7 @@ def build(
     if json:
         print_json({"path": str(out / "index.html"), "entries": len(verified), "traces": total})
     else:
-        print(plain(f"Wrote {out / 'index.html'} (entries: {len(verified)}, traces: {total})."))
+        print(escaped(f"Wrote {out / 'index.html'} (entries: {len(verified)}, traces: {total})."))
 
 
 @leaderboard.command()
@@ -141,13 +143,13 @@ def _print_table(title: str, rows: "list[Row]") -> None:
     grid = table("", "Entry", "Base", "Coordination", "Total", title=title)
     grid.columns[1].justify = "left"
     for row in rows:
-        grid.add_row(row.rank_text, plain(row.name), *_score_cells(row.run))
+        grid.add_row(row.rank_text, escaped(row.name), *_score_cells(row.run))
         for condition, run in row.ablations.items():
             grid.add_row("", condition_text(condition), *_score_cells(run), style="dim")
         reported = ((name, row.reported[name]) for name in FIGURES)
         notes = [f"{FIGURES[n].lower()} {figure_text(n, v)}" for n, v in reported if v is not None]
         if row.nonstandard or notes:
-            grid.add_row("", plain(", ".join([*row.nonstandard, *notes])), style="dim")
+            grid.add_row("", escaped(", ".join([*row.nonstandard, *notes])), style="dim")
     stdout.print(grid)
 
 
