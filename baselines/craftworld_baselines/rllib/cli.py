@@ -15,7 +15,7 @@ from craftworld.extras import require_extra
 from craftworld.printable import escaped
 from craftworld.settings import Settings
 from craftworld_baselines.rllib.config import Resources, TrainConfig, plan, read_config
-from craftworld_baselines.rllib.policies.player import pretrained_path
+from craftworld_baselines.rllib.policies.policy import pretrained_path
 
 
 def _flags_of(model: type[BaseModel], panel: str) -> Callable[..., dict[str, Any]]:
@@ -111,7 +111,7 @@ def curves(
 ) -> None:
     """Plot the learning curves of training runs."""
     require_extra("train", "torch", "safetensors", "matplotlib")
-    from craftworld_baselines.rllib.policies.snapshot import load_policy
+    from craftworld_baselines.rllib.policies.snapshot import load_snapshot
     from craftworld_baselines.rllib.runs.plotting import plot_curves
 
     paths = [
@@ -120,4 +120,4 @@ def curves(
         else Path(run.removeprefix("checkpoint:")).expanduser()
         for run in runs
     ]
-    plot_curves([load_policy(path).header for path in paths], out)
+    plot_curves([load_snapshot(path).header for path in paths], out)

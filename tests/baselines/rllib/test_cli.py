@@ -8,7 +8,7 @@ import pytest
 from matplotlib.figure import Figure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from craftworld_baselines.rllib.policies.snapshot import load_policy, load_state
+from craftworld_baselines.rllib.policies.snapshot import load_snapshot, load_state
 from craftworld_baselines.rllib.runs import training
 from tests.cli.running import craftworld
 
@@ -45,7 +45,7 @@ def assert_one_iteration_on(before, after):
 
 
 def test_a_run_leaves_a_policy_a_curve_and_tensorboard_logs(finished):
-    assert [point.steps for point in load_policy(finished).header.curve] == [0, 2 * ITERATION]
+    assert [point.steps for point in load_snapshot(finished).header.curve] == [0, 2 * ITERATION]
     assert (finished / "curve.png").read_bytes().startswith(b"\x89PNG")
     logs = EventAccumulator(str(finished / "tensorboard")).Reload()
     assert [event.step for event in logs.Scalars("evaluation/total")] == [0, 2 * ITERATION]
@@ -78,7 +78,7 @@ def test_from_with_other_settings_keeps_the_earlier_ones_on_record(finished, tmp
     flags = ("--difficulty", "hard", "--stop-at", 3 * ITERATION, "--json")
     result = craftworld("train", "--from", finished, "--out", tmp_path, *flags).json
     assert (result["recipe"]["difficulty"], result["recipe"]["max_steps"]) == ("hard", 30)
-    (earlier,) = load_policy(tmp_path).header.earlier
+    (earlier,) = load_snapshot(tmp_path).header.earlier
     assert (earlier.steps, earlier.recipe.settings.difficulty) == (2 * ITERATION, "medium")
     craftworld("curves", tmp_path, "--out", tmp_path / "curve.svg")
     assert "difficulty=medium" in (tmp_path / "curve.svg").read_text()
@@ -87,7 +87,7 @@ def test_from_with_other_settings_keeps_the_earlier_ones_on_record(finished, tmp
 def test_a_finished_run_trains_no_more_and_mends_its_policy(paused):
     (paused / "policy.safetensors").unlink()
     assert "nothing to do" in train(paused, "--stop-at", ITERATION).err
-    assert load_policy(paused).header.steps == 2 * ITERATION
+    assert load_snapshot(paused).header.steps == 2 * ITERATION
 
 
 def test_flags_override_the_config_file_even_with_default_values(tmp_path):
@@ -159,7 +159,7 @@ def test_a_policy_that_heard_nothing_is_scored_so_or_with_a_warning(tmp_path):
 def test_a_seed_decides_a_run_of_several_epochs(tmp_path):
     for name in "ab":
         train(tmp_path / name, "--epochs", 3, "--stop-at", 1)
-    np.testing.assert_equal(*(load_policy(tmp_path / name).weights for name in "ab"))
+    np.testing.assert_equal(*(load_snapshot(tmp_path / name).weights for name in "ab"))
 
 
 @pytest.mark.parametrize(

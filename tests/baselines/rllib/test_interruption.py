@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from craftworld_baselines.rllib.policies.snapshot import load_policy, load_state
+from craftworld_baselines.rllib.policies.snapshot import load_snapshot, load_state
 from tests.baselines.rllib.isolation import ROOT, isolated, run_isolated, wait_until
 
 pytestmark = pytest.mark.slow
@@ -33,7 +33,7 @@ def test_a_run_outlives_kills_and_interrupts(tmp_path):
         steps = saved_steps(tmp_path)
 
     before = load_state(tmp_path)
-    assert load_policy(tmp_path).header == before.header
+    assert load_snapshot(tmp_path).header == before.header
     result = json.loads(run_isolated(*command, "--stop-at", steps + 1, "--json"))
     assert steps < result["steps"] <= steps + 8 * 4
     updates = load_state(tmp_path).optimizer["step/actor.0.bias"]

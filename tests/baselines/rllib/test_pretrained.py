@@ -6,8 +6,8 @@ import pytest
 from craftworld import evaluate
 from craftworld.files import MB
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
-from craftworld_baselines.rllib.policies.player import PRETRAINED, pretrained_path
-from craftworld_baselines.rllib.policies.snapshot import load_policy, load_state
+from craftworld_baselines.rllib.policies.policy import PRETRAINED, pretrained_path
+from craftworld_baselines.rllib.policies.snapshot import load_snapshot, load_state
 from tests.cli.running import craftworld
 
 STATE = Path(__file__).parents[3] / "checkpoints/ippo-hard.safetensors"
@@ -16,7 +16,7 @@ NAMES = sorted(path.stem for path in PRETRAINED.glob("*.safetensors"))
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_shipped_policy_is_small_trained_on_these_rules_and_better_than_random(name):
-    header = load_policy(pretrained_path(name)).header
+    header = load_snapshot(pretrained_path(name)).header
     assert pretrained_path(name).stat().st_size <= 2 * MB
     assert (header.rules_fingerprint, header.earlier) == (rules_fingerprint(), ())
     assert header.curve[-1].steps == header.steps >= 10**7
@@ -28,7 +28,7 @@ def test_a_shipped_policy_is_small_trained_on_these_rules_and_better_than_random
 
 def test_the_long_run_continues_from_the_shipped_state(local_ray, tmp_path):
     before = load_state(STATE)
-    np.testing.assert_equal(before.weights, load_policy(pretrained_path("ippo-hard")).weights)
+    np.testing.assert_equal(before.weights, load_snapshot(pretrained_path("ippo-hard")).weights)
     flags = "--stop-at", before.header.steps + 1, "--evaluation-episodes", 4
     assert craftworld("train", "--from", STATE, "--out", tmp_path, *flags).status == 0
 

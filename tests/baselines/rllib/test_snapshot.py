@@ -14,7 +14,7 @@ from craftworld_baselines.rllib.policies.snapshot import (
     Header,
     Snapshot,
     checksum,
-    load_policy,
+    load_snapshot,
     load_state,
 )
 
@@ -36,7 +36,7 @@ def saved(policy, tmp_path_factory):
 
 
 def test_a_policy_loads_as_it_was_saved(policy, saved):
-    loaded = load_policy(saved.parent)
+    loaded = load_snapshot(saved.parent)
     assert loaded.header == policy.header
     np.testing.assert_equal(loaded.weights, policy.weights)
 
@@ -54,7 +54,7 @@ def test_any_cut_or_flipped_bit_is_refused(saved, at, cut):
     damaged = saved.with_name("damaged")
     damaged.write_bytes(content[:at] if cut else content)
     with pytest.raises(UserError, match="is damaged"):
-        load_policy(damaged)
+        load_snapshot(damaged)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_sound_file_with_the_wrong_content_is_refused(policy, tmp_path, change
     metadata = {"craftworld": header, "sha256": checksum(arrays, header)}
     safetensors.numpy.save_file(arrays, tmp_path / "file", metadata)
     with pytest.raises(UserError, match=cause):
-        load_policy(tmp_path / "file")
+        load_snapshot(tmp_path / "file")
 
 
 def test_a_small_file_that_claims_a_huge_network_does_not_build_it(policy, tmp_path, monkeypatch):
@@ -83,10 +83,10 @@ def test_a_small_file_that_claims_a_huge_network_does_not_build_it(policy, tmp_p
     Snapshot(Header(recipe=huge), policy.network).save(tmp_path / "file")
     monkeypatch.delattr(snapshot, "new_network")
     with pytest.raises(UserError, match="do not fit"):
-        load_policy(tmp_path / "file")
+        load_snapshot(tmp_path / "file")
 
 
 def test_another_programs_file_is_refused(tmp_path):
     safetensors.numpy.save_file({"x": np.zeros(1)}, tmp_path / "file")
     with pytest.raises(UserError, match="no craftworld checkpoint"):
-        load_policy(tmp_path / "file")
+        load_snapshot(tmp_path / "file")

@@ -1,43 +1,51 @@
-"""A trained network in one seat."""
+"""A trained policy as one of a team's players."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from craftworld.cli.output import complain
 from craftworld.evaluation.players import Player, Seat
+from craftworld.settings import Settings
 from craftworld.turn import Message, Turn
-from craftworld_baselines.rllib.networks import features
-from craftworld_baselines.rllib.networks.network import Network
-from craftworld_baselines.rllib.networks.sampling import ILLEGAL
-from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
-from craftworld_baselines.rllib.policies.snapshot import checksum, load_policy
+from craftworld_baselines.rllib.policies.acting import Policy
+from craftworld_baselines.rllib.policies.snapshot import checksum
 
 
 class PolicyPlayer(Player):
+    """Plays the policy file or run's folder at `path`, under the team name `name`."""
+
     track = "marl"
 
     def __init__(self, name: str, path: Path) -> None:
         super().__init__(name)
-        self.policy = load_policy(path)
+        self.policy = Policy.load(path, name)
         self.warned = False
-        if self.policy.header.rules_fingerprint != rules_fingerprint():
-            complain(f"warning: {name} was trained on rules that play differently from these")
 
     def agent(self, seat: Seat) -> "PolicyAgent":
-        never_heard = self.policy.header.recipe.settings.communication == "none"
-        if never_heard and seat.settings.communication != "none" and not self.warned:
+        """Return an agent with an empty memory, to play `seat` for one episode."""
+        return PolicyAgent(self.batch_policy(seat.settings), seat.rng)
+
+    def batch_policy(self, settings: Settings | None = None) -> Policy:
+        """Return the policy as an object that acts for many seats at once.
+
+        Given the `settings` of the game to be played, it keeps to that game's signals.
+        """
+        if settings is None:
+            return self.policy
+        never_heard = self.policy.network.recipe.settings.communication == "none"
+        if never_heard and settings.communication != "none" and not self.warned:
             self.warned = True
             complain(
                 f"warning: {self.name} was trained with --communication none, "
                 "so the signals that it hears now are noise to it"
             )
-        return PolicyAgent(self.policy.network, seat)
+        return Policy(self.policy.snapshot, settings.signals)
 
     def details(self) -> dict[str, Any]:
-        header = self.policy.header
+        """Return how the policy was trained, and a hash of its weights."""
+        header = self.policy.snapshot.header
         return {
             "model": header.recipe.algorithm,
             "training_steps": header.steps,
@@ -45,25 +53,18 @@ class PolicyPlayer(Player):
             "recipe": header.recipe.flat(),
             "earlier": [stage.model_dump(mode="json") for stage in header.earlier],
             "rules_fingerprint": header.rules_fingerprint,
-            "weights_sha256": checksum(self.policy.weights),
+            "weights_sha256": checksum(self.policy.snapshot.weights),
         }
 
 
 class PolicyAgent:
-    """Sees its own observation alone, and remembers within its episode. It reads no text."""
+    """Plays one seat for one episode with `policy`, and draws its moves with `rng`."""
 
-    def __init__(self, network: Network, seat: Seat) -> None:
-        self.network = network
-        self.rng = seat.rng
-        self.signals = max(seat.settings.signals, 1)  # may be fewer than it was trained with
-        self.memory = torch.zeros(1, 1, network.recipe.width)
+    def __init__(self, policy: Policy, rng: np.random.Generator) -> None:
+        self.policy, self.rng = policy, rng
+        self.memory = policy.initial_memory(1)
 
-    @torch.inference_mode()
     def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
-        seen = features.encode(observation[None], self.network.recipe.view)
-        batch = {name: torch.from_numpy(part[None, None]) for name, part in seen.items()}
-        outputs = self.network(batch | {"first": torch.zeros(1, 1), "memory": self.memory})
-        self.memory = outputs.memory
-        outputs.signals[..., self.signals :] = ILLEGAL
-        action, signal = self.network.choose(outputs, self.rng, progress=1)[0].flatten().tolist()
-        return Turn(action, signal)
+        """Return a move for the byte `observation`. A policy does not read the text in `inbox`."""
+        moves, self.memory = self.policy.act(observation[None], self.memory, self.rng)
+        return Turn(*moves[0].tolist())

@@ -2,28 +2,22 @@
 
 from pathlib import Path
 
-from craftworld.errors import UserError, suggestion
+from craftworld.errors import UserError
 from craftworld.evaluation.players import Context, Player
 from craftworld.extras import require_extra
-
-PRETRAINED = Path(__file__).with_name("pretrained")
+from craftworld_baselines.rllib.policies.policy import pretrained_path
 
 
 def checkpoint(argument: str, context: Context) -> Player:
+    """Return the player for the run's folder or policy file `argument`. It needs no `context`."""
     if not argument:
         raise UserError("checkpoint needs a run's folder or a policy file, as in checkpoint:runs/a")
     return _player(f"checkpoint:{argument}", Path(argument).expanduser())
 
 
 def pretrained(argument: str, context: Context) -> Player:
+    """Return the player for the shipped policy named `argument`. It needs no `context`."""
     return _player(f"pretrained:{argument}", pretrained_path(argument))
-
-
-def pretrained_path(name: str) -> Path:
-    paths = {path.stem: path for path in sorted(PRETRAINED.glob("*.safetensors"))}
-    if name not in paths:
-        raise UserError(f"no pretrained policy is named {name!r}: {suggestion(name, paths)}")
-    return paths[name]
 
 
 def _player(name: str, path: Path) -> Player:

@@ -86,7 +86,7 @@ def checksum(arrays: Arrays, header: str = "") -> str:
     return digest.hexdigest()
 
 
-def load_policy(path: Path) -> Snapshot:
+def load_snapshot(path: Path) -> Snapshot:
     """Load a policy or a state, given its file or its run's folder."""
     return _load(path / POLICY_FILE if path.is_dir() else path)
 
