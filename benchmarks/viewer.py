@@ -21,9 +21,9 @@ import numpy as np
 STEPS, SEED = 10_000, 30  # a world in which the team does not win early
 OPENING = """
 import sys, pathlib, craftworld.cli.watch
-from craftworld.viewer.screen.watch.controls import Look, Watcher, Window
+from craftworld.viewer.screen.watch.controls import ViewOptions, Watcher, Window
 window = Window("", (1280, 800))
-Watcher([pathlib.Path(sys.argv[1])], Look()).draw(window.canvas)
+Watcher([pathlib.Path(sys.argv[1])], ViewOptions()).draw(window.canvas)
 window.show()
 """
 
@@ -34,7 +34,7 @@ def write_long_replay(path: Path) -> None:
     from craftworld.evaluation.teams import Team
     from craftworld.replay.archive import pack
     from craftworld.replay.recorder import Recorder
-    from craftworld.replay.simulate import film
+    from craftworld.replay.simulate import encode_frames
     from craftworld.rules import GOOD, GOODS
     from craftworld.settings import Settings
 
@@ -55,7 +55,7 @@ def write_long_replay(path: Path) -> None:
         sys.exit(f"the episode ended after {record.steps:,} steps: choose another SEED")
     keep_alive(recorder.game)
     members = record.members()
-    for chunk in film(record, recorder):
+    for chunk in encode_frames(record, recorder):
         members |= chunk
     path.write_bytes(pack(members))
 
@@ -80,10 +80,10 @@ def opening_seconds(path: Path) -> float:
 
 def measure(path: Path) -> None:
     from craftworld.replay import read_replay
-    from craftworld.viewer.screen.watch.controls import Look, Watcher, Window
+    from craftworld.viewer.screen.watch.controls import ViewOptions, Watcher, Window
     from craftworld.viewer.trace import trace_assets, trace_html
 
-    watcher, window = Watcher([path], Look()), Window("", (1280, 800))
+    watcher, window = Watcher([path], ViewOptions()), Window("", (1280, 800))
     print(f"{watcher.steps:,} steps in {path.stat().st_size / 1e6:.2f} MB")
     print(f"opening{'':27}{opening_seconds(path):.2f} s")
 
@@ -96,7 +96,7 @@ def measure(path: Path) -> None:
     places = np.random.default_rng(0).integers(watcher.steps + 1, size=200)
     print(f"{'seeking':34}{milliseconds(show, places)}")
     for name, zoom, speed in (("team", 3, 8), ("team", 3, 64), ("whole floor", 0, 64)):
-        watcher.look.zoom = zoom
+        watcher.options.zoom = zoom
         starts = np.linspace(0, watcher.steps, 5, endpoint=False)
         positions = (starts[:, None] + np.arange(120) * speed / 60).ravel()
         print(f"{f'a frame: {name}, {speed} steps/s':34}{milliseconds(show, positions)}")

@@ -11,10 +11,10 @@ from craftworld.cli.watch import Size, parse_size
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context, ExternalPlayer
 from craftworld.evaluation.teams import Team
-from craftworld.extras import require_extra
 from craftworld.files import write_atomically
 from craftworld.printable import escaped
 from craftworld.settings import Settings
+from craftworld.viewer.screen import require_pygame
 
 HUMAN = "human"
 
@@ -41,7 +41,7 @@ def play(
     size: Size = "1280x800",
 ) -> None:
     """Take a seat by keyboard, beside any team, and keep the replay."""
-    require_extra("viewer", "pygame", "matplotlib")
+    require_pygame()
     from craftworld.evaluation.episode import Episode
     from craftworld.replay.simulate import write_replay
     from craftworld.simulation.seeds import seed_after

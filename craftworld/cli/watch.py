@@ -8,14 +8,14 @@ from typer import Argument, Option
 
 from craftworld.cli.output import progress
 from craftworld.errors import UserError
-from craftworld.extras import require_extra
 from craftworld.files import size_text, write_atomically
 from craftworld.printable import escaped
+from craftworld.viewer.screen import require_pygame
 from craftworld.viewer.theme import SPEED
 
 if TYPE_CHECKING:
     from craftworld.replay import Replay
-    from craftworld.viewer.screen.watch.layout import Look
+    from craftworld.viewer.screen.watch.layout import ViewOptions
 
 _FORMATS = (".gif", ".mp4", ".png", ".html")
 _FRAME_RATES = {".gif": 20, ".mp4": 30}
@@ -50,7 +50,7 @@ def watch(
     zoom: Annotated[int, _view("1 to 6, or 0 for the whole floor.", min=0, max=6, metavar="N")] = 3,
     bare: Annotated[bool, _view("Show the map without its panels.", "--bare")] = False,
 ) -> None:
-    """Watch a replay in a window, or export it as a film, a picture or a web page."""
+    """Watch a replay in a window, or export it as a video, a picture or a web page."""
     from craftworld.replay import read_replay
 
     if export and export.suffix.lower() not in _FORMATS:
@@ -72,20 +72,20 @@ def watch(
         _report([export])
         return
 
-    require_extra("viewer", "pygame", "matplotlib", "imageio_ffmpeg")
-    from craftworld.viewer.screen.watch.layout import Look
+    require_pygame("imageio_ffmpeg")
+    from craftworld.viewer.screen.watch.layout import ViewOptions
 
-    look = Look(seat=seat, zoom=zoom, panels=not bare)
+    options = ViewOptions(seat=seat, zoom=zoom, panels=not bare)
     if export:
         if export.suffix.lower() == ".png" and steps is None:
             chosen = chosen[-1:]
-        _report(_export(replay, export, chosen, look, pixels, speed, fps))
+        _report(_export(replay, export, chosen, options, pixels, speed, fps))
         return
 
     from craftworld.viewer.screen.watch.controls import Watcher
     from craftworld.viewer.screen.window import NoDisplay, Window
 
-    watcher = Watcher(paths, look, episode, speed)
+    watcher = Watcher(paths, options, episode, speed)
     watcher.seek(chosen[0])
     watcher.playing = len(chosen) > 1
     try:
@@ -136,21 +136,21 @@ def _export(
     replay: "Replay",
     path: Path,
     steps: range,
-    look: "Look",
+    options: "ViewOptions",
     size: tuple[int, int],
     speed: float,
     fps: int | None,
 ) -> list[Path]:
-    from craftworld.viewer.screen.watch.export import Exporter, film_positions
+    from craftworld.viewer.screen.watch.export import Exporter, video_positions
 
-    exporter, suffix = Exporter(replay, look, size), path.suffix.lower()
+    exporter, suffix = Exporter(replay, options, size), path.suffix.lower()
     if suffix == ".png":
         with progress("drawing", len(steps) if len(steps) > 1 else None) as advance:
             return exporter.write_pngs(path, steps, advance)
     rate = fps or _FRAME_RATES[suffix]
-    positions = film_positions(path, steps, speed, rate)
+    positions = video_positions(path, steps, speed, rate)
     with progress("drawing", len(positions)) as advance:
-        exporter.write_film(path, positions, rate, advance)
+        exporter.write_video(path, positions, rate, advance)
     return [path]
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from craftworld.engine.state import World
-from craftworld.extras import require_extra
 from craftworld.replay import Frame
 from craftworld.replay.simulate import visible_floors
 from craftworld.rules.observation import as_records
 from craftworld.turn import Message
 from craftworld.viewer.ansi import to_ansi
 from craftworld.viewer.pixels import pixels_shape, to_pixels
+from craftworld.viewer.screen import require_pygame
 
 __all__ = ["Renderer", "pixels_shape", "to_pixels"]
 
@@ -23,7 +23,7 @@ class Renderer:
 
     def __init__(self, mode: str) -> None:
         if mode != "ansi":
-            require_extra("viewer", "pygame", "matplotlib")
+            require_pygame()
         self._mode = mode
         self._renderer: Any = None
 

@@ -16,8 +16,8 @@ class Session:
         self.story = Story()
         self.message, self.signal = "", 0  # to go with the next move
         self.signals: dict[int, int] = {}  # by sender, those of the last step
-        self._memory = KnownMap()
-        self.scene = self.before = self._memory.scene(self.me)
+        self._known_map = KnownMap()
+        self.scene = self.before = self._known_map.scene(self.me)
         # Teammates may take seconds to answer, and the window must stay alive meanwhile.
         self._thread = ThreadPoolExecutor(1)
         self._deciding: Future[list[Turn]] | None = None
@@ -45,9 +45,9 @@ class Session:
         self.message, self.signal = "", 0
         self._deciding = self._thread.submit(self.episode.decide, {self.seat: turn})
 
-    def settle(self, patience: float) -> bool:
+    def settle(self, timeout: float) -> bool:
         """Play the step if the teammates decide within so many seconds. Return whether they did."""
-        if self._deciding is None or not wait([self._deciding], patience).done:
+        if self._deciding is None or not wait([self._deciding], timeout).done:
             return False
         deciding, self._deciding = self._deciding, None
         turns, before = deciding.result(), self.records
@@ -57,7 +57,7 @@ class Session:
         said += game.inboxes[self.seat]
         self.signals = {self.seat: own.signal, **heard_signals(self.records)}
         self.story.add(game.steps, before, self.records, said, self.signals)
-        self.before, self.scene = self.scene, self._memory.scene(self.me)
+        self.before, self.scene = self.scene, self._known_map.scene(self.me)
         return True
 
     def close(self) -> None:

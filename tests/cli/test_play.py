@@ -18,7 +18,7 @@ class Frail:
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    monkeypatch.setattr("craftworld.viewer.screen.play.controls._PATIENCE", 10)
+    monkeypatch.setattr("craftworld.viewer.screen.play.controls._WAIT_SECONDS", 10)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

@@ -9,6 +9,8 @@ import imageio_ffmpeg
 import pygame
 from PIL import Image
 
+from craftworld import parallel_env
+from craftworld.errors import UserError
 from craftworld.replay import write_witness
 from tests.cli.running import craftworld
 from tests.viewer.episodes import played
@@ -38,7 +40,7 @@ def test_png_exports_one_step_or_a_range(folder):
     assert len({Image.open(it).tobytes() for it in folder.rglob("*.png")}) == 5
 
 
-def test_films_last_as_long_as_their_steps():
+def test_videos_last_as_long_as_their_steps():
     options = ("--steps", "4:8", "--speed", "4", "--fps", "10", *SMALL)
     for name in ("a.GIF", "a.mp4"):
         assert craftworld("watch", "run", "--export", name, *options).out.startswith(
@@ -65,6 +67,20 @@ def test_the_window_opens_and_closes(monkeypatch):
     pygame.event.post(pygame.Event(pygame.KEYDOWN, key=pygame.K_q, mod=0, unicode="q"))
     result = craftworld("watch", "run", *SMALL)
     assert (result.status, result.out, result.err) == (0, "", "")
+
+
+@pytest.mark.parametrize("content", ["", "raise ImportError('undefined symbol:\\n PyGAME_C_API')"])
+def test_classic_pygame_gets_the_remedy(folder, monkeypatch, content):
+    (folder / "pygame").mkdir()
+    (folder / "pygame/__init__.py").write_text(content)
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.delitem(sys.modules, "pygame")
+    remedy = "pip install --force-reinstall pygame-ce"
+    assert remedy in craftworld("watch", "run", "--export", "a.png").refusal
+    assert remedy in craftworld("play").refusal
+    with pytest.raises(UserError, match=remedy):
+        parallel_env(render_mode="rgb_array")
+    assert craftworld("watch", "run", "--export", "a.html").status == 0
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it always has a display")

@@ -1,9 +1,14 @@
 import base64
+import json
+import random
+import sys
+import unicodedata
 
 import numpy as np
 import pytest
 
-from craftworld.replay.frames import REEL_FRAMES
+from craftworld.printable import printable
+from craftworld.replay.frames import CHUNK_FRAMES
 from craftworld.rules import FLOORS, TASK
 from craftworld.rules.creatures import BOSS
 from craftworld.viewer.pixels import views
@@ -41,10 +46,10 @@ def assert_views_match(tab, replay, step):
 
 
 def test_scrubbing_shows_each_agents_own_view_and_the_score(visit):
-    last = REEL_FRAMES + 10
+    last = CHUNK_FRAMES + 10
     replay = played("scripted", last)
     tab = visit(replay)
-    for step in (last, 1, REEL_FRAMES, REEL_FRAMES - 1, last):
+    for step in (last, 1, CHUNK_FRAMES, CHUNK_FRAMES - 1, last):
         tab.fill("#scrubber", str(step))
         assert_views_match(reach(tab, step), replay, step)
     scores = [f"{value:.1f}%" for value in replay.record.score.values()]
@@ -67,8 +72,8 @@ def test_other_floors_show_as_python_draws_them(visit, place):
 
 def test_links_name_a_step_and_an_agent(visit):
     tab = visit(played(Talker), "#step=7&agent=2", 7)
-    assert "Thought 8 of seat 2." in tab.inner_text("#mind")
-    assert "note 6" in tab.inner_text("#mind")
+    assert "Thought 8 of seat 2." in tab.inner_text("#thoughts")
+    assert "note 6" in tab.inner_text("#thoughts")
     tab.keyboard.press("ArrowRight")
     tab.wait_for_url("**#step=8&agent=2")
     tab.locator("#log a").first.click()
@@ -96,6 +101,21 @@ def test_others_words_stay_text_and_in_place(visit, page, width):  # noqa: F811
     assert attack in tab.inner_text("h1")
     assert tab.locator("img").count() == 0
     assert tab.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_the_page_cleans_text_as_python_does(visit):
+    kinds = {"Cc", "Cf", "Cs", "Zl", "Zp", "Zs", "Mn", "Mc", "Me"}
+    special = [it for it in map(chr, range(sys.maxunicode)) if unicodedata.category(it) in kinds]
+    pieces = [*"a \t\n\r\0\x1c\x85é🙂\u0301\u200b\u202e\u2028\ud800", "\r\n", "\u0489" * 3]
+    rng = random.Random(0)
+    texts = [
+        *AWKWARD,
+        *(f"a\u0301\u0301\u0301{char}\u0301" for char in special),
+        *("".join(rng.choices(pieces, k=rng.randrange(8))) for _ in range(2000)),
+    ]
+    clean = "(texts) => JSON.stringify(JSON.parse(texts).map(printable))"
+    cleaned = json.loads(visit(played()).evaluate(clean, json.dumps(texts)))
+    assert cleaned == [printable(text) for text in texts]
 
 
 def test_pages_can_share_their_assets(visit, tmp_path):

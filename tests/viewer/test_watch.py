@@ -11,7 +11,7 @@ from craftworld.rules.tasks import Stage
 from craftworld.viewer import theme
 from craftworld.viewer.scene import whole_scene
 from craftworld.viewer.screen.watch.controls import Watcher
-from craftworld.viewer.screen.watch.layout import Look
+from craftworld.viewer.screen.watch.layout import ViewOptions
 from craftworld.viewer.screen.watch.renderer import ReplayRenderer
 from craftworld.viewer.screen.widgets.camera import Camera
 from craftworld.viewer.screen.widgets.map_view import MapView, Moment
@@ -26,7 +26,7 @@ def watcher_of(folder, *replays):
     paths = [folder / f"{index}.replay" for index in range(len(replays))]
     for path, replay in zip(paths, replays, strict=True):
         path.write_bytes(replay.archive.content)
-    return Watcher(paths, Look())
+    return Watcher(paths, ViewOptions())
 
 
 @pytest.fixture
@@ -94,13 +94,13 @@ def test_the_mouse_seeks_chooses_and_scrolls(watcher):
     click(watcher, watcher.timeline.track.center)
     click(watcher, watcher.timeline.buttons["forward"].center)
     click(watcher, layout.card_boxes[2].center)
-    assert (watcher.step, watcher.look.seat) == (watcher.steps // 2 + 1, 2)
-    for box, up in ((layout.log_box, 10**6), (layout.mind_box, -(10**6))):
+    assert (watcher.step, watcher.options.seat) == (watcher.steps // 2 + 1, 2)
+    for box, up in ((layout.log_box, 10**6), (layout.thoughts_box, -(10**6))):
         before = picture(watcher)
         scroll(watcher, box, up)
         assert not np.array_equal(picture(watcher), before)
-    assert watcher.look.log_scroll == watcher.renderer.story.count(watcher.step) - 1
-    assert 0 < watcher.look.mind_scroll < 1000
+    assert watcher.options.log_scroll == watcher.renderer.story.count(watcher.step) - 1
+    assert 0 < watcher.options.thoughts_scroll < 1000
 
 
 @pytest.mark.parametrize("key", ["m", "v", "b", "h", "1", "-", "page down", "]"])
@@ -123,17 +123,17 @@ def test_help_leaves_no_trace_and_escape_quits(watcher):
 
 def test_the_next_episode_may_have_fewer_seats(watcher):
     press(watcher, "2", "]")
-    assert (watcher.steps, watcher.look.seat) == (5, 0)
+    assert (watcher.steps, watcher.options.seat) == (5, 0)
 
 
 @pytest.mark.parametrize("size", [(1280, 800), (800, 600)])
 def test_words_stay_inside_their_panels(size):
     talkative, silent = (
-        ReplayRenderer(played(Talker), Look()),
-        ReplayRenderer(played(Talker), Look()),
+        ReplayRenderer(played(Talker), ViewOptions()),
+        ReplayRenderer(played(Talker), ViewOptions()),
     )
     silent.story.lines.clear()
-    silent._mind = lambda frame, seat: [("", "")]
+    silent._thoughts = lambda frame, seat: [("", "")]
     for step in range(1, 11):
         canvases = [pygame.Surface(size), pygame.Surface(size)]
         for renderer, canvas in zip((talkative, silent), canvases, strict=True):
@@ -141,7 +141,7 @@ def test_words_stay_inside_their_panels(size):
         assert not np.array_equal(*map(to_array, canvases))
         layout = talkative.layout
         for canvas in canvases:
-            for box in (layout.map_box, layout.log_box, layout.mind_box):
+            for box in (layout.map_box, layout.log_box, layout.thoughts_box):
                 canvas.fill("black", box)
         assert np.array_equal(*map(to_array, canvases))
 
@@ -150,8 +150,8 @@ def test_words_stay_inside_their_panels(size):
 @pytest.mark.parametrize("seats", [1, 8])
 def test_every_team_fits_every_window(tmp_path, size, seats):
     watcher = watcher_of(tmp_path, played(Talker, 5, num_agents=seats))
-    watcher.look.seat = seats - 1
-    for watcher.look.zoom in (0, 1, 6):
+    watcher.options.seat = seats - 1
+    for watcher.options.zoom in (0, 1, 6):
         picture(watcher, size)
         layout = watcher.renderer.layout
         assert layout.map_box.contains(layout.map.cells[seats - 1])
@@ -160,7 +160,7 @@ def test_every_team_fits_every_window(tmp_path, size, seats):
 
 def test_the_last_floor_draws_with_full_packs():
     replay = staged(len(FLOORS) - 1, TASK[BOSS], **{good.name: good.most for good in GOODS})
-    renderer, canvas = ReplayRenderer(replay, Look()), pygame.Surface((1280, 800))
+    renderer, canvas = ReplayRenderer(replay, ViewOptions()), pygame.Surface((1280, 800))
     pictures = set()
     for position in (0, 0.5, 1):
         renderer.draw(canvas, canvas.get_rect(), position)

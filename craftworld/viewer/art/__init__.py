@@ -117,10 +117,10 @@ def draw(sprite: Sprite, colours: Inks, variant: int = 0, hat: Sprite | None = N
 def draw_surface(sprite: Sprite, colours: Inks, variant: int) -> Image:
     grid = sprite.drawings()[0] if sprite.pixels else np.full((CELL, CELL), sprite.fill)
     image = colour_in(grid, colours)
-    chance = random.Random(variant).random  # the one method whose results Python keeps stable
+    uniform = random.Random(variant).random  # the one method whose results Python keeps stable
     for _ in range(sprite.picks):
-        detail = colour_in(_grid(sprite.scatter[int(chance() * len(sprite.scatter))]), colours)
-        top, left = (int(chance() * (CELL + 1 - extent)) for extent in detail.shape[:2])
+        detail = colour_in(_grid(sprite.scatter[int(uniform() * len(sprite.scatter))]), colours)
+        top, left = (int(uniform() * (CELL + 1 - extent)) for extent in detail.shape[:2])
         place(image, detail, left, top)
     return image
 

@@ -5,14 +5,17 @@ const fontOf = (bold) => `${bold ? "bold 12px" : "13px"} system-ui, sans-serif`;
 const overlap = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
 const spaced = (name) => name.replaceAll("_", " ");
 
-/** Return text with nothing that can reorder a line or spill into the next, as words.py does. */
+const MOST_MARKS = 3; // combining marks on one letter: more would spill into other lines
+
+/** Return text for drawing, exactly as `printable` in craftworld/printable.py does. */
 function printable(text) {
-  return text
-    .replace(/\r\n?|[\v\f\x85\u2028\u2029]/g, "\n")
-    .replace(/\t/g, " ")
-    .replace(/[\u202a-\u202e\u2066-\u2069]/g, "")
-    .replace(/(?!\n)\p{Cc}/gu, "\ufffd")
-    .replace(/((?:\p{M}\p{Cf}*){3})[\p{M}\p{Cf}]+/gu, "$1");
+  if (/^[ -~\n]*$/.test(text)) return text;
+  const lines = text.replaceAll("\t", " ").replace(/\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]/g, "\n");
+  return lines
+    .replace(/\n$/, "")
+    .replace(/(?!\n)[\p{Cc}\p{Cs}]/gu, "\ufffd")
+    .replace(/\p{Cf}/gu, "")
+    .replace(/\p{M}+/gu, (run) => [...run].slice(0, MOST_MARKS).join(""));
 }
 
 class Labels {

@@ -7,7 +7,7 @@ class Player {
     this.cards = range(replay.seats).map((seat) => new Card(seat, () => this.go(this.step, seat)));
     $("agents").append(...this.cards.map((card) => card.root));
     const ablated = replay.settings.communication !== "full";
-    $("mind-panel").hidden = !replay.texts.flat().some((it) => it.notes || it.reasoning || ablated);
+    $("thoughts-panel").hidden = !replay.texts.flat().some((it) => it.notes || it.reasoning || ablated);
   }
 
   get step() {
@@ -79,7 +79,7 @@ class Player {
     showPlace(frame.agents[seat], step);
     this.cards.forEach((card, it) => card.show(frame.agents[it], it === seat));
     showLog(story, step);
-    if (!$("mind-panel").hidden) showMind(replay, frame, seat);
+    if (!$("thoughts-panel").hidden) showThoughts(replay, frame, seat);
     Object.assign($("step"), { textContent: `step ${step} of ${replay.steps}`, href: this.address });
     $("scrubber").value = this.step;
     document.body.dataset.step = step;

@@ -145,7 +145,7 @@ function logEntry({ step, kind, seats, text, times }) {
 }
 
 /** Show what a seat has just heard, and what it makes of this frame. */
-function showMind(replay, { step, heard }, seat) {
+function showThoughts(replay, { step, heard }, seat) {
   const texts = replay.texts[seat];
   let noted = step;
   while (noted >= 0 && !texts[noted]?.notes) noted--;
@@ -156,10 +156,10 @@ function showMind(replay, { step, heard }, seat) {
     [`Notes from step ${noted}`, texts[noted]?.notes],
     ...heard.filter((it) => it[1] === seat).map(([, , sender, text]) => [`Heard from ${agentName(sender)}`, text]),
   ];
-  $("mind-title").replaceChildren(coloured("span", T.colours.seats[seat], agentName(seat)), ` at step ${step}`);
-  $("mind").replaceChildren(...sections.flatMap(([heading, text]) =>
+  $("thoughts-title").replaceChildren(coloured("span", T.colours.seats[seat], agentName(seat)), ` at step ${step}`);
+  $("thoughts").replaceChildren(...sections.flatMap(([heading, text]) =>
     text ? [element("dt", {}, heading), element("dd", {}, printable(text))] : []));
-  $("mind").scrollTop = 0;
+  $("thoughts").scrollTop = 0;
 }
 
 function showMarks(events, steps) {

@@ -39,7 +39,7 @@ _KEYS = {
 }
 _ENTER = (pygame.K_RETURN, pygame.K_KP_ENTER)
 _TWEEN_SECONDS = 0.1  # also the length of a step while the seat is asleep or down
-_PATIENCE = 0.01  # seconds that a frame waits for teammates
+_WAIT_SECONDS = 0.01  # seconds that a frame waits for teammates
 
 
 class Controls:
@@ -49,11 +49,11 @@ class Controls:
         self.session, self._pace = session, pace
         self.menu = Menu(session)
         self.layout = PlayLayout(session, self.menu)
-        self.running, self.helping = True, False
+        self.running, self.showing_help = True, False
         self.draft: str | None = None  # the message being written
         self._queued: str | None = None
         self._idle = _TWEEN_SECONDS  # seconds since the last step
-        self._swallow = ""  # the text of the key that opened the message line
+        self._opening_char = ""  # the text of the key that opened the message line
 
     def run(self, window: Window) -> None:
         pygame.key.set_repeat(220, 110)
@@ -77,7 +77,7 @@ class Controls:
         if not (session.waiting or session.episode.done) and (action := self._next_action()):
             self._queued = None
             session.move(action)
-        stepped = session.settle(_PATIENCE)
+        stepped = session.settle(_WAIT_SECONDS)
         if stepped:
             self._idle = self.layout.log_scroll = 0
         return stepped
@@ -85,7 +85,7 @@ class Controls:
     def draw(self, target: Surface) -> None:
         tween = min(self._idle / _TWEEN_SECONDS, 1)
         self.layout.draw(target, tween, self._prompt(), typing=self.draft is not None)
-        if self.helping:
+        if self.showing_help:
             draw_help(target, HELP)
 
     def handle(self, event: pygame.Event) -> None:
@@ -110,7 +110,7 @@ class Controls:
                 self._wheel(event.pos, event.y)
 
     def _next_action(self) -> str | None:
-        if self.helping or self.draft is not None or self.menu.filter is not None:
+        if self.showing_help or self.draft is not None or self.menu.filter is not None:
             return None
         if self._pace:
             return (self._queued or "wait") if self._idle >= 1 / self._pace else None
@@ -133,15 +133,15 @@ class Controls:
 
     def _press(self, key: int, char: str) -> None:
         if key == pygame.K_h or char == "?":
-            self.helping = not self.helping
-        elif self.helping:
-            self.helping = key != pygame.K_ESCAPE
+            self.showing_help = not self.showing_help
+        elif self.showing_help:
+            self.showing_help = key != pygame.K_ESCAPE
         elif key in _KEYS:
             self._queued = _KEYS[key]
         elif key == pygame.K_TAB:
             self.menu.filter, self.menu.cursor = "", 0
         elif key in (*_ENTER, pygame.K_t):
-            self.draft, self._swallow = self.session.message, char
+            self.draft, self._opening_char = self.session.message, char
         elif char.isdecimal():
             signals, digit = self.session.episode.settings.signals, int(char)
             options = (self.session.signal * 10 + digit, digit)
@@ -150,14 +150,14 @@ class Controls:
             self.session.message, self.session.signal = "", 0
 
     def _type(self, text: str) -> None:
-        swallowed, self._swallow = text == self._swallow, ""
-        if self.draft is not None and not swallowed:
+        is_opening_char, self._opening_char = text == self._opening_char, ""
+        if self.draft is not None and not is_opening_char:
             self.draft = (self.draft + text)[:MAX_MESSAGE]
         elif self.menu.filter is not None:
             self.menu.filter, self.menu.cursor = (self.menu.filter + text)[:24], 0
 
     def _edit_draft(self, draft: str, key: int) -> None:
-        self._swallow = ""
+        self._opening_char = ""
         if key == pygame.K_BACKSPACE:
             self.draft = draft[:-1]
         elif key in (*_ENTER, pygame.K_ESCAPE):

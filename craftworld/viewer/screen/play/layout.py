@@ -76,10 +76,10 @@ class PlayLayout:
                     _draw_teammate(target, inside.move(0, number * _ROW + 1), mate)
 
         session = self._session
-        tellers: dict[str, list[str]] = {}
+        authors: dict[str, list[str]] = {}
         for seat, note in session.episode.seats[session.seat].briefings.items():
-            tellers.setdefault(note, []).append(agent_name(seat))
-        notes = [(", ".join(names), note) for note, names in tellers.items()]
+            authors.setdefault(note, []).append(agent_name(seat))
+        notes = [(", ".join(names), note) for note, names in authors.items()]
         self.briefing_box = Rect(
             box.left, team.bottom + GAP, box.width, box.bottom - team.bottom - GAP
         )

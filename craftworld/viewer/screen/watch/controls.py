@@ -11,7 +11,7 @@ from pygame import Rect, Surface
 from craftworld.replay import read_replay
 from craftworld.viewer import theme
 from craftworld.viewer.screen.watch import timeline
-from craftworld.viewer.screen.watch.layout import Look
+from craftworld.viewer.screen.watch.layout import ViewOptions
 from craftworld.viewer.screen.watch.renderer import ReplayRenderer
 from craftworld.viewer.screen.widgets.camera import MOST_ZOOM, WHOLE_FLOOR
 from craftworld.viewer.screen.widgets.header import draw_help
@@ -48,13 +48,17 @@ class Watcher:
     """A replay, a position in it, and the controls."""
 
     def __init__(
-        self, paths: Sequence[Path], look: Look, episode: int = 0, speed: float = theme.SPEED
+        self,
+        paths: Sequence[Path],
+        options: ViewOptions,
+        episode: int = 0,
+        speed: float = theme.SPEED,
     ) -> None:
-        self.paths, self.look, self.speed = paths, look, speed
+        self.paths, self.options, self.speed = paths, options, speed
         self.position = 0.0  # in steps; a fraction is part of the way to the next
         self.playing = self.running = True
-        self.helping = self._dragging = False
-        self._zoom = look.zoom or Look.zoom  # to come back to from the whole floor
+        self.showing_help = self._dragging = False
+        self._zoom = options.zoom or ViewOptions.zoom  # to come back to from the whole floor
         self._open(episode)
 
     @property
@@ -81,7 +85,7 @@ class Watcher:
 
     def seek(self, step: int) -> None:
         self.position = float(min(max(step, 0), self.steps))
-        self.look.log_scroll = self.look.mind_scroll = 0
+        self.options.log_scroll = self.options.thoughts_scroll = 0
 
     def draw(self, target: Surface) -> None:
         above = Rect(0, 0, target.width, target.height - timeline.HEIGHT)
@@ -89,7 +93,7 @@ class Watcher:
         self.renderer.draw(target, above, self.position)
         target.fill(theme.BACKGROUND, below)
         self.timeline.draw(target, below.inflate(-2 * GAP, 0), self.step, self.playing, self.speed)
-        if self.helping:
+        if self.showing_help:
             draw_help(target, HELP)
             self.renderer.forget()
 
@@ -110,13 +114,13 @@ class Watcher:
 
     def _open(self, episode: int) -> None:
         self.episode = episode
-        self.renderer = ReplayRenderer(read_replay(self.paths[episode]), self.look)
+        self.renderer = ReplayRenderer(read_replay(self.paths[episode]), self.options)
         record, story = self.renderer.record, self.renderer.story
         if len(self.paths) > 1:
             layout = self.renderer.layout
             layout.subtitle = f"episode {episode + 1} of {len(self.paths)} · {layout.subtitle}"
         self.steps, self.seats = record.steps, len(record.team)
-        self.look.seat = min(self.look.seat, self.seats - 1)
+        self.options.seat = min(self.options.seat, self.seats - 1)
         self.timeline = timeline.Timeline(story, self.steps)
         self._marks = stops(story.lines, self.steps)
         self.seek(0)
@@ -137,7 +141,7 @@ class Watcher:
         self.seek(steps[name])
 
     def _press(self, key: int, modifiers: int, char: str) -> None:
-        look = self.look
+        options = self.options
         if key in _COMMANDS:
             stride = 10 if modifiers & pygame.KMOD_SHIFT else 1
             self._command(_COMMANDS[key], 100 if modifiers & pygame.KMOD_CTRL else stride)
@@ -148,25 +152,25 @@ class Watcher:
         elif key == pygame.K_DOWN:
             self.speed = max((it for it in theme.SPEEDS if it < self.speed), default=self.speed)
         elif key == pygame.K_TAB:
-            look.seat = (look.seat + 1) % self.seats
+            options.seat = (options.seat + 1) % self.seats
         elif char in map(str, range(self.seats)):
-            look.seat = int(char)
+            options.seat = int(char)
         elif key == pygame.K_m:
-            look.zoom = WHOLE_FLOOR if look.zoom else self._zoom
+            options.zoom = WHOLE_FLOOR if options.zoom else self._zoom
         elif char in ("+", "=", "-"):
             self._zoom_by(-1 if char == "-" else 1)
         elif key == pygame.K_v:
-            look.sight = not look.sight
+            options.sight = not options.sight
         elif key == pygame.K_b:
-            look.panels = not look.panels
+            options.panels = not options.panels
         elif key in (pygame.K_PAGEUP, pygame.K_PAGEDOWN):
-            look.mind_scroll += _SCROLL_ROWS if key == pygame.K_PAGEDOWN else -_SCROLL_ROWS
+            options.thoughts_scroll += _SCROLL_ROWS if key == pygame.K_PAGEDOWN else -_SCROLL_ROWS
         elif char in ("[", "]"):
             self._open((self.episode + (1 if char == "]" else -1)) % len(self.paths))
         elif key in (pygame.K_h, pygame.K_F1) or char == "?":
-            self.helping = not self.helping
-        elif key == pygame.K_ESCAPE and self.helping:
-            self.helping = False
+            self.showing_help = not self.showing_help
+        elif key == pygame.K_ESCAPE and self.showing_help:
+            self.showing_help = False
         elif key in (pygame.K_q, pygame.K_ESCAPE):
             self.running = False
 
@@ -181,17 +185,17 @@ class Watcher:
         on_map = layout.map.cells if layout.map_box.collidepoint(point) else {}
         for seat, box in [*layout.card_boxes.items(), *on_map.items()]:
             if box.collidepoint(point):
-                self.look.seat = seat
+                self.options.seat = seat
 
     def _wheel(self, point: tuple[int, int], up: int) -> None:
         layout = self.renderer.layout
         if layout.log_box.collidepoint(point):
-            self.look.log_scroll += up
-        elif layout.mind_box.collidepoint(point):
-            self.look.mind_scroll -= 3 * up
+            self.options.log_scroll += up
+        elif layout.thoughts_box.collidepoint(point):
+            self.options.thoughts_scroll -= 3 * up
         elif layout.map_box.collidepoint(point):
             self._zoom_by(up)
 
     def _zoom_by(self, change: int) -> None:
-        self.look.zoom = min(max(self.look.zoom + change, WHOLE_FLOOR), MOST_ZOOM)
-        self._zoom = self.look.zoom or self._zoom
+        self.options.zoom = min(max(self.options.zoom + change, WHOLE_FLOOR), MOST_ZOOM)
+        self._zoom = self.options.zoom or self._zoom

@@ -7,7 +7,7 @@ import pygame
 from craftworld.replay import Frame
 from craftworld.viewer.art import Image
 from craftworld.viewer.scene import whole_scene
-from craftworld.viewer.screen.watch.layout import Look, WatchLayout
+from craftworld.viewer.screen.watch.layout import ViewOptions, WatchLayout
 from craftworld.viewer.screen.widgets.map_view import Moment
 from craftworld.viewer.screen.widgets.paint import to_array
 from craftworld.viewer.screen.window import NoDisplay, Window
@@ -22,15 +22,15 @@ class EnvRenderer:
         self._windowed = windowed
         self._window = _try_window() if windowed else None
         self._canvas = pygame.Surface(_SIZE, depth=32)
-        self._layout, self._story = WatchLayout(Look()), Story()
+        self._layout, self._story = WatchLayout(ViewOptions()), Story()
         self._last: tuple[int, Frame] | None = None
 
     def show(self, frame: Frame, seed: int) -> Image | None:
-        self._follow(frame, seed)
+        self._extend_story(frame, seed)
         if self._window:
-            self._obey(self._window, seats=len(frame.agents))
+            self._handle_events(self._window, seats=len(frame.agents))
         canvas = self._window.canvas if self._window else self._canvas
-        scene = whole_scene(frame, self._layout.look.seat)
+        scene = whole_scene(frame, self._layout.options.seat)
         moment = Moment(scene, scene, 1, self._story, heard_signals(frame.agents))
         self._layout.draw_panels(canvas, canvas.get_rect(), frame, moment)
         self._layout.draw_map(canvas, moment)
@@ -44,23 +44,23 @@ class EnvRenderer:
             self._window.close()
             self._window = None
 
-    def _follow(self, frame: Frame, seed: int) -> None:
+    def _extend_story(self, frame: Frame, seed: int) -> None:
         """Add to the story, or begin another if this frame is from a new episode."""
         last_seed, last = self._last or (None, frame)
         if seed != last_seed or frame.step < last.step:
-            self._layout = WatchLayout(self._layout.look, f"seed {seed}")
+            self._layout = WatchLayout(self._layout.options, f"seed {seed}")
             self._story = Story()
         elif frame.step > last.step:
             said, signals = delivered(frame.inboxes), heard_signals(frame.agents)
             self._story.add(frame.step, last.agents, frame.agents, said, signals)
         self._last = seed, frame
 
-    def _obey(self, window: Window, seats: int) -> None:
+    def _handle_events(self, window: Window, seats: int) -> None:
         for event in list(window.events()):
             if event.type == pygame.QUIT:
                 self.close()
             elif event.type == pygame.KEYDOWN and 0 <= event.key - pygame.K_0 < seats:
-                self._layout.look.seat = event.key - pygame.K_0
+                self._layout.options.seat = event.key - pygame.K_0
 
 
 def _try_window() -> Window | None:

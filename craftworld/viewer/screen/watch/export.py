@@ -1,4 +1,4 @@
-"""Writing pictures and films of a replay. No display is needed."""
+"""Writing pictures and videos of a replay. No display is needed."""
 
 import contextlib
 import io
@@ -15,7 +15,7 @@ import pygame
 from craftworld.errors import UserError
 from craftworld.files import write_atomically
 from craftworld.replay import Replay
-from craftworld.viewer.screen.watch.layout import Look
+from craftworld.viewer.screen.watch.layout import ViewOptions
 from craftworld.viewer.screen.watch.renderer import ReplayRenderer
 
 Advance = Callable[[], None]  # called for each picture
@@ -27,8 +27,8 @@ _MP4 = ["-pix_fmt", "yuv420p", "-crf", "20", "-preset", "veryfast", "-movflags",
 
 
 class Exporter:
-    def __init__(self, replay: Replay, look: Look, size: tuple[int, int]) -> None:
-        self._replay, self._look, self._size = replay, look, size
+    def __init__(self, replay: Replay, options: ViewOptions, size: tuple[int, int]) -> None:
+        self._replay, self._options, self._size = replay, options, size
 
     def write_pngs(self, path: Path, steps: range, advance: Advance) -> list[Path]:
         """Write one step to `path`, or several with their numbers added to its name."""
@@ -42,14 +42,14 @@ class Exporter:
             write_atomically(name, content.getvalue())
         return paths
 
-    def write_film(
+    def write_video(
         self, path: Path, positions: Sequence[float], rate: int, advance: Advance
     ) -> None:
         """Write a GIF or an MP4, with a frame for each position."""
         with tempfile.TemporaryDirectory() as folder:
-            draft = Path(folder, f"film{path.suffix.lower()}")
+            draft = Path(folder, f"video{path.suffix.lower()}")
             if draft.suffix == ".gif":
-                # One palette for the whole film, so that what keeps still costs nothing.
+                # One palette for the whole video, so that what keeps still costs nothing.
                 palette = Path(folder, "palette.png")
                 samples = self._pictures(positions[:: len(positions) // _PALETTE_SAMPLES + 1])
                 self._encode(samples, rate, ["-vf", "palettegen", "-update", "1", palette])
@@ -62,7 +62,7 @@ class Exporter:
     def _pictures(
         self, positions: Iterable[float], advance: Advance = lambda: None
     ) -> Iterator[pygame.Surface]:
-        renderer = ReplayRenderer(self._replay, self._look)
+        renderer = ReplayRenderer(self._replay, self._options)
         canvas = pygame.Surface(self._size, depth=32)
         for position in positions:
             renderer.draw(canvas, canvas.get_rect(), position)
@@ -86,11 +86,11 @@ class Exporter:
                     ffmpeg.stdin.write(pygame.image.tobytes(picture, "RGB"))
             complaint = ffmpeg.communicate()[1].decode(errors="replace").strip()
         if ffmpeg.returncode:
-            raise UserError(f"ffmpeg could not make the film: {complaint.partition(chr(10))[0]}")
+            raise UserError(f"ffmpeg could not make the video: {complaint.partition(chr(10))[0]}")
 
 
-def film_positions(path: Path, steps: range, speed: float, rate: int) -> list[float]:
-    """Return the position at each frame of a film that plays `speed` steps a second."""
+def video_positions(path: Path, steps: range, speed: float, rate: int) -> list[float]:
+    """Return the position at each frame of a video that plays `speed` steps a second."""
     _check_count(path, math.ceil((len(steps) - 1) * rate / speed) + 1)
     moving = np.arange(steps[0], steps[-1], speed / rate).round(6)
     return [*moving.tolist(), steps[-1]]

@@ -18,7 +18,7 @@ _WIDTH_FOR_CARDS, _WIDTH_FOR_WORDS = 1060, 780  # a narrower picture does withou
 
 
 @dataclass
-class Look:
+class ViewOptions:
     """What the watcher has chosen to see."""
 
     seat: int = 0
@@ -26,51 +26,60 @@ class Look:
     sight: bool = False  # outline each agent's window on the map
     panels: bool = True
     log_scroll: int = 0
-    mind_scroll: int = 0
+    thoughts_scroll: int = 0
 
 
 class WatchLayout:
-    def __init__(self, look: Look, subtitle: str = "") -> None:
-        self.look, self.subtitle = look, subtitle
+    def __init__(self, options: ViewOptions, subtitle: str = "") -> None:
+        self.options, self.subtitle = options, subtitle
         self.map = MapView(Camera())
-        self.map_box = self.log_box = self.mind_box = Rect(0, 0, 0, 0)
+        self.map_box = self.log_box = self.thoughts_box = Rect(0, 0, 0, 0)
         self.card_boxes: dict[int, Rect] = {}
 
     def draw_panels(
-        self, target: Surface, box: Rect, frame: Frame, moment: Moment, mind: Sequence[Section] = ()
+        self,
+        target: Surface,
+        box: Rect,
+        frame: Frame,
+        moment: Moment,
+        thoughts: Sequence[Section] = (),
     ) -> None:
         """Draw what changes only from step to step, and leave `map_box` for `draw_map`."""
-        look = self.look
+        options = self.options
         target.fill(theme.BACKGROUND, box)
         box = box.inflate(-2 * GAP, 0)
-        header.draw_header(target, box, frame.agents[look.seat], self.subtitle)
+        header.draw_header(target, box, frame.agents[options.seat], self.subtitle)
         box = Rect(box.left, box.top + header.HEIGHT, box.width, box.height - header.HEIGHT - GAP)
-        self.card_boxes, self.log_box, self.mind_box = {}, Rect(0, 0, 0, 0), Rect(0, 0, 0, 0)
+        self.card_boxes, self.log_box, self.thoughts_box = {}, Rect(0, 0, 0, 0), Rect(0, 0, 0, 0)
 
-        if look.panels and target.width >= _WIDTH_FOR_CARDS:
+        if options.panels and target.width >= _WIDTH_FOR_CARDS:
             column = Rect(box.topleft, (cards.WIDTH, box.height))
-            self.card_boxes = cards.draw_cards(target, column, frame.agents, look.seat)
+            self.card_boxes = cards.draw_cards(target, column, frame.agents, options.seat)
             box = Rect(column.right + GAP, box.top, box.width - column.width - GAP, box.height)
-        if look.panels and target.width >= _WIDTH_FOR_WORDS:
+        if options.panels and target.width >= _WIDTH_FOR_WORDS:
             width = max(target.width // (4 if self.card_boxes else 3), 290)
             self._draw_words(
-                target, Rect(box.right - width, box.top, width, box.height), moment, mind
+                target, Rect(box.right - width, box.top, width, box.height), moment, thoughts
             )
             box.width -= width + GAP
         self.map_box = box
 
     def draw_map(self, target: Surface, moment: Moment) -> None:
-        self.map.draw(target, self.map_box, moment, self.look.seat, self.look.zoom, self.look.sight)
+        self.map.draw(
+            target, self.map_box, moment, self.options.seat, self.options.zoom, self.options.sight
+        )
 
     def _draw_words(
-        self, target: Surface, box: Rect, moment: Moment, mind: Sequence[Section]
+        self, target: Surface, box: Rect, moment: Moment, thoughts: Sequence[Section]
     ) -> None:
-        look, step = self.look, moment.scene.step
+        options, step = self.options, moment.scene.step
         self.log_box = box.copy()
-        if mind:
+        if thoughts:
             self.log_box.height = box.height * 45 // 100
             top = self.log_box.bottom + GAP
-            self.mind_box = Rect(box.left, top, box.width, box.bottom - top)
-            heading = f"{agent_name(look.seat)} AT STEP {step}"
-            look.mind_scroll = draw_sections(target, self.mind_box, heading, mind, look.mind_scroll)
-        look.log_scroll = draw_log(target, self.log_box, moment.story, step, look.log_scroll)
+            self.thoughts_box = Rect(box.left, top, box.width, box.bottom - top)
+            heading = f"{agent_name(options.seat)} AT STEP {step}"
+            options.thoughts_scroll = draw_sections(
+                target, self.thoughts_box, heading, thoughts, options.thoughts_scroll
+            )
+        options.log_scroll = draw_log(target, self.log_box, moment.story, step, options.log_scroll)
