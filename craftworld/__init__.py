@@ -1,16 +1,21 @@
 """An open-world multi-agent game that measures whether AI agents can coordinate.
 
 Every factory takes the same settings as keywords: `rules`, `difficulty`, `num_agents`,
-`max_steps`, `communication`, `signals`, `shared_reward`, `observation` and `render_mode`.
+`max_steps`, `communication`, `signals`, `shared_reward`, `drill`, `drill_level`, `observation`,
+`action` and `render_mode`. docs/api.md explains them.
 Each imports what it needs when it is called, so that importing craftworld stays quick.
 """
 
+import os
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
 from craftworld.rules import ACHIEVEMENTS, ACTIONS
-from craftworld.rules.observation import unpack
+from craftworld.rules.actions import Outcome
+from craftworld.rules.drills import DRILLS, Ending
+from craftworld.rules.observation import Bearing, Status, unpack
+from craftworld.rules.tasks import Stage
 from craftworld.settings import PROTOCOL_SEEDS
 from craftworld.turn import Message, Turn
 
@@ -24,11 +29,18 @@ if TYPE_CHECKING:
 __all__ = [
     "ACHIEVEMENTS",
     "ACTIONS",
+    "DRILLS",
     "PROTOCOL_SEEDS",
+    "Bearing",
+    "Ending",
     "Message",
+    "Outcome",
+    "Stage",
+    "Status",
     "Turn",
     "env",
     "evaluate",
+    "load_policy",
     "parallel_env",
     "text_env",
     "to_floats",
@@ -65,7 +77,11 @@ def vector_env(
 ) -> "VectorEnv":
     """Return a Gymnasium vector environment with a row for each seat of each world.
 
-    With `copy=False`, each step overwrites the arrays that the last one returned.
+    Args:
+        num_worlds: how many worlds it steps at once.
+        threads: how many threads share them. The episodes do not depend on it.
+        copy: if False, each step overwrites the arrays that the last one returned.
+        **settings: as for every environment.
     """
     from craftworld.envs.vector import CraftWorldVector
 
@@ -77,6 +93,19 @@ def to_floats(observation: "ArrayLike") -> "NDArray[Any]":
     from craftworld.envs.floats import floats_of
 
     return floats_of(observation)
+
+
+def load_policy(source: str | os.PathLike[str]) -> Any:
+    """Return a trained policy that acts on batches of byte observations. It needs torch.
+
+    `source` is a shipped policy's name, such as "ippo-hard", or the path of a policy or a run.
+    """
+    from importlib.metadata import entry_points
+
+    from craftworld.extras import require_extra
+
+    require_extra("train", "torch", "safetensors")
+    return entry_points(group="craftworld.rllib")["load_policy"].load()(source)
 
 
 def __getattr__(name: str) -> Any:

@@ -10,6 +10,7 @@ from pydantic import (
     Field,
     SerializerFunctionWrapHandler,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_serializer,
 )
@@ -25,6 +26,13 @@ MAX_SIGNALS = 64
 MAX_DELAY = 31
 MAX_RANGE = 96
 MAX_MESSAGE = 400
+MAX_DRILL_LEVEL = 9
+DEFAULT_DRILL_LEVEL = 5
+DRILL_AGENTS = 3
+DRILL_NAMES = (  # of the rows in rules/drills.py, which imports this module
+    *("great_tree", "boulder", "well", "hoist", "shelter", "forge"),
+    *("swap", "rescue", "brute", "rune_lock", "causeway", "warden"),
+)
 DIFFICULTIES = {"none": 0.0, "easy": 0.3, "medium": 0.6, "hard": 0.9}
 PER_MILLE = 1000  # the engine holds chances as whole thousandths
 # The settings of release 1.0, which the canonical form always holds. Never add to these.
@@ -36,13 +44,13 @@ _ALWAYS_WRITTEN = frozenset(
 class Channel(NamedTuple):
     """A communication setting, parsed."""
 
-    mode: str  # full, none, scrambled, delay, drop or range
+    mode: str  # full, none, scrambled, noise, delay, drop or range
     amount: int = 0  # steps of delay, thousandths dropped, or tiles of range
 
     @classmethod
     def parse(cls, text: str) -> Self:
         mode, _, amount = text.partition(":")
-        if text in ("full", "none", "scrambled"):
+        if text in ("full", "none", "scrambled", "noise"):
             return cls(text)
         if mode in ("delay", "range"):
             most = MAX_DELAY if mode == "delay" else MAX_RANGE
@@ -51,7 +59,7 @@ class Channel(NamedTuple):
             return cls(mode, int(amount))
         if mode == "drop":
             return cls(mode, _thousandths(amount, "drop:P needs"))
-        raise ValueError("use full, none, scrambled, delay:N, drop:P or range:N")
+        raise ValueError("use full, none, scrambled, noise, delay:N, drop:P or range:N")
 
     def __str__(self) -> str:
         if self.mode == "drop":
@@ -76,6 +84,8 @@ class Settings(BaseModel):
     communication: str = "full"
     signals: int = Field(16, ge=0, le=MAX_SIGNALS)
     shared_reward: bool = False
+    drill: str | None = None
+    drill_level: int = Field(DEFAULT_DRILL_LEVEL, ge=0, le=MAX_DRILL_LEVEL)
 
     @classmethod
     def of(cls, /, **values: Any) -> Self:
@@ -109,7 +119,7 @@ class Settings(BaseModel):
             if name in _ALWAYS_WRITTEN or value != fields[name].default
         }
 
-    @field_validator("rules", "num_agents", "max_steps", "signals", mode="before")
+    @field_validator("rules", "num_agents", "max_steps", "signals", "drill_level", mode="before")
     @classmethod
     def _accept_numpy_integers(cls, value: Any) -> int:
         if not is_integer(value):
@@ -128,6 +138,24 @@ class Settings(BaseModel):
     @classmethod
     def _respell_communication(cls, value: str) -> str:
         return str(Channel.parse(value))
+
+    @field_validator("drill")
+    @classmethod
+    def _know_drill(cls, name: str | None, earlier: ValidationInfo) -> str | None:
+        if name is None:
+            return None
+        if name not in DRILL_NAMES:
+            raise ValueError(suggestion(name, DRILL_NAMES))
+        if earlier.data.get("num_agents", DRILL_AGENTS) != DRILL_AGENTS:
+            raise ValueError(f"drills are for {DRILL_AGENTS} agents, so leave num_agents out")
+        return str(name)
+
+    @field_validator("drill_level")
+    @classmethod
+    def _require_drill(cls, level: int, earlier: ValidationInfo) -> int:
+        if level != DEFAULT_DRILL_LEVEL and earlier.data.get("drill") is None:
+            raise ValueError("only a drill has a level, so name a drill too")
+        return level
 
 
 def is_integer(value: object) -> bool:

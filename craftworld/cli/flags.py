@@ -10,7 +10,7 @@ from typer import Option
 
 from craftworld.cli.llm_flags import llm_flags
 from craftworld.errors import UserError
-from craftworld.settings import Settings
+from craftworld.settings import DRILL_NAMES, Settings
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Keep results here. Run again to resume.")]
@@ -67,7 +67,7 @@ def settings_flags(
         int, _setting("Steps after which an episode ends.", metavar="N")
     ] = _DEFAULT.max_steps,
     communication: Annotated[
-        str, _setting("full, none, scrambled, delay:N, drop:P or range:N.", metavar="MODE")
+        str, _setting("full, none, scrambled, noise, delay:N, drop:P or range:N.", metavar="MODE")
     ] = _DEFAULT.communication,
     signals: Annotated[
         int, _setting("Symbols on the channel, silence included.", metavar="N")
@@ -75,6 +75,12 @@ def settings_flags(
     shared_reward: Annotated[
         bool, _setting("Give every agent the team's reward.", "--shared-reward")
     ] = _DEFAULT.shared_reward,
+    drill: Annotated[
+        str | None, _setting(f"Play a drill: {', '.join(DRILL_NAMES)}.", metavar="NAME")
+    ] = _DEFAULT.drill,
+    drill_level: Annotated[
+        int, _setting("0 to 9: how far from the task a drill starts.", metavar="N")
+    ] = _DEFAULT.drill_level,
     rules: Annotated[int, _setting("The rules version.", metavar="N")] = _DEFAULT.rules,
 ) -> Settings:
     return Settings.of(**locals())

@@ -1,6 +1,7 @@
 """Reading the TOML files that users type, however their editor saved them."""
 
 import io
+import math
 import re
 import tomllib
 from pathlib import Path
@@ -29,7 +30,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _read_text(path: Path) -> str:
-    best = from_bytes(read_limited(path, MAX_BYTES), cp_isolation=_ENCODINGS).best()
+    content = read_limited(path, MAX_BYTES)
+    best = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf).best()
     if best is None:
         raise UserError(f"{path} is not text in a known encoding: save it as UTF-8")
     if best.encoding == "cp1252":  # a guess, which other code pages would pass too

@@ -1,4 +1,4 @@
-"""The engine's one door: advancing a batch of worlds and collecting what they show."""
+"""The engine's entry points: they advance a batch of worlds, and write what each seat gets."""
 
 from typing import Any, NamedTuple
 
@@ -40,6 +40,8 @@ class Outputs(NamedTuple):
     truncated: Array
     ended: Array  # either of the two
     scores: Array  # shaped [len(SCORES), rows], and 0 in rows that have not ended
+    achievements: Array  # shaped [rows, len(ACHIEVEMENTS)], and likewise
+    drills: Array  # shaped [3, rows]: the id, level and Ending of a drill that has ended
 
     @classmethod
     def empty(cls, rows: int) -> "Outputs":
@@ -49,8 +51,10 @@ class Outputs(NamedTuple):
             rewards=np.empty(rows),
             terminated=np.empty(rows, bool),
             truncated=np.empty(rows, bool),
-            ended=np.empty(rows, bool),
-            scores=np.empty((len(POSSIBLE), rows)),
+            ended=np.zeros(rows, bool),
+            scores=np.zeros((len(POSSIBLE), rows)),
+            achievements=np.zeros((rows, len(WORTH)), bool),
+            drills=np.zeros((3, rows), np.int8),
         )
 
     def as_bytes(self) -> Array:
@@ -117,7 +121,7 @@ def _play(world: World, inputs: Array) -> None:
         step(world, inputs)
     elif world.phase != Phase.EDITED:
         if world.phase == Phase.OVER:
-            world.seed = next_seed(world.seed)
+            world.seed = next_seed(world.seed ^ world.team.salt)
         reset(world)
 
 
@@ -143,15 +147,27 @@ def _show(world: World, following: World, out: Outputs, first_row: int) -> None:
 @kernel
 def _conclude(world: World, out: Outputs, first_row: int) -> bool:
     terminal = is_terminal(world)
-    ended = terminal or world.team.step >= world.config.max_steps
+    ended = terminal or world.team.ending != 0 or world.team.step >= world.config.max_steps
     world.phase = Phase.OVER if ended else Phase.RUNNING
     for seat in range(world.config.agents):
         row = np.uint64(first_row + seat)
         out.terminated[row], out.truncated[row] = terminal, ended and not terminal
+        if ended or out.ended[row]:
+            _report_results(world, out, row, ended)
         out.ended[row] = ended
-        for part in range(len(POSSIBLE)):
-            out.scores[part, row] = _score(world, part) if ended else 0.0
     return ended
+
+
+@noinline_kernel
+def _report_results(world: World, out: Outputs, row: int, ended: bool) -> None:
+    """Write what an episode achieved as it ends, or clear that in the step after."""
+    team = world.team
+    for part in range(len(POSSIBLE)):
+        out.scores[part, row] = _score(world, part) if ended else 0.0
+    for index in range(len(WORTH)):
+        out.achievements[row, index] = ended and team.achievements[index // 8] >> index % 8 & 1
+    for place, value in enumerate((team.drill, team.level, team.ending)):
+        out.drills[place, row] = value if team.ending else 0
 
 
 @noinline_kernel

@@ -9,11 +9,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from craftworld.errors import UserError
 from craftworld.rules import ACHIEVEMENTS, FLOORS, GOODS
 from craftworld.rules import constants as rule
+from craftworld.rules.drills import DRILL
 from craftworld.rules.goods import POTIONS
 from craftworld.rules.observation import ACHIEVEMENT_BYTES, record
-from craftworld.settings import MAX_AGENTS, MAX_DELAY, PER_MILLE, Settings
+from craftworld.settings import DRILL_AGENTS, MAX_AGENTS, MAX_DELAY, PER_MILLE, Settings
 
 # Records have no static type, so these names only say which record a kernel expects.
 Record: TypeAlias = Any
@@ -47,12 +49,15 @@ class Phase(IntEnum):
 
 
 class Mode(IntEnum):
+    """The communication setting's kind."""
+
     FULL = 0
     NONE = 1
     SCRAMBLED = 2
     DELAY = 3
     DROP = 4
     RANGE = 5
+    NOISE = 6
 
 
 def _numbers(names: str, kind: str = "<i2") -> list[tuple[str, str]]:
@@ -111,16 +116,21 @@ FLOOR = _in_lines(
 
 CONFIG = record(
     *_numbers("agents max_steps signals shared_reward mode mode_amount alpha", "<i4"),
-    *_numbers("lock_steps handover_steps code_length answer_steps tries", "<i4"),
+    *_numbers("lock_steps handover_steps code_length answer_steps tries", "<i4"),  # set by `reset`
+    *_numbers("next_drill next_level"),  # what the next episode will be
 )
 
 TEAM = record(
     *_numbers("step night won floors_made", "<i4"),
+    *_numbers("drill level ending"),  # `drill` counts from 1, and is 0 in the ordinary game
     ("busy", "<i4", (len(FLOORS),)),  # a bit for each plot whose task is being worked or timed
     ("order", "<i2", (MAX_AGENTS,)),  # who wins this step's conflicts
     ("achievements", "u1", (ACHIEVEMENT_BYTES,)),
     ("potions", "<i2", (len(POTIONS),)),  # each colour's effect
     ("tallies", "<i2", (len(ACHIEVEMENTS),)),
+    ("step_limit", "<i4"),  # of a drill
+    ("drill_plots", "<i4"),  # a bit for each plot of the meadow whose task wins the drill
+    ("salt", "<i8"),  # set in a reseeded copy, so that its next episode is not the original's
 )
 
 # What each seat sent, and a bit for each seat that it reaches, by step in a ring
@@ -132,6 +142,14 @@ WORLDGEN_SCRATCH = record(
     ("random", "<u8"),
     *((name, "<i2", (PLOTS,)) for name in ("features", "rows", "columns")),
     ("relief", "<i2", (RELIEF_SIDE, RELIEF_SIDE)),
+)
+
+# The same for setting up a drill. Its sets of cells have a word for each row.
+DRILL_SCRATCH = _in_lines(
+    ("random", "<u8"),
+    *((name, "<i8", (MAP_ROWS,)) for name in ("open", "reached", "too_near")),
+    ("seats", "<i2", (DRILL_AGENTS,)),  # by part
+    ("camp", TASK),
 )
 
 WORLD = record(
@@ -146,6 +164,7 @@ WORLD = record(
     ),
     ("agents", AGENT, (MAX_AGENTS,)),
     ("floors", FLOOR, (len(FLOORS),)),
+    ("drill_scratch", DRILL_SCRATCH),
 )
 
 
@@ -157,9 +176,16 @@ def aligned_zeros(count: int, kind: np.dtype) -> NDArray[Any]:
 
 def worlds_from(saved: Bytes) -> NDArray[Any]:
     """Return a copy of worlds, given as bytes: a copy of records leaves their padding undefined."""
+    if len(saved) % WORLD.itemsize:
+        raise UserError("an environment unpickles only in the release of craftworld that saved it")
     worlds = aligned_zeros(len(saved) // WORLD.itemsize, WORLD)
     worlds.view(np.uint8)[:] = saved
     return worlds
+
+
+def drill_id(name: str | None) -> int:
+    """Return the engine's number for the drill of this name, which is 0 for the ordinary game."""
+    return 0 if name is None else DRILL[name] + 1
 
 
 def new_worlds(settings: Settings, count: int) -> NDArray[Any]:
@@ -173,11 +199,8 @@ def new_worlds(settings: Settings, count: int) -> NDArray[Any]:
         "mode": Mode[settings.channel.mode.upper()],
         "mode_amount": settings.channel.amount,
         "alpha": round(settings.alpha * PER_MILLE),
-        "lock_steps": rule.LOCK_STEPS.at(settings.alpha),
-        "handover_steps": rule.HANDOVER_STEPS.at(settings.alpha),
-        "code_length": rule.CODE_LENGTH.at(settings.alpha),
-        "answer_steps": rule.ANSWER_STEPS.at(settings.alpha),
-        "tries": rule.TRIES.at(settings.alpha),
+        "next_drill": drill_id(settings.drill),
+        "next_level": settings.drill_level,
     }
     for name, value in values.items():
         worlds["config"][name] = value

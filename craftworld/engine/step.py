@@ -16,11 +16,13 @@ from craftworld.engine.rng import shuffle
 from craftworld.engine.space import ahead, task_at
 from craftworld.engine.state import Agent, World
 from craftworld.engine.tables import ACTIONS, HEALTH, WAIT
+from craftworld.engine.tasks.drills import judge_drill
 from craftworld.engine.tasks.secrets import answer
 from craftworld.engine.tasks.task_updates import settle_tasks, time_tasks
 from craftworld.rules.achievements import Deed
 from craftworld.rules.actions import Effect, Outcome
 from craftworld.rules.constants import DAY_LENGTH, NIGHTFALL
+from craftworld.rules.drills import Ending
 from craftworld.rules.observation import Status
 
 
@@ -53,6 +55,8 @@ def step(world: World, inputs: Any) -> None:
         expire_requests(agent)
         agent.reward += agent.goods[HEALTH]
     time_tasks(world)
+    if world.team.drill:
+        judge_drill(world)
 
 
 @kernel
@@ -87,18 +91,20 @@ def _pass_time(world: World) -> None:
     hour = world.team.step % DAY_LENGTH
     world.team.night = hour >= NIGHTFALL
     if hour == 0:
-        witnesses = 0
+        survivors = 0
         for seat in range(world.config.agents):
             agent = world.agents[seat]
             if agent.floor == 0 and agent.status != Status.DOWN:
-                witnesses |= seat_bit(agent)
-        if witnesses:
-            credit(world, Deed.DAWN, witnesses)
+                survivors |= seat_bit(agent)
+        if survivors:
+            credit(world, Deed.DAWN, survivors)
 
 
 @kernel
 def is_terminal(world: World) -> bool:
-    """Return whether the boss has fallen or every agent is down."""
+    """Return whether the boss has fallen, every agent is down, or a drill is won or lost."""
+    if world.team.ending:
+        return world.team.ending != Ending.OUT_OF_TIME
     standing = 0
     for seat in range(world.config.agents):
         standing += world.agents[seat].status != Status.DOWN

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
-import numpy as np
 
 from craftworld.envs.presentation import METADATA, read_settings
 from craftworld.errors import UserError
@@ -12,7 +11,6 @@ from craftworld.evaluation.episode import Episode
 from craftworld.evaluation.players import Context, ExternalPlayer
 from craftworld.evaluation.teams import Member, Team
 from craftworld.settings import checked_seed
-from craftworld.simulation.actions import action_space, split_action
 from craftworld.simulation.seeds import seed_after
 from craftworld.turn import Turn
 
@@ -37,8 +35,8 @@ class OneSeat(gymnasium.Env):
         self.settings, self._presentation = read_settings(settings)
         self.metadata = dict(METADATA)  # vector wrappers write to it
         self.render_mode = self._presentation.render_mode
-        self.observation_space = self._presentation.space()
-        self.action_space = action_space(self.settings)
+        self.observation_space = self._presentation.observation_space()
+        self.action_space = self._presentation.action_space()
         self._team = _team_with(teammates, self.settings.num_agents - 1, Context(options=options))
         self._episode: Episode | None = None
 
@@ -55,7 +53,7 @@ class OneSeat(gymnasium.Env):
         episode = self._started_episode()
         game = episode.game
         game.refuse_if_done()
-        turn = Turn(*split_action(action, self.settings, f"agent_{SEAT}"))
+        turn = Turn(*self._presentation.split_action(action, self.settings, f"agent_{SEAT}"))
         episode.step(episode.decide({SEAT: turn}))
         observation, info = self._show()
         return observation, float(game.rewards[SEAT]), game.terminated, game.truncated, info
@@ -73,11 +71,10 @@ class OneSeat(gymnasium.Env):
         game = self._started_episode().game
         if self.render_mode == "human":
             self.render()
-        mask, signals = game.masks[SEAT].copy(), np.ones(self.settings.signals, np.int8)
-        info: dict[str, Any] = {"action_mask": (mask, signals) if signals.size else mask}
+        info = {"action_mask": self._presentation.sample_mask(game.masks[SEAT].copy())}
         if game.done:
-            info.update(score=game.score(), achievements=game.achievements())
-        return self._presentation.encode(game.observations[[SEAT]])[0], info
+            info.update(game.final_info())
+        return self._presentation.encode_each(game.observations[[SEAT]])[0], info
 
     def _started_episode(self) -> Episode:
         if self._episode is None:

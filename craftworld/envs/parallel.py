@@ -10,7 +10,6 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from craftworld.envs.presentation import METADATA, read_settings
 from craftworld.errors import UserError
-from craftworld.simulation.actions import action_space, split_action
 from craftworld.simulation.game import Game
 from craftworld.simulation.seeds import seed_after
 
@@ -28,13 +27,14 @@ class CraftWorld(ParallelEnv):
         self.possible_agents = [f"agent_{seat}" for seat in range(self.settings.num_agents)]
         self.agents: list[str] = []
         self.observation_spaces = {
-            name: self._presentation.space() for name in self.possible_agents
+            name: self._presentation.observation_space() for name in self.possible_agents
         }
-        self.action_spaces = {name: action_space(self.settings) for name in self.possible_agents}
-        self.state_space = self._presentation.space(self.settings.num_agents)
+        self.action_spaces = {
+            name: self._presentation.action_space() for name in self.possible_agents
+        }
+        self.state_space = self._presentation.state_space()
         self._seats = tuple(enumerate(self.possible_agents))
         self._for_all = {flag: dict.fromkeys(self.possible_agents, flag) for flag in (False, True)}
-        self._every_signal = np.ones(self.settings.signals, np.int8)
         self._game: Game | None = None
 
     def observation_space(self, agent: str) -> Any:
@@ -74,7 +74,7 @@ class CraftWorld(ParallelEnv):
 
     def state(self) -> np.ndarray:
         """Return all seats' observations joined, for centralised critics."""
-        return np.concatenate(list(self._presentation.encode(self._started_game().observations)))
+        return self._presentation.states(self._started_game().observations)[0]
 
     def render(self) -> Any:
         game = self._started_game()
@@ -84,22 +84,19 @@ class CraftWorld(ParallelEnv):
         self._presentation.close()
 
     def _play(self, game: Game, actions: Mapping[str, Any]) -> None:
-        game.play([split_action(actions[name], self.settings, name) for name in self.agents])
+        split = self._presentation.split_action
+        game.play([split(actions[name], self.settings, name) for name in self.agents])
 
     def _observations(self, game: Game) -> ByAgent:
-        rows = self._presentation.encode(game.observations)
-        if rows is game.observations:  # users may write to theirs, and `state` reads the game's
-            rows = rows.copy()
-        return self._by_agent(rows)
+        return self._by_agent(self._presentation.encode_each(game.observations))
 
     def _infos(self, game: Game) -> ByAgent:
-        infos, masks, signals = {}, game.masks, self._every_signal
-        for seat, name in self._seats:  # each mask is in the form that `sample` takes
-            mask = masks[seat]
-            infos[name] = {"action_mask": (mask, signals.copy()) if signals.size else mask}
+        infos, masks, sample_mask = {}, game.masks, self._presentation.sample_mask
+        for seat, name in self._seats:
+            infos[name] = {"action_mask": sample_mask(masks[seat])}
         if game.done:
             for info in infos.values():
-                info.update(score=game.score(), achievements=game.achievements())
+                info.update(game.final_info())
         return infos
 
     def _by_agent(self, rows: Any) -> ByAgent:
@@ -126,11 +123,26 @@ class CraftWorld(ParallelEnv):
 class AecEnv(parallel_to_aec_wrapper):
     """The AEC form. It refuses a bad action at once, rather than when the last seat has moved."""
 
+    def last(self, observe: bool = True) -> tuple[Any, ...]:
+        """Return the selected agent's reward, flags and info, and if `observe` its observation."""
+        self.env._started_game()
+        return super().last(observe)
+
+    def observe(self, agent: str) -> Any:
+        """Return what the agent of this name sees."""
+        self.env._started_game()
+        return super().observe(agent)
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        """Iterate over the agents whose turn it is, for at most `max_iter` turns."""
+        self.env._started_game()
+        return super().agent_iter(max_iter)
+
     def step(self, action: Any) -> None:
         game = self.env._started_game()
         if not self.agents:
             game.refuse_if_done()
         name = self.agent_selection
         if not (self.terminations[name] or self.truncations[name]):
-            split_action(action, self.env.settings, name)
+            self.env._presentation.split_action(action, self.env.settings, name)
         super().step(copy.copy(action))  # it is held until then, and the caller may reuse an array

@@ -1,4 +1,4 @@
-"""The settings that change how a game is shown, and never the game itself."""
+"""The settings that change how a game is shown and how moves are given, and never the game."""
 
 from typing import Any
 
@@ -7,67 +7,114 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from craftworld.engine.state import World
+from craftworld.envs.dicts import dict_space, to_dict
 from craftworld.envs.floats import FLOATS_SIZE, to_floats
 from craftworld.errors import UserError, suggestion
+from craftworld.rules import ACTIONS
 from craftworld.rules.observation import OBSERVATION_SIZE
 from craftworld.settings import Settings
+from craftworld.simulation.actions import action_space, split_action, split_joint_action
 from craftworld.simulation.messages import Inboxes
 
-OBSERVATIONS = ("floats", "bytes", "pixels")
 RENDER_MODES = ("rgb_array", "human", "ansi")
 METADATA = {"name": "craftworld_v1", "render_modes": list(RENDER_MODES), "render_fps": 10}
+_CHOICES: dict[str, tuple[str | None, ...]] = {  # each one's default comes first
+    "observation": ("floats", "bytes", "pixels", "dict"),
+    "action": ("pair", "joint"),
+    "render_mode": (None, *RENDER_MODES),
+}
 
 
 def read_settings(values: dict[str, Any]) -> tuple[Settings, "Presentation"]:
-    """Validate a factory's keyword arguments."""
+    """Validate an environment's keyword arguments, and split them into the game's and the rest."""
     values = dict(values)
-    shown = values.pop("observation", "floats"), values.pop("render_mode", None)
+    chosen = {name: values.pop(name, choices[0]) for name, choices in _CHOICES.items()}
     for name in values.keys() - Settings.model_fields.keys():
-        known = [*Settings.model_fields, "observation", "render_mode"]
+        known = [*Settings.model_fields, *_CHOICES]
         raise UserError(f"unknown setting {name!r}: {suggestion(name, known)}")
-    return Settings.of(**values), Presentation(*shown)
+    settings = Settings.of(**values)
+    for name, value in chosen.items():
+        if value not in _CHOICES[name]:
+            raise UserError(
+                f"bad {name} {value!r}: {suggestion(value, filter(None, _CHOICES[name]))}"
+            )
+    return settings, Presentation(settings, **chosen)
 
 
 class Presentation:
-    def __init__(self, observation: str, render_mode: str | None) -> None:
-        if observation not in OBSERVATIONS:
-            raise UserError(
-                f"bad observation {observation!r}: {suggestion(observation, OBSERVATIONS)}"
-            )
-        if render_mode not in (None, *RENDER_MODES):
-            raise UserError(
-                f"bad render_mode {render_mode!r}: {suggestion(render_mode, RENDER_MODES)}"
-            )
-        self.observation = observation
-        self.render_mode = render_mode
-        self._renderer: Any = None
-        if render_mode:
-            self._renderer = _viewer().Renderer(render_mode)
+    """One environment's choice of observation, action space and render mode."""
 
-    def space(self, seats: int = 1) -> spaces.Box:
-        """Return the space of one observation, or of several joined along the first axis."""
-        if self.observation == "floats":
-            return spaces.Box(-1, 1, (seats * FLOATS_SIZE,), np.float32)
-        first, *rest = (
-            (OBSERVATION_SIZE,) if self.observation == "bytes" else _viewer().pixels_shape()
-        )
-        return spaces.Box(0, 255, (seats * first, *rest), np.uint8)
+    def __init__(
+        self, settings: Settings, observation: str, action: str, render_mode: str | None
+    ) -> None:
+        self.settings = settings
+        self.observation, self.action, self.render_mode = observation, action, render_mode
+        self.joint = action == "joint" and settings.signals > 0  # else there is nothing to join
+        self.split_action = split_joint_action if self.joint else split_action
+        self._every_signal = np.ones(settings.signals, np.int8)
+        self._renderer: Any = _viewer().Renderer(render_mode) if render_mode else None
 
-    def encode(self, observations: NDArray[np.uint8], out: Any = None) -> NDArray[Any]:
-        """Turn rows of bytes into rows of observations. Floats are written to `out`, if given."""
+    def observation_space(self) -> spaces.Space[Any]:
+        """Return the space of one seat's observation."""
+        return dict_space() if self.observation == "dict" else self._box(1)
+
+    def state_space(self) -> spaces.Box:
+        """Return the space of all seats' observations, joined along the first axis."""
+        return self._box(self.settings.num_agents)
+
+    def action_space(self) -> spaces.Space[Any]:
+        """Return the space of one seat's move."""
+        if self.joint:
+            return spaces.Discrete(len(ACTIONS) * self.settings.signals)
+        return action_space(self.settings)
+
+    def encode(self, observations: NDArray[np.uint8], out: Any = None) -> Any:
+        """Turn rows of bytes into a batch of observations. Floats go to `out`, if given."""
         if self.observation == "floats":
             return to_floats(observations, out)
-        return observations if self.observation == "bytes" else _viewer().to_pixels(observations)
+        if self.observation == "bytes":
+            return observations
+        if self.observation == "dict":
+            return to_dict(observations)
+        return _viewer().to_pixels(observations)
+
+    def encode_each(self, observations: NDArray[np.uint8]) -> Any:
+        """Like `encode`, but the result can be indexed by row, and shares no memory with them."""
+        batch = self.encode(observations)
+        if self.observation == "dict":
+            return [{key: it[row] for key, it in batch.items()} for row in range(len(observations))]
+        return batch.copy() if batch is observations else batch
+
+    def states(self, observations: NDArray[np.uint8]) -> NDArray[Any]:
+        """Return a state for each world whose seats have these rows. A dict's state is bytes."""
+        rows = observations.copy() if self.observation == "dict" else self.encode_each(observations)
+        return rows.reshape(len(rows) // self.settings.num_agents, -1, *rows.shape[2:])
+
+    def sample_mask(self, legal: NDArray[np.int8]) -> Any:
+        """Return one seat's legal actions in the form that its action space's `sample` takes."""
+        if self.joint:
+            return legal.repeat(self.settings.signals)
+        return (legal, self._every_signal.copy()) if self._every_signal.size else legal
 
     def render(self, world: World, observations: NDArray[np.uint8], inboxes: Inboxes) -> Any:
+        """Draw a world from its seats' observations and inboxes, if there is a render mode."""
         return self._renderer and self._renderer.render(world, observations, inboxes)
 
     def close(self) -> None:
+        """Close the window, if one is open."""
         if self._renderer is not None:
             self._renderer.close()
 
+    def _box(self, seats: int) -> spaces.Box:
+        if self.observation == "floats":
+            return spaces.Box(-1, 1, (seats * FLOATS_SIZE,), np.float32)
+        pixels = self.observation == "pixels"
+        first, *rest = _viewer().pixels_shape() if pixels else (OBSERVATION_SIZE,)
+        return spaces.Box(0, 255, (seats * first, *rest), np.uint8)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Presentation, (self.observation, self.render_mode)  # a window cannot be copied
+        # A window cannot be copied.
+        return Presentation, (self.settings, self.observation, self.action, self.render_mode)
 
 
 def _viewer() -> Any:

@@ -1,5 +1,6 @@
 """Many worlds at once, behind Gymnasium's vector API."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,28 @@ from numpy.typing import NDArray
 
 from craftworld.engine.batch import Outputs, first_bad_row
 from craftworld.engine.compiler.jit import bind
-from craftworld.engine.state import Phase, new_worlds, worlds_from
+from craftworld.engine.state import Phase, drill_id, new_worlds, worlds_from
 from craftworld.envs.floats import FLOATS_SIZE
 from craftworld.envs.presentation import METADATA, read_settings
+from craftworld.envs.saved_worlds import pack_worlds, unpack_worlds
+from craftworld.envs.selections import masked_worlds, world_indices, world_seeds
 from craftworld.errors import UserError
+from craftworld.rules.drills import Ending
 from craftworld.rules.scoring import SCORES
-from craftworld.settings import checked_seed, is_integer
-from craftworld.simulation.actions import action_space, bad_action
+from craftworld.settings import DEFAULT_DRILL_LEVEL, MAX_SEED, Settings, is_integer
 from craftworld.simulation.seeds import seed_after
 from craftworld.simulation.threads import advancing
 
 MAX_WORLDS = 131_072  # about 11 GB of state
 Array = NDArray[Any]
+Infos = dict[str, Any]
 
 
 class CraftWorldVector(VectorEnv):
-    """One row for each seat: `row = world * num_agents + seat`. Autoreset is next-step."""
+    """One row for each seat: `row = world * num_agents + seat`. Autoreset is next-step.
+
+    Where a method takes `worlds`, that is an index, a list of them, or a boolean for each world.
+    """
 
     def __init__(self, num_worlds: int, threads: int, copy: bool, **settings: Any) -> None:
         if "num_envs" in settings:  # Gymnasium's word, which here counts seats
@@ -38,42 +45,104 @@ class CraftWorldVector(VectorEnv):
         self.num_envs = self.num_worlds * self.settings.num_agents
         self.metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}
         self.render_mode = self._presentation.render_mode
-        self.single_observation_space = self._presentation.space()
-        self.single_action_space = action_space(self.settings)
+        self.single_observation_space = self._presentation.observation_space()
+        self.single_action_space = self._presentation.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.state_space = self._presentation.space(self.settings.num_agents)
+        self.state_space = self._presentation.state_space()
         self._worlds = new_worlds(self.settings, self.num_worlds)
         self._started = False
+        self._has_drills = self.settings.drill is not None
         self._connect()
 
-    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Array, dict[str, Any]]:
-        """Start world i on seed + i, or with no seed on one derived from its last."""
-        if options and "reset_mask" in options:
-            raise UserError("worlds reset themselves when they end: leave out reset_mask")
-        if seed is None and not self._started:
-            seed = seed_after(None)
-        if seed is None:
-            self._worlds["phase"] = Phase.OVER
-        else:
-            self._worlds["seed"] = checked_seed(seed, self.num_worlds) + np.arange(self.num_worlds)
-            self._worlds["phase"] = Phase.NEW
-            super().reset(seed=int(seed))
-        self._started = True
-        observations, *_, infos = self._advance()
-        return observations, infos
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, Infos]:
+        """Start new episodes, and return every row's observation and mask.
 
-    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        """Take [rows, 2] actions and signals, or [rows] actions in silence."""
+        Args:
+            seed: world i plays `seed + i`, or `seed[i]` of a list. A world that is given None
+                plays a seed derived from its last.
+            options: `{"reset_mask": booleans}` resets only those worlds, or those rows' worlds.
+        """
+        options = dict(options or {})
+        chosen = np.arange(self.num_worlds)
+        if (mask := options.pop("reset_mask", None)) is not None:
+            chosen = masked_worlds(mask, self.num_worlds, self.settings.num_agents)
+        if len(chosen) < self.num_worlds:
+            self._refuse_if_not_started()
+        seeds = world_seeds(seed, self.num_worlds)
+        if options:
+            warnings.warn(f"reset ignores the options {list(options)}", stacklevel=2)
+        if not self._started:
+            first = seed_after(None)
+            seeds = [first + world if it is None else it for world, it in enumerate(seeds)]
+        seeded = [world for world in chosen.tolist() if seeds[world] is not None]
+        if len(seeded) == self.num_worlds:
+            super().reset(seed=seeds[0])
+        self._worlds["phase"] = Phase.EDITED
+        self._worlds["phase"][chosen] = Phase.OVER
+        self._worlds["phase"][seeded] = Phase.NEW
+        self._worlds["seed"][seeded] = [seeds[world] for world in seeded]
+        self._started = True
+        self._run()
+        return self._observe()
+
+    def step(self, actions: Any) -> tuple[Any, Array, Array, Array, Infos]:
+        """Take [rows, 2] actions and signals, or [rows] actions: silent ones, or joint ones."""
         self._refuse_if_not_started()
         self._read(np.asarray(actions))
-        return self._advance()
+        any_ended = self._run()
+        observations, infos = self._observe()
+        if any_ended:
+            self._add_results(infos)
+        out, kept = self._outputs, self._kept
+        return observations, kept(out.rewards), kept(out.terminated), kept(out.truncated), infos
+
+    def set_drills(self, worlds: Any, drill: str | None, level: int = DEFAULT_DRILL_LEVEL) -> None:
+        """Have `worlds` play this drill and level from their next episodes on.
+
+        A `drill` of None is the ordinary game, which has no level.
+        """
+        chosen = world_indices(worlds, self.num_worlds)
+        level = DEFAULT_DRILL_LEVEL if drill is None else level
+        checked = Settings.of(num_agents=self.settings.num_agents, drill=drill, drill_level=level)
+        self._worlds["config"]["next_drill"][chosen] = drill_id(checked.drill)
+        self._worlds["config"]["next_level"][chosen] = checked.drill_level
+        self._has_drills |= drill is not None
+
+    def save_worlds(self, worlds: Any) -> NDArray[np.uint8]:
+        """Return a row of bytes for each of `worlds`. Only this release can load them."""
+        self._refuse_if_not_started()
+        return pack_worlds(self._worlds, world_indices(worlds, self.num_worlds), self.settings)
+
+    def load_worlds(self, worlds: Any, states: Any, reseed: bool = True) -> tuple[Any, Infos]:
+        """Replace some worlds with saved ones, and return every row's observation and mask.
+
+        Args:
+            worlds: those to replace. Each keeps what `set_drills` chose for its next episodes.
+            states: a row from `save_worlds` for each of them.
+            reseed: give each copy new luck. Without it, copies draw the same secrets.
+        """
+        self._refuse_if_not_started()
+        chosen = world_indices(worlds, self.num_worlds)
+        if len(set(chosen.tolist())) < len(chosen):
+            raise UserError("bad worlds: one is named twice, and cannot hold two saved worlds")
+        loaded = unpack_worlds(states, len(chosen), self.settings)
+        for name in ("next_drill", "next_level"):
+            loaded["config"][name] = self._worlds["config"][name][chosen]
+        if reseed:
+            luck = self.np_random.integers(MAX_SEED, size=(3, len(chosen)))
+            loaded["random"], loaded["channel"]["random"], loaded["team"]["salt"] = luck
+        as_bytes = np.dtype((np.void, loaded.itemsize))  # a copy of records skips their padding
+        self._worlds.view(as_bytes)[chosen] = loaded.view(as_bytes)
+        self._has_drills |= bool(loaded["team"]["drill"].any())
+        self._worlds["phase"] = Phase.EDITED
+        self._run()
+        return self._observe()
 
     def state(self) -> Array:
         """Return a row for each world: its seats' observations, joined."""
         self._refuse_if_not_started()
-        observations = self._presentation.encode(self._bytes.copy())
-        return observations.reshape(self.num_worlds, *self.state_space.shape)
+        return self._presentation.states(self._bytes)
 
     def render(self) -> Any:
         """Draw the first world."""
@@ -85,53 +154,68 @@ class CraftWorldVector(VectorEnv):
         return (self._presentation.render(self._worlds[0], observations, ((),) * seats),)
 
     def close_extras(self, **kwargs: Any) -> None:
+        """Close the window, if one is open."""
         if hasattr(self, "_presentation"):  # Gymnasium also closes one whose settings were refused
             self._presentation.close()
 
     def _read(self, actions: Array) -> None:
-        rows, paired = self.num_envs, self.settings.signals > 0
-        if actions.dtype.kind in "iu" and paired and actions.shape == (rows, 2):
+        rows, signals, joint = self.num_envs, self.settings.signals, self._presentation.joint
+        whole, paired = actions.dtype.kind in "iu", signals > 0 and not joint
+        if whole and paired and actions.shape == (rows, 2):
             self._inputs[:] = actions
-        elif actions.dtype.kind in "iu" and actions.shape == (rows,):
-            self._inputs[:, 0], self._inputs[:, 1] = actions, 0
+        elif whole and actions.shape == (rows,):
+            self._inputs[:, 0], self._inputs[:, 1] = (
+                divmod(actions, signals) if joint else (actions, 0)
+            )
         else:
             shapes = f"({rows},)" + f" or ({rows}, 2)" * paired
             raise UserError(
                 f"bad actions, {actions.dtype} shaped {actions.shape}: use integers shaped {shapes}"
             )
-        if (row := self._first_bad_row()) >= 0:
-            raise bad_action(actions[row].tolist(), self.settings, f"row {row}")
+        if (row := self._first_bad_row()) >= 0:  # this raises the error that names the row
+            self._presentation.split_action(actions[row], self.settings, f"row {row}")
 
-    def _advance(self) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        any_ended = self._run()
-        observations, masks, rewards, terminated, truncated, ended, scores = (
-            map(np.copy, self._parts) if self.copy else self._parts
-        )
-        infos = {"action_mask": masks}
-        if any_ended:
-            infos |= _nested_scores(scores, ended)
+    def _observe(self) -> tuple[Any, Infos]:
         if self.render_mode == "human":
             self.render()
-        observations = self._presentation.encode(observations, self._floats)
-        return observations, rewards, terminated, truncated, infos
+        masks, shown = self._outputs.masks, self._presentation
+        masks = masks.repeat(self.settings.signals, axis=1) if shown.joint else self._kept(masks)
+        observations = shown.encode(self._bytes, self._floats)
+        if observations is self._bytes:
+            observations = self._kept(observations)
+        return observations, {"action_mask": masks, "_action_mask": self._kept(self._every_row)}
+
+    def _add_results(self, infos: Infos) -> None:
+        """Add what ended episodes achieved. Beside each key, `_key` says which rows have it."""
+        out, ended = self._outputs, self._kept(self._outputs.ended)
+        infos["score"] = _masked(dict(zip(SCORES, self._kept(out.scores), strict=True)), ended)
+        infos["_score"] = ended
+        infos |= _masked({"achievements": self._kept(out.achievements)}, ended)
+        if self._has_drills and out.drills.any():
+            drill, level, ending = self._kept(out.drills)
+            results = {"drill": drill - 1, "drill_level": level, "ending": ending}
+            infos |= _masked({"success": ending == Ending.WON.value, **results}, ending > 0)
+
+    def _kept(self, buffer: Array) -> Array:
+        return buffer.copy() if self.copy else buffer
 
     def _connect(self) -> None:
         """Make the buffers, and bind the engine to them."""
-        out = Outputs.empty(self.num_envs)
+        self._outputs = Outputs.empty(self.num_envs)
         self._inputs = np.zeros((self.num_envs, 2), np.int64)
-        self._bytes = out.as_bytes()
-        self._parts = self._bytes, *out[1:]
+        self._bytes = self._outputs.as_bytes()
+        self._every_row = np.ones(self.num_envs, bool)
         reuses_floats = self._presentation.observation == "floats" and not self.copy
         self._floats = np.empty((self.num_envs, FLOATS_SIZE), np.float32) if reuses_floats else None
-        self._run = advancing(self._worlds, self._inputs, out, self.threads)
+        self._run = advancing(self._worlds, self._inputs, self._outputs, self.threads)
         self._first_bad_row = bind(first_bad_row, self._inputs, self.settings.signals)
 
     def _refuse_if_not_started(self) -> None:
         if not self._started:
-            raise UserError("the worlds have not started: call reset() first")
+            raise UserError("the worlds have not started: call reset() for all of them first")
 
     def __getstate__(self) -> dict[str, Any]:
-        buffers = dict.fromkeys(("_inputs", "_parts", "_floats", "_run", "_first_bad_row"))
+        buffers = dict.fromkeys(("_inputs", "_outputs", "_floats", "_run", "_first_bad_row"))
         return {**self.__dict__, **buffers, "_worlds": self._worlds.view(np.uint8)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -141,9 +225,5 @@ class CraftWorldVector(VectorEnv):
         self._bytes[:] = state["_bytes"]
 
 
-def _nested_scores(scores: Array, ended: Array) -> dict[str, Any]:
-    """Nest the scores as Gymnasium does: beside each key, `_key` says which rows have it."""
-    nested = {}
-    for part, name in enumerate(SCORES):
-        nested[name], nested["_" + name] = scores[part], ended
-    return {"score": nested, "_score": ended}
+def _masked(values: Infos, rows: Array) -> Infos:
+    return values | {f"_{name}": rows for name in values}

@@ -26,6 +26,12 @@ class Scaled(NamedTuple):
     tight: int
 
     def at(self, alpha: float) -> int:
-        weight = round(alpha * PER_MILLE)
-        blend = self.loose * (PER_MILLE - weight) + self.tight * weight
-        return (blend + PER_MILLE // 2) // PER_MILLE
+        """Return the number at difficulty `alpha`."""
+        return blend(self, round(alpha * PER_MILLE))
+
+
+def blend(number: Scaled, weight: int) -> int:
+    """Return `number` at an α of `weight` thousandths. The engine compiles this too."""
+    return (
+        number.loose * (PER_MILLE - weight) + number.tight * weight + PER_MILLE // 2
+    ) // PER_MILLE

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from craftworld.engine.batch import Outputs
 from craftworld.engine.state import Phase, World, new_worlds, worlds_from
 from craftworld.errors import UserError
+from craftworld.rules.drills import Ending
 from craftworld.rules.observation import achievement_names
 from craftworld.rules.scoring import score
 from craftworld.settings import Settings, checked_seed
@@ -36,6 +37,16 @@ class Game:
     @property
     def world(self) -> World:
         return self._worlds[0]
+
+    @property
+    def ending(self) -> Ending:
+        """How the drill ended; `Ending.NONE` until it has, and in the ordinary game."""
+        return Ending(self.world.team.ending)
+
+    @property
+    def success(self) -> bool | None:
+        """Whether the drill has been won; None in the ordinary game."""
+        return None if self.settings.drill is None else self.ending == Ending.WON
 
     def step(
         self,
@@ -77,6 +88,13 @@ class Game:
 
     def score(self) -> dict[str, float]:
         return score(self.achievements())
+
+    def final_info(self) -> dict[str, Any]:
+        """Return what an environment adds to each agent's info as the episode ends."""
+        info: dict[str, Any] = {"score": self.score(), "achievements": self.achievements()}
+        if self.settings.drill:
+            info.update(success=self.success, ending=self.ending)
+        return info
 
     def digest(self) -> str:
         """Return a hash of the whole state. It follows the record's layout, so no file holds it."""

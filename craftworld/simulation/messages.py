@@ -19,11 +19,14 @@ class MessageQueue:
         channel = settings.channel
         self._delay = channel.amount if channel.mode == "delay" else 0
         self._scrambled = channel.mode == "scrambled"
+        self._drowned = channel.mode == "noise"
         self._due: dict[int, Inboxes] = {}
         self.nothing: Inboxes = ((),) * settings.num_agents
 
     def send(self, world: World, step: int, texts: Sequence[str]) -> None:
         """Queue each seat's text, once the world has played the step."""
+        if self._drowned:  # that any text came at all would tell when it was sent
+            return
         reach = world.channel.sent[step % RING].reach.tolist()
         sent = [
             Message(seat, FILLER if self._scrambled else text[:MAX_MESSAGE])

@@ -1,7 +1,10 @@
 """Running the engine on several of numba's threads."""
 
+import contextlib
 import functools
+import os
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -13,19 +16,37 @@ from craftworld.engine.batch import Outputs, advance, advance_in_parallel
 from craftworld.engine.compiler.jit import bind
 from craftworld.engine.state import LINE
 
+# numba's workqueue layer aborts the process if two threads use it at once.
+_WORKQUEUE = threading.Lock()
+# The pool's threads do not survive a fork, and GNU OpenMP kills a child that asks for them.
+_pool_was_lost = False
+
 
 def advancing(
     worlds: NDArray[Any], inputs: NDArray[Any], out: Outputs, threads: int = 1
 ) -> Callable[[], int]:
-    """Return a function that advances the worlds, and counts the episodes that ended."""
-    # One thread stays clear of OpenMP, whose GNU build kills a forked child.
-    if threads == 1:
-        return bind(advance, worlds, inputs, out, 0, len(worlds))
+    """Return a function that advances `worlds` by `inputs` into `out`, on up to `threads` threads.
+
+    It returns the number of episodes that ended.
+    """
+    alone = bind(advance, worlds, inputs, out, 0, len(worlds))
+    if threads == 1 or _pool_was_lost:
+        return alone
     _start_pool()
-    pool = numba.config.NUMBA_NUM_THREADS
-    cursors = np.zeros((min(threads, pool), LINE), np.int64)  # wide, so that none share a line
-    run = bind(advance_in_parallel, worlds, inputs, out, cursors)
-    return run if threads >= pool else functools.partial(_on_part_of_pool, threads, run)
+    threads = min(threads, numba.config.NUMBA_NUM_THREADS)
+    cursors = np.zeros((threads, LINE), np.int64)  # wide, so that none share a cache line
+    together = bind(advance_in_parallel, worlds, inputs, out, cursors)
+    if threads < numba.config.NUMBA_NUM_THREADS:
+        together = functools.partial(_on_part_of_pool, threads, together)
+    turn = _WORKQUEUE if numba.threading_layer() == "workqueue" else contextlib.nullcontext()
+
+    def run() -> int:
+        if _pool_was_lost:
+            return alone()
+        with turn:
+            return together()
+
+    return run
 
 
 def _start_pool() -> None:
@@ -45,3 +66,13 @@ def _on_part_of_pool(threads: int, run: Callable[[], int]) -> int:
         return run()
     finally:
         numba.set_num_threads(before)
+
+
+def _note_fork() -> None:
+    global _pool_was_lost
+    with contextlib.suppress(ValueError):  # raised if no pool was started
+        _pool_was_lost = bool(numba.threading_layer())
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)

@@ -1,9 +1,10 @@
-"""Where compiled code is kept, under a key that covers every engine and rules source."""
+"""Where compiled code is kept, under a key that covers the processor and the sources."""
 
 import contextlib
 import functools
 import hashlib
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,8 +12,9 @@ from typing import Any
 
 import numba
 from numba.core import caching
+from numba.core.registry import cpu_target
 
-_PACKAGE = Path(__file__).parents[2]
+_IMPORT = re.compile(r"^from (craftworld[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def cache_folder() -> Path:
@@ -23,13 +25,33 @@ def cache_folder() -> Path:
 
 
 @functools.cache
-def _source_key(own_file: str) -> str:
-    """Hash all that a kernel can depend on. numba itself notices only the entry's own file."""
-    sources = [*_PACKAGE.glob("engine/**/*.py"), *_PACKAGE.glob("rules/*.py")]
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in [*sorted(sources), _PACKAGE / "settings.py", Path(own_file)]:
-        digest.update(path.read_bytes())
+def _cache_key(own_file: str) -> str:
+    """Hash all that an entry's machine code depends on. numba itself notices only its own file.
+
+    Each processor gets a folder of its own, as numba's files within one are named by a count, and
+    machines that share a home folder could overwrite each other's.
+    """
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK} {processor}".encode())
+    for source in sorted(map(_source, _with_imports(own_file))):
+        digest.update(source.encode())
     return digest.hexdigest()[:16]
+
+
+def _with_imports(own_file: str) -> set[str]:
+    """Return a file, and all craftworld sources that it imports at any depth."""
+    files, unread = set(), {own_file}
+    while unread:
+        files.add(file := unread.pop())
+        for package, names in _IMPORT.findall(_source(file)):
+            modules = package, *(f"{package}.{name}" for name in re.findall(r"\w+", names))
+            unread |= {getattr(sys.modules.get(name), "__file__", file) for name in modules} - files
+    return files
+
+
+@functools.cache
+def _source(file: str) -> str:
+    return Path(file).read_text("utf-8")
 
 
 class _Locator(caching._CacheLocator):
@@ -44,7 +66,7 @@ class _Locator(caching._CacheLocator):
         return str(cache_folder() / self.get_source_stamp())
 
     def get_source_stamp(self) -> str:
-        return _source_key(self._py_file)
+        return _cache_key(self._py_file)
 
     def get_disambiguator(self) -> str:
         return "entry"

@@ -21,6 +21,8 @@ def transmit(world: World, inputs: Any) -> None:
         signal = inputs[seat, 1]
         if signal and world.config.mode == Mode.SCRAMBLED:
             signal = 1 + below(world.channel, world.config.signals - 1)
+        elif world.config.mode == Mode.NOISE:
+            signal = below(world.channel, world.config.signals)
         sent.signal[seat] = signal
         sent.reach[seat] = _audience(world, world.agents[seat])
 
@@ -30,6 +32,8 @@ def _audience(world: World, speaker: Agent) -> int:
     mode, amount = world.config.mode, world.config.mode_amount
     if mode == Mode.DROP and happens(world.channel, amount):
         return 0
+    if mode == Mode.NOISE:  # even a sleeper's silence would be a signal
+        return _EVERYONE
     if mode == Mode.NONE or speaker.status == Status.ASLEEP:
         return 0
     if mode != Mode.RANGE:

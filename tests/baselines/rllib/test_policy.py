@@ -90,7 +90,5 @@ def test_bad_arrays_get_one_line(policy, observations):
 
 @pytest.mark.slow
 def test_loading_a_policy_does_not_import_ray():
-    program = (
-        "import sys, craftworld as c; c.load_policy('ippo-hard'); print('ray' in sys.modules)"
-    )
+    program = "import sys, craftworld as c; c.load_policy('ippo-hard'); print('ray' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"

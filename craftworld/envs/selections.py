@@ -1,0 +1,58 @@
+"""Checking the arguments that pick some of a vector environment's worlds, or seed them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from craftworld.documents import short
+from craftworld.errors import UserError
+from craftworld.settings import checked_seed
+
+
+def world_indices(worlds: Any, count: int) -> NDArray[np.intp]:
+    """Return the worlds that an index, a list of them, or a boolean for each world picks."""
+    try:
+        picked = np.atleast_1d(worlds)
+    except ValueError:
+        picked = np.array([None])
+    if picked.dtype == bool and picked.shape == (count,):
+        return np.flatnonzero(picked)
+    if picked.ndim != 1 or (picked.size and picked.dtype.kind not in "iu"):
+        raise UserError(
+            f"bad worlds {_brief(worlds)}: give a list of indices, or a boolean for each of the "
+            f"{count} worlds"
+        )
+    for index in picked[(picked < 0) | (picked >= count)][:1]:
+        raise UserError(f"bad world index {index}: use a whole number from 0 to {count - 1}")
+    return picked.astype(np.intp)
+
+
+def masked_worlds(mask: Any, count: int, seats: int) -> NDArray[np.intp]:
+    """Return the worlds that a `reset_mask` picks. It has a boolean for each world, or each row."""
+    flags = np.asarray(mask)
+    if flags.dtype != bool or flags.shape not in ((count,), (count * seats,)):
+        raise UserError(
+            f"bad reset_mask, {flags.dtype} shaped {flags.shape}: give a boolean for each of the "
+            f"{count} worlds, or for each of the {count * seats} rows"
+        )
+    by_world = flags.reshape(count, -1)
+    for world in np.flatnonzero(by_world.any(axis=1) != by_world.all(axis=1))[:1]:
+        raise UserError(f"bad reset_mask: it picks only some of world {world}'s rows")
+    return np.flatnonzero(by_world[:, 0])
+
+
+def world_seeds(seed: Any, count: int) -> list[int | None]:
+    """Return a seed or None for each world, given None, a first seed, or a list of either."""
+    if seed is None:
+        return [None] * count
+    if not isinstance(seed, list | tuple | range) and np.ndim(seed) == 0:
+        first = checked_seed(seed, count)
+        return list(range(first, first + count))
+    if len(seed) != count:
+        raise UserError(f"bad seed list of length {len(seed)}: give one for each of {count} worlds")
+    return [None if one is None else checked_seed(one) for one in seed]
+
+
+def _brief(value: Any) -> str:
+    return " ".join(short(value).split())
