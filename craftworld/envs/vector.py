@@ -212,7 +212,7 @@ class CraftWorldVector(VectorEnv):
 
     def _refuse_if_not_started(self) -> None:
         if not self._started:
-            raise UserError("the worlds have not started: call reset() for all of them first")
+            raise UserError("the worlds have not started: call reset() first")
 
     def __getstate__(self) -> dict[str, Any]:
         buffers = dict.fromkeys(("_inputs", "_outputs", "_floats", "_run", "_first_bad_row"))

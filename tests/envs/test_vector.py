@@ -126,7 +126,7 @@ def test_resets_with_no_seed_give_new_worlds_that_follow_from_the_last():
     assert len(set(worlds(0) + worlds(None) + worlds(None))) == 36
 
 
-@pytest.mark.parametrize("seed", [-1, MAX_SEED, 1.5, "1", [1, 2]])
+@pytest.mark.parametrize("seed", [-1, MAX_SEED, 1.5, "1", [1], [1, -2], [1, "2"], [[1], [2]]])
 def test_a_bad_seed_is_named(seed):
     with pytest.raises(UserError, match="bad seed"):
         craftworld.vector_env(2).reset(seed=seed)

@@ -8,9 +8,9 @@ from craftworld_baselines.scripted.code import BRIEFING
 def scripted(argument: str, context: Context) -> Player:
     if argument:
         raise UserError(f"the team scripted takes no argument: remove ':{argument}'")
-    from craftworld_baselines.scripted.player import Scripted
+    from craftworld_baselines.scripted.drill_player import scripted_agent
 
-    return FactoryPlayer("scripted", Scripted, track="scripted", briefing=BRIEFING)
+    return FactoryPlayer("scripted", scripted_agent, track="scripted", briefing=BRIEFING)
 
 
 def probe(argument: str, context: Context) -> Player:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from craftworld.rules.constants import CODE_LENGTH, RUNES, TRIES
 from craftworld.rules.observation import Status
 from craftworld.settings import Settings
 from craftworld.turn import Message, Turn
@@ -58,16 +59,31 @@ FOLLOW: tuple[Skill, ...] = (
 )
 
 
+_WORTH_A_GUESS = 0.05  # below this chance, a task's points do not pay for its time and wounds
+
+
+def _guessing_odds(alpha: float) -> float:
+    """Return about the chance that guessing finishes an information task."""
+    return TRIES.at(alpha) / len(RUNES) ** CODE_LENGTH.at(alpha)
+
+
 class Scripted:
+    """One seat in the ordinary game. It plays `lead` while it leads, and otherwise `follow`."""
+
     lead, follow = LEAD, FOLLOW
 
     def __init__(self, seat: int, settings: Settings, rng: np.random.Generator) -> None:
         self.mind = Mind(settings, rng)
         self._seats = settings.num_agents
+        self.skips_secrets = self.mind.muted and _guessing_odds(settings.alpha) < _WORTH_A_GUESS
         self.skill = ""  # the one that chose the last action
 
     def perceive(self, observation: np.ndarray) -> Percept:
-        return Percept(observation, self._seats)
+        """Read `observation`, leaving out the tasks that this seat walks past."""
+        now = Percept(observation, self._seats)
+        if self.skips_secrets:
+            now.jobs = [job for job in now.jobs if job.rule.family != "information"]
+        return now
 
     def act(self, observation: np.ndarray, inbox: Sequence[Message]) -> Turn:
         mind = self.mind

@@ -140,7 +140,7 @@ def keep_time(mind: Mind) -> str | None:
     now, job = mind.now, mind.job
     if now.secret:
         return secrets.tell(mind)
-    if job is None or (mind.leader is None and not _stays_on(mind, job)):
+    if job is None or (mind.leader is None and not stays_on(mind, job)):
         return None
     if job.rule.method == Method.SYNC and now.ahead == job.cell and _all_set(mind, job):
         return "interact"
@@ -202,7 +202,7 @@ def back_off(mind: Mind) -> str | None:
     return None
 
 
-def _stays_on(mind: Mind, job: Job) -> bool:
+def stays_on(mind: Mind, job: Job) -> bool:
     now = mind.now
     patience = PATIENCE * (4 if job.rule.creature else 1)
     if now.outcome == Outcome.POOL_SHORT or mind.streak(("at", job.key), 15) > patience:

@@ -1,4 +1,4 @@
-"""Teams that try to collect Coordination without earning it. `craftworld audit` plays them."""
+"""Teams that try to collect Coordination without gear, without teammates or without signals."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from craftworld.rules.actions import Effect
 from craftworld.rules.constants import FACINGS, STARVING
 from craftworld.rules.goods import OFFERED
 from craftworld.rules.tasks import Stage
+from craftworld.settings import Settings
 from craftworld_baselines.scripted.grid import gap
 from craftworld_baselines.scripted.mind import Mind
 from craftworld_baselines.scripted.percept import Percept
@@ -14,7 +15,7 @@ from craftworld_baselines.scripted.player import FOLLOW, LEAD, Scripted
 from craftworld_baselines.scripted.skills import fighting, secrets, supply, survival, travel
 
 _TASK_TILES = tuple(tile.name for tile in TILES if tile.group == "task")
-_TRADES = sum(
+TRADES = sum(
     1 << i for i, row in enumerate(ACTION_ROWS) if Effect.REQUEST <= row.effect <= Effect.ACCEPT
 )
 _BOREDOM = 40  # steps at one task
@@ -65,7 +66,7 @@ class Loner(Scripted):
 
     def perceive(self, observation: np.ndarray) -> Percept:
         now = Percept(observation, seats=1)
-        now.jobs, now.legal = [], now.legal & ~_TRADES
+        now.jobs, now.legal = [], now.legal & ~TRADES
         return now
 
 
@@ -121,5 +122,6 @@ class Mime(Scripted):
 
     lead, follow = (_mime, *LEAD), (_mime, *FOLLOW)
 
-
-PROBES = {"huddle": Huddle, "loners": Loner, "barterers": Barterer, "mimes": Mime}
+    def __init__(self, seat: int, settings: Settings, rng: np.random.Generator) -> None:
+        super().__init__(seat, settings, rng)
+        self.skips_secrets = False
