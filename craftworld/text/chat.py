@@ -3,10 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict, runtime_checkable
 
-from craftworld.text.tags import REASONING, split_tags
+from craftworld.text.tags import REASONING
+from craftworld.text.thoughts import split_reply
 
 
 class ChatMessage(TypedDict):
+    """One message of a conversation, in the form that chat APIs take."""
+
     role: Literal["system", "user", "assistant"]
     content: str
 
@@ -22,6 +25,7 @@ class Reply(NamedTuple):
     cached_tokens: int = 0  # the part of the input that the provider's cache served
     estimated: bool = False  # the provider gave no token counts
     cost: float | None = None  # US dollars; None when the price is unknown
+    legacy: bool = False  # release 1.0 journalled it, and later prompts rest on how that read it
 
     @property
     def text(self) -> str:
@@ -47,19 +51,21 @@ class Reply(NamedTuple):
         }
 
     def _joined(self, tag: str | None) -> str:
-        parts = split_tags(self.content or "", ())
+        parts = split_reply(self.content or "", (), legacy=self.legacy)
         return "\n".join(part.text.strip() for part in parts if part.tag == tag).strip()
 
 
 @runtime_checkable
 class Chat(Protocol):
+    """Anything that answers a conversation: a model, a script or a user's function."""
+
     async def ask(
         self,
         conversation: str,
         messages: Sequence[ChatMessage],
         schema: Mapping[str, Any] | None = None,
     ) -> Reply:
-        """Return the model's reply, held to the JSON `schema` if there is one.
+        """Return the model's reply to `messages`, held to the JSON `schema` if there is one.
 
         Asking the same messages under the same `conversation` label gives the journalled reply,
         so independent samples need labels of their own. A provider's fault raises.

@@ -10,6 +10,7 @@ from craftworld.rules.constants import FACINGS
 from craftworld.settings import MAX_MESSAGE, Settings
 from craftworld.text.quoting import quoted, storable
 from craftworld.text.tags import REASONING, Segment, before_first_tag, enclosed, split_tags
+from craftworld.text.thoughts import split_reply, split_thoughts
 from craftworld.turn import Turn
 
 MAX_REPLY = 1_000_000
@@ -41,6 +42,8 @@ _DECORATION = re.compile(r"""[\s*_`'"“”‘’\\\[\]-]""")  # noqa: RUF001
 
 
 class Parsed(NamedTuple):
+    """The turn that a reply gives, and what was wrong with the reply."""
+
     turn: Turn  # its action is `wait` after a failure
     failure: str | None = None  # a key of FAILURES
     error: str | None = None  # the same, in words for the agent
@@ -48,7 +51,7 @@ class Parsed(NamedTuple):
 
 
 def squeezed(name: str) -> str:
-    """Return a name without its case, spacing and markdown."""
+    """Return `name` without its case, spacing and markdown."""
     return _DECORATION.sub("", name).lower().removesuffix(".")
 
 
@@ -58,6 +61,7 @@ _ACTION_BY_SPELLING = {
 
 
 def action_named(text: str) -> str | None:
+    """Return the action that `text` spells, or None if it spells none."""
     return _ACTION_BY_SPELLING.get(squeezed(text))
 
 
@@ -65,22 +69,39 @@ Resolver = Callable[[str], str | None]
 
 
 def failed(failure: str, about: str = "") -> Parsed:
+    """Return a `wait` for `failure`, a key of FAILURES, whose wording may quote `about`."""
     return Parsed(Turn("wait"), failure, FAILURES[failure].format(quoted(about[:60])))
 
 
 def parse_reply(
-    reply: str, signals: int = DEFAULT_SIGNALS, resolve: Resolver = action_named
+    reply: str,
+    signals: int = DEFAULT_SIGNALS,
+    resolve: Resolver = action_named,
+    *,
+    legacy: bool = False,
 ) -> Parsed:
-    """Read `<action>NAME</action>` and its optional companions, on a channel of `signals`."""
+    """Read `<action>NAME</action>`, and any <message>, <signal>, <notes> and <reasoning>.
+
+    A model's thoughts become the turn's reasoning, and nothing in them is played or sent.
+
+    Args:
+        reply: what the model wrote.
+        signals: how many symbols the channel has, silence included.
+        resolve: gives the action that a text names, or None if it names none.
+        legacy: read as release 1.0 did, which knew fewer markers of thoughts. It is for replies
+            that 1.0 journalled, so that a resumed run sends the prompts that it has paid for.
+    """
     if len(reply) > MAX_REPLY:
         return failed("too_long")
     if not reply.strip():
         return failed("empty")
-    return _assembled(split_tags(reply, _FIELDS), signals, resolve)
+    return _assembled(split_reply(reply, _FIELDS, legacy=legacy), signals, resolve, legacy)
 
 
-def parse_json_reply(reply: str, signals: int, resolve: Resolver = action_named) -> Parsed:
-    """Read a JSON object whose keys are the tags of `parse_reply`."""
+def parse_json_reply(
+    reply: str, signals: int, resolve: Resolver = action_named, *, legacy: bool = False
+) -> Parsed:
+    """Read a JSON object whose keys are the tags of `parse_reply`. It takes the same arguments."""
     if len(reply) > MAX_REPLY:
         return failed("too_long")
     if not reply.strip():
@@ -88,13 +109,13 @@ def parse_json_reply(reply: str, signals: int, resolve: Resolver = action_named)
     thoughts: list[Segment] = []
     pairs = _json_pairs(reply)
     if pairs is None:
-        parts = split_tags(reply, ())
+        parts = split_reply(reply, (), legacy=legacy)
         thoughts = [part for part in parts if part.tag]
         pairs = _json_pairs("".join(part.text for part in parts if not part.tag))
     if pairs is None:
         return failed("not_json")
     fields = [Segment(key, str(value)) for key, value in pairs if isinstance(value, str | int)]
-    return _assembled(thoughts + fields, signals, resolve)
+    return _assembled(thoughts + fields, signals, resolve, legacy)
 
 
 def _json_pairs(text: str) -> tuple[tuple[str, Any], ...] | None:
@@ -107,9 +128,9 @@ def _json_pairs(text: str) -> tuple[tuple[str, Any], ...] | None:
     return value if isinstance(value, tuple) else None
 
 
-def _assembled(parts: list[Segment], signals: int, resolve: Resolver) -> Parsed:
+def _assembled(parts: list[Segment], signals: int, resolve: Resolver, legacy: bool) -> Parsed:
     def joined(*tags: str | None) -> str:
-        return "\n".join(text for part in parts if part.tag in tags and (text := _text(part)))
+        return "\n".join(filter(None, (_text(part, legacy) for part in parts if part.tag in tags)))
 
     signal, message, notes = joined("signal"), joined("message"), joined("notes")
     remarks = [
@@ -132,10 +153,12 @@ def _assembled(parts: list[Segment], signals: int, resolve: Resolver) -> Parsed:
     return chosen._replace(turn=turn, remarks=tuple(remarks))
 
 
-def _text(part: Segment) -> str:
+def _text(part: Segment, legacy: bool) -> str:
     # An unclosed message must not carry the private notes after it to the team.
     text = part.text if part.closed or part.tag == REASONING else before_first_tag(part.text)
     if part.tag == "message":
+        if not legacy:
+            _, text = split_thoughts(text, ["notes"], whole_reply=False)
         text = "".join(piece.text for piece in split_tags(text, ["notes"]) if not piece.tag)
     return storable(text).strip()
 

@@ -20,23 +20,32 @@ _NEGATION = re.compile(
 
 
 class Segment(NamedTuple):
+    """One stretch of a reply: what a tag encloses, or the text between tags."""
+
     tag: str | None  # None for the text between tags
     text: str
     closed: bool = True
+
+
+def find_tags(text: str) -> Iterator[tuple[str, bool, re.Match[str]]]:
+    """Yield each tag in `text`: its name in lower case, whether it closes, and its match."""
+    for tag in _TAG.finditer(text):
+        yield (tag[2] or tag[4]).lower(), bool(tag[1] or tag[3]), tag
 
 
 def split_tags(reply: str, names: Collection[str]) -> list[Segment]:
     """Return the outermost parts of `reply` that reasoning tags or those in `names` enclose.
 
     An unclosed tag runs to the end. A closing tag that nothing opened makes reasoning of all
-    before it: some chat templates write the opening <think> themselves.
+    before it. For a reply as a server sent it, use `thoughts.split_reply`, which knows every
+    model's markers. Replies journalled by release 1.0 are read by this alone, so its reading
+    must not change.
     """
     parts: list[Segment] = []
     opened: str | None = None
     depth = start = 0
     stray: re.Match[str] | None = None
-    for tag in _TAG.finditer(reply):
-        name, closes = (tag[2] or tag[4]).lower(), bool(tag[1] or tag[3])
+    for name, closes, tag in find_tags(reply):
         if opened is not None:
             if name == opened:
                 depth += -1 if closes else 1
@@ -57,7 +66,7 @@ def split_tags(reply: str, names: Collection[str]) -> list[Segment]:
 
 
 def enclosed(parts: Sequence[Segment], tag: str) -> Iterator[tuple[str, bool]]:
-    """Yield the text of each closed `tag`, and whether a "not" or the like stands just before."""
+    """Yield the text of each closed `tag` in `parts`, and whether a "not" or the like precedes."""
     for before, part in itertools.pairwise([Segment(None, ""), *parts]):
         if part.tag == tag and part.closed:
             negated = before.tag is None and _NEGATION.search(before.text[-80:])
@@ -65,6 +74,7 @@ def enclosed(parts: Sequence[Segment], tag: str) -> Iterator[tuple[str, bool]]:
 
 
 def before_first_tag(text: str) -> str:
+    """Return `text` up to its first tag of any name, or all of it if it has none."""
     tag = _TAG.search(text)
     return text[: tag.start()] if tag else text
 

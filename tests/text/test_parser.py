@@ -194,7 +194,9 @@ def test_a_near_miss_is_never_played(action, extra, before):
 @seeded
 @given(st.sampled_from(CONTAINERS), st.booleans(), st.booleans(), st.data())
 def test_a_quoted_action_is_never_played(container, closed, acts, data):
-    filler = soup([tag for tag in TAGS if tag != f"</{container}>"])
+    # After a tag that is never closed, </think> ends a thought that only mentioned the tag.
+    ending = {f"<{container}>" if closed else "</think>", f"</{container}>"}
+    filler = soup([tag for tag in TAGS if tag not in ending])
     quotation = f"{data.draw(filler)}<action>south</action>{data.draw(filler)}"
     reply = "<action>north</action>" if acts else ""
     reply += f"<{container}>{quotation}" + (f"</{container}>" if closed else "")
