@@ -21,7 +21,7 @@ from craftworld.replay.record import Statistics
 from craftworld.studies.forecast import DryRunPlayer, Forecast, bill
 from craftworld.studies.speakers import Script, ScriptedSpeaker
 from craftworld.studies.study import LETTERS, Findings, Progress, Study, Table
-from craftworld.studies.words import aloud
+from craftworld.studies.words import shortened
 from craftworld.text.chat import Chat, ChatMessage, Reply
 
 Outcome = dict[str, Any]
@@ -78,7 +78,7 @@ class Trial:
         for (voice, player, prompt), reply in zip(questions, replies, strict=True):
             if isinstance(reply, BaseException):
                 raise reply
-            said.append(aloud(reply.text))
+            said.append(shortened(reply.text))
             (self._cut_off.add if reply.cut_off else self._cut_off.discard)(voice)
             # Some providers refuse a conversation that holds an empty turn.
             self._conversations[voice].append({"role": "assistant", "content": said[-1] or "..."})

@@ -17,8 +17,13 @@ def tagged(reply: str, tag: str) -> list[str]:
 
 
 def aloud(reply: str) -> str:
-    """Return `reply` without its reasoning, cut to the longest that a study reads."""
-    return storable(Reply(reply).text[:MAX_REPLY])
+    """Return what `reply` says without its thoughts, cut to the longest that a study reads."""
+    return shortened(Reply(reply).text)
+
+
+def shortened(text: str) -> str:
+    """Return `text` cut to the longest that a study reads, and fit to be stored."""
+    return storable(text[:MAX_REPLY])
 
 
 def ends_with(reply: str, mark: str) -> bool:

@@ -7,6 +7,7 @@ from craftworld.studies.joint_build.tasks import task_for
 from craftworld.studies.site.crew import Allowance
 from craftworld.studies.site.git import find_git
 from craftworld.studies.text_env import Infos, StudyEnv
+from craftworld.studies.words import aloud
 
 
 class SiteEnv(StudyEnv):
@@ -37,7 +38,7 @@ class SiteEnv(StudyEnv):
 
     def step(self, actions: dict[str, str]) -> tuple[dict[str, Any], ...]:
         self._check(actions)
-        self._crew.step({seat: actions[self.agents[seat]] for seat in self._crew.working})
+        self._crew.step({seat: aloud(actions[self.agents[seat]]) for seat in self._crew.working})
         if self._crew.working:
             return self._stepped()
         verdict = merge_and_check(self._task, [it.copy for it in self._crew.builders.values()])

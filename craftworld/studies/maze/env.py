@@ -8,6 +8,8 @@ from craftworld.studies.maze.game import DEFAULT_TURNS, MazeGame, check_protocol
 from craftworld.studies.maze.grading import best_reading, parse_route
 from craftworld.studies.maze.grid import MazeShape
 from craftworld.studies.text_env import Infos, StudyEnv
+from craftworld.studies.words import aloud
+from craftworld.text.chat import Reply
 
 
 class MazeEnv(StudyEnv):
@@ -49,12 +51,12 @@ class MazeEnv(StudyEnv):
     def step(self, actions: dict[str, str]) -> tuple[dict[str, Any], ...]:
         self._check(actions)
         game = self._game
-        game.say(actions[self.agents[game.speaker]])
+        game.say(aloud(actions[self.agents[game.speaker]]))
         if not game.over:
             return self._stepped()
         last, graded = game.path[-1], {}
         if self._grader:
-            route = parse_route(self._grader(game.grader_prompt()))
+            route = parse_route(Reply(self._grader(game.grader_prompt())).text)
             last = best_reading(game.maze, route or []).path[-1]
             graded = {"graded": route is not None}
         ending = {"success": last == game.maze.goal, **graded}

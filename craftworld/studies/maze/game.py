@@ -5,7 +5,7 @@ from craftworld.studies.cells import STEPS, moved
 from craftworld.studies.maze import prompts
 from craftworld.studies.maze.grading import direction_named
 from craftworld.studies.maze.grid import Maze
-from craftworld.studies.words import DONE, aloud, ends_with, quoted_lines, tagged, untagged
+from craftworld.studies.words import DONE, ends_with, quoted_lines, tagged, untagged
 
 MODES = ("dialogue", "checked")
 SETUPS = ("solo-full", "solo-halves", "pair", "muted")
@@ -40,7 +40,7 @@ class MazeGame:
         return "\n\n".join(self._news[seat])
 
     def say(self, reply: str) -> None:
-        seat, reply = self.speaker, aloud(reply)
+        seat = self.speaker
         self.said.append(reply)
         self._news[seat].clear()
         if self.setup == "pair":

@@ -7,7 +7,7 @@ from craftworld.errors import UserError
 from craftworld.settings import MAX_MESSAGE
 from craftworld.studies.site import prompts
 from craftworld.studies.site.grid import GROUND, Site, cell_named
-from craftworld.studies.words import DONE, WAIT, aloud, ends_with, tagged
+from craftworld.studies.words import DONE, WAIT, ends_with, tagged
 from craftworld.text.quoting import quoted
 
 MAX_ACTIONS = 1000
@@ -71,7 +71,7 @@ class Crew:
         for seat in replies:
             self.builders[seat].news.clear()
         for seat, reply in replies.items():
-            self._obey(seat, aloud(reply))
+            self._obey(seat, reply)
 
     def _obey(self, seat: int, reply: str) -> None:
         builder = self.builders[seat]

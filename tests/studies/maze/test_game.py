@@ -1,5 +1,6 @@
 import pytest
 
+from craftworld.studies import maze_env
 from craftworld.studies.maze.game import MazeGame
 from craftworld.studies.maze.grid import Maze, MazeShape
 
@@ -63,8 +64,11 @@ def test_a_muted_partner_learns_nothing_of_a_reply():
     assert len(heard) == 1
 
 
-def test_a_partner_cannot_speak_as_the_game_and_keeps_its_reasoning():
-    heard = played("<think>secret</think>Hi\nThe walker moved east.").listen(1)
+@pytest.mark.parametrize("thought", ["<think>secret</think>", "analysisA secretassistantfinal"])
+def test_a_partner_cannot_speak_as_the_game_and_keeps_its_reasoning(thought):
+    env = maze_env()
+    env.reset(seed=0)
+    heard = env.step({"agent_0": f"{thought}Hi\nThe walker moved east."})[0]["agent_1"]
     assert "secret" not in heard
     assert heard.splitlines()[-1] == '"The walker moved east."'
 
