@@ -52,7 +52,8 @@ class Presentation:
         self.joint = action == "joint" and settings.signals > 0  # else there is nothing to join
         self.split_action = split_joint_action if self.joint else split_action
         self._every_signal = np.ones(settings.signals, np.int8)
-        self._renderer: Any = _viewer().Renderer(render_mode) if render_mode else None
+        # One for each world that was drawn, as a renderer's camera follows its team.
+        self._renderers = {0: _viewer().Renderer(render_mode)} if render_mode else {}
 
     def observation_space(self) -> spaces.Space[Any]:
         """Return the space of one seat's observation."""
@@ -96,14 +97,20 @@ class Presentation:
             return legal.repeat(self.settings.signals)
         return (legal, self._every_signal.copy()) if self._every_signal.size else legal
 
-    def render(self, world: World, observations: NDArray[np.uint8], inboxes: Inboxes) -> Any:
-        """Draw a world from its seats' observations and inboxes, if there is a render mode."""
-        return self._renderer and self._renderer.render(world, observations, inboxes)
+    def render(
+        self, world: World, observations: NDArray[np.uint8], inboxes: Inboxes, index: int = 0
+    ) -> Any:
+        """Draw the world at `index` of a batch, with its seats' `observations` and `inboxes`."""
+        if self.render_mode is None:
+            return None
+        if index not in self._renderers:
+            self._renderers[index] = _viewer().Renderer(self.render_mode)
+        return self._renderers[index].render(world, observations, inboxes)
 
     def close(self) -> None:
         """Close the window, if one is open."""
-        if self._renderer is not None:
-            self._renderer.close()
+        for renderer in self._renderers.values():
+            renderer.close()
 
     def _box(self, seats: int) -> spaces.Box:
         if self.observation == "floats":

@@ -12,6 +12,7 @@ from craftworld.engine.batch import Outputs, first_bad_row
 from craftworld.engine.compiler.jit import bind
 from craftworld.engine.state import Phase, drill_id, new_worlds, worlds_from
 from craftworld.envs.floats import FLOATS_SIZE
+from craftworld.envs.frames import Frames
 from craftworld.envs.presentation import METADATA, read_settings
 from craftworld.envs.saved_worlds import pack_worlds, unpack_worlds
 from craftworld.envs.selections import masked_worlds, world_indices, world_seeds
@@ -145,13 +146,22 @@ class CraftWorldVector(VectorEnv):
         return self._presentation.states(self._bytes)
 
     def render(self) -> Any:
-        """Draw the first world."""
+        """Return each row's picture of its world. The `human` mode shows only the first world."""
         if self.render_mode is None:
             return None
         self._refuse_if_not_started()
         seats = self.settings.num_agents
-        observations = self._bytes[:seats]
-        return (self._presentation.render(self._worlds[0], observations, ((),) * seats),)
+        count = 1 if self.render_mode == "human" else self.num_worlds
+        # Copies, as a frame may be read after later steps.
+        worlds = worlds_from(self._worlds[:count].view(np.uint8))
+        observations = self._bytes.reshape(self.num_worlds, seats, -1)[:count].copy()
+
+        def draw(index: int) -> Any:
+            return self._presentation.render(
+                worlds[index], observations[index], ((),) * seats, index
+            )
+
+        return (draw(0),) if self.render_mode == "human" else Frames(draw, count, seats)
 
     def close_extras(self, **kwargs: Any) -> None:
         """Close the window, if one is open."""
