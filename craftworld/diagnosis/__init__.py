@@ -1,0 +1,29 @@
+"""Why a team scored what it did, counted from its episodes' records with no model."""
+
+from craftworld.diagnosis.counts import EpisodeCounts, Moment
+from craftworld.diagnosis.report import (
+    Count,
+    Diagnosis,
+    Finding,
+    IllegalAction,
+    Speech,
+    TaskCounts,
+    diagnose,
+)
+from craftworld.diagnosis.tallying import tally
+from craftworld.diagnosis.wording import CAUSES, SPEECH
+
+__all__ = [
+    "CAUSES",
+    "SPEECH",
+    "Count",
+    "Diagnosis",
+    "EpisodeCounts",
+    "Finding",
+    "IllegalAction",
+    "Moment",
+    "Speech",
+    "TaskCounts",
+    "diagnose",
+    "tally",
+]

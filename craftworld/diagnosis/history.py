@@ -1,0 +1,86 @@
+"""Playing a record again, and keeping what a diagnosis needs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from craftworld.documents import Damaged
+from craftworld.engine.state import RIM
+from craftworld.replay import Record, Text
+from craftworld.replay.tries import Try, TryFinder
+from craftworld.rules import CREATURES
+from craftworld.rules.drills import Ending
+from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, as_records
+from craftworld.simulation.game import Game
+from craftworld.simulation.messages import Inboxes
+
+_HURT, _FLOOR = (OBSERVATION.fields[name][1] for name in ("hurt", "floor"))  # type: ignore[index]
+
+
+class Attacker(NamedTuple):
+    """A creature that has just attacked."""
+
+    kind: int
+    floor: int
+    row: int
+    column: int
+
+
+class History(NamedTuple):
+    """An episode, frame by frame. Frame `step` is the world after that many steps."""
+
+    record: Record
+    frames: np.ndarray  # OBSERVATION records, [steps + 1, agents]
+    inboxes: dict[int, Inboxes]  # by frame, where any text arrived
+    attackers: dict[int, list[Attacker]]  # by frame, where an agent was hurt
+    tries: list[Try]
+    ending: Ending
+
+    @property
+    def before(self) -> np.ndarray:
+        """The frames that the agents chose their moves from."""
+        return self.frames[:-1]
+
+    @property
+    def after(self) -> np.ndarray:
+        """The frames that those moves led to. Row `index` is frame `index + 1`."""
+        return self.frames[1:]
+
+
+def resimulated(record: Record, name: str) -> History:
+    """Return the history of `record`. `name` stands for it if it does not play out as it says."""
+    game, seats = Game(record.settings, record.seed), range(record.settings.num_agents)
+    spoken = {step for (step, _), text in record.texts.items() if text.message}
+    observations = np.empty((record.steps + 1, len(seats), OBSERVATION_SIZE), np.uint8)
+    observations[0] = game.observations
+    inboxes, attackers = {}, {}
+    for step, moves in enumerate(np.stack([record.actions, record.signals], axis=-1)):
+        if game.done:
+            break
+        messages = None
+        if step in spoken:
+            messages = [record.texts.get((step, seat), Text()).message for seat in seats]
+        game.play(moves, messages)
+        observations[step + 1] = game.observations
+        if any(game.inboxes):
+            inboxes[step + 1] = game.inboxes
+        if any(game.observations[:, _HURT].tobytes()):
+            attackers[step + 1] = _attackers(game)
+    if (game.steps, game.achievements()) != (record.steps, record.achievements):
+        raise Damaged(f"{name} does not play out as it says: `craftworld verify` shows where")
+    frames = as_records(observations)
+    tries = TryFinder().add(frames[:-1], frames[1:], 1) if record.steps else []
+    return History(record, frames, inboxes, attackers, tries, game.ending)
+
+
+def _attackers(game: Game) -> list[Attacker]:
+    """An attack starts a creature's pause, which is whole only until the next step."""
+    creatures = game.world.floors["creatures"]
+    return [
+        Attacker(kind, floor, row - RIM, column - RIM)
+        for floor in set(game.observations[:, _FLOOR].tolist())
+        for kind, row, column, pause in creatures[floor][
+            ["kind", "row", "column", "pause"]
+        ].tolist()
+        if CREATURES[kind].damage and pause == CREATURES[kind].pause
+    ]

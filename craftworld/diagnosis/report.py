@@ -1,0 +1,173 @@
+"""A diagnosis: the counts of any number of episodes, added up and arranged."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Self
+
+from craftworld.diagnosis.counts import EpisodeCounts, Key, Moment
+from craftworld.diagnosis.faults import TRIES, UNITS, is_common
+from craftworld.diagnosis.tallying import tally
+from craftworld.diagnosis.tasks import FAMILY_OF
+from craftworld.diagnosis.wording import CAUSES, SPEECH, finding_text
+from craftworld.documents import Part
+from craftworld.replay import Record
+from craftworld.rules.achievements import BASE, FAMILIES
+from craftworld.rules.drills import DRILLS, Ending
+
+
+class Count(Part):
+    """How often something happened, and its first moment in the first episode that has one."""
+
+    count: int
+    example: Moment | None
+
+
+class TaskCounts(Part):
+    """How the team did at one kind of task, or at a family of them."""
+
+    seen: int  # these three count a task once in an episode, however often it was tried
+    tried: int
+    finished: int
+    untried: Count  # seen, but never tried
+    tries: int  # the successes, the landed strikes and the failures
+    successes: Count
+    landed: Count  # joint strikes that hurt an elite, and left it standing
+    failures: dict[str, Count]  # by a key of CAUSES
+
+
+class Speech(Count):
+    """The secrets at which the knower did the same, and how many were answered rightly."""
+
+    right: int
+
+
+class IllegalAction(Count):
+    """An action that was masked for one reason."""
+
+    action: str
+    reason: str  # the outcome's name in lower case, or "not_told"
+    task: str  # the task that an `interact` faced, if any
+
+
+class Finding(Count):
+    """A fault that was common: it came `count` times in `out_of` chances."""
+
+    fault: str
+    family: str  # empty if it belongs to none
+    out_of: int
+    text: str
+
+
+class Diagnosis(Part):
+    """What a team tried in some episodes, and why it failed."""
+
+    episodes: int
+    unfinished: int  # episodes whose recording stopped before the game did
+    steps: int
+    turns: int  # one for each agent in each step
+    findings: list[Finding]  # the largest share first
+    families: dict[str, TaskCounts]
+    tasks: dict[str, TaskCounts]  # those that were seen
+    secrets: dict[str, Speech]  # by a key of SPEECH
+    illegal: Count
+    illegal_rate: float  # of all turns, from 0 to 1
+    illegal_actions: list[IllegalAction]  # the most frequent first
+    deaths: dict[str, Count]  # by cause, the most frequent first
+    endings: dict[str, Count]  # how drills ended
+    drills: dict[str, dict[str, Count]]  # the same, for each drill
+
+    @classmethod
+    def of(cls, tallies: Iterable[EpisodeCounts]) -> Self:
+        """Add up `tallies`, which `tally` made from one episode each."""
+        total = _Total(tallies)
+        illegal, turns = total.of(total.keys("illegal")), total.counts["turns",]
+        families = (family for family in FAMILIES if family != BASE)
+        drills = {drill.name: _endings(total, [drill.name]) for drill in DRILLS}
+        return cls(
+            episodes=total.counts["episodes",],
+            unfinished=total.counts["unfinished",],
+            steps=total.counts["steps",],
+            turns=turns,
+            findings=_findings(total),
+            families={
+                family: _task_counts(total, [it for it in FAMILY_OF if FAMILY_OF[it] == family])
+                for family in families
+            },
+            tasks={it: _task_counts(total, [it]) for it in FAMILY_OF if total.counts["seen", it]},
+            secrets={
+                key: Speech(**dict(count), right=total.counts["right", key])
+                for key in SPEECH
+                if (count := total.of([("speech", key)])).count
+            },
+            illegal=illegal,
+            illegal_rate=illegal.count / max(turns, 1),
+            illegal_actions=[
+                IllegalAction(**dict(total.of([key])), action=key[1], reason=key[2], task=key[3])
+                for key in total.keys("illegal")
+            ],
+            deaths={key[1]: total.of([key]) for key in total.keys("death")},
+            endings=_endings(total, list(drills)),
+            drills={drill: endings for drill, endings in drills.items() if endings},
+        )
+
+
+def diagnose(records: Iterable[Record]) -> Diagnosis:
+    """Return the diagnosis of `records`, taken together. They need no frames."""
+    return Diagnosis.of(map(tally, records))
+
+
+class _Total:
+    def __init__(self, tallies: Iterable[EpisodeCounts]) -> None:
+        self.counts: Counter[Key] = Counter()
+        self._examples: dict[Key, tuple[int, int, Moment]] = {}  # each after its episode and step
+        for index, episode in enumerate(tallies):
+            self.counts.update(episode.counts)
+            for key, moment in episode.examples.items():
+                self._examples.setdefault(key, (index, moment.step, moment))
+
+    def keys(self, topic: str) -> list[Key]:
+        """Return a topic's keys, the most frequent first."""
+        keys = (key for key in self.counts if key[0] == topic)
+        return sorted(keys, key=lambda key: (-self.counts[key], key))
+
+    def of(self, keys: list[Key]) -> Count:
+        examples = [self._examples[key] for key in keys if key in self._examples]
+        first = min(examples, key=lambda it: it[:2])[2] if examples else None
+        return Count(count=sum(self.counts[key] for key in keys), example=first)
+
+
+def _task_counts(total: _Total, tasks: list[str]) -> TaskCounts:
+    def over_tasks(topic: str, *rest: str) -> Count:
+        return total.of([(topic, task, *rest) for task in tasks])
+
+    successes, landed = over_tasks("succeeded"), over_tasks("landed")
+    failures = {cause: it for cause in CAUSES if (it := over_tasks("failed", cause)).count}
+    return TaskCounts(
+        seen=over_tasks("seen").count,
+        tried=over_tasks("tried").count,
+        finished=over_tasks("finished").count,
+        untried=over_tasks("untried"),
+        tries=sum(it.count for it in (successes, landed, *failures.values())),
+        successes=successes,
+        landed=landed,
+        failures=failures,
+    )
+
+
+def _endings(total: _Total, drills: list[str]) -> dict[str, Count]:
+    names = (ending.name.lower() for ending in Ending)
+    counts = {name: total.of([("ending", drill, name) for drill in drills]) for name in names}
+    return {name: it for name, it in counts.items() if it.count}
+
+
+def _findings(total: _Total) -> list[Finding]:
+    findings = []
+    for key in total.keys("fault"):
+        _, fault, family = key
+        found, chances = total.of([key]), total.counts["chances", UNITS.get(fault, TRIES), family]
+        if is_common(fault, found.count, chances):
+            text = finding_text(fault, family, found.count, chances)
+            findings.append(
+                Finding(**dict(found), fault=fault, family=family, out_of=chances, text=text)
+            )
+    return sorted(findings, key=lambda it: -it.count / it.out_of)

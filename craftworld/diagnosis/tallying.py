@@ -1,0 +1,45 @@
+"""Everything that is counted in one episode."""
+
+from craftworld.diagnosis.counts import EpisodeCounts
+from craftworld.diagnosis.deaths import find_deaths
+from craftworld.diagnosis.faults import count_faults
+from craftworld.diagnosis.history import resimulated
+from craftworld.diagnosis.illegal import count_illegal_actions
+from craftworld.diagnosis.secrets import judge_speech
+from craftworld.diagnosis.tasks import count_requests, count_rescues, count_tasks
+from craftworld.replay import Record
+from craftworld.replay.tries import FAILURES
+from craftworld.rules.drills import Ending
+
+
+def tally(record: Record, *, messages_known: bool = True, name: str = "") -> EpisodeCounts:
+    """Play `record` again and count what happened. It needs no frames, and may be unfinished.
+
+    Set `messages_known` to False if messages were left out of the record, so that its knowers are
+    not taken for silent. `name` stands for the episode in examples and errors; by default it is
+    the seed, after the drill if there is one.
+    """
+    drill = record.settings.drill
+    name = name or (f"{drill}/{record.seed}" if drill else str(record.seed))
+    history = resimulated(record, name)
+    counts = EpisodeCounts(name, record.seed)
+    counts.add("episodes")
+    counts.add("unfinished", count=not record.complete)
+    counts.add("steps", count=record.steps)
+    counts.add("turns", count=record.actions.size)
+    count_tasks(history, counts)
+    count_requests(history, counts)
+    count_rescues(history, counts)
+    count_illegal_actions(history, counts)
+
+    speech = dict(judge_speech(history, messages_known))
+    for attempt, key in speech.items():
+        counts.add("speech", key, at=(attempt.step, attempt.knower or 0))
+        counts.add("right", key, count=attempt.result not in FAILURES)
+    deaths = list(find_deaths(history))
+    for death in deaths:
+        counts.add("death", death.cause, at=(death.step, death.seat))
+    if drill and history.ending != Ending.NONE:
+        counts.add("ending", drill, history.ending.name.lower(), at=(record.steps, 0))
+    count_faults(history, speech, deaths, counts)
+    return counts

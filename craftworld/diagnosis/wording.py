@@ -1,0 +1,64 @@
+"""Plain words for a diagnosis's keys."""
+
+from craftworld.diagnosis.faults import EPISODES, TRIES, TURNS, UNITS
+
+CAUSES = {
+    "too_few": "too few agents",
+    "too_weak": "blows too weak",
+    "too_early": "too early: still locked",
+    "short_of_goods": "short of goods",
+    "no_knower": "no knower on the spot",
+    "knower_left": "the knower left",
+    "wrong": "wrong answer",
+    "late": "too late",
+    "unanswered": "nobody filled it",
+}
+SPEECH = {
+    "heard": "spoke in time, and was heard",
+    "garbled": "spoke in time, but it was scrambled",
+    "unheard": "spoke in time, but was not heard",
+    "spoke_late": "spoke too late",
+    "silent": "said nothing",
+    "rushed": "had no time to speak",
+    "unknown": "unknown: messages were left out",
+}
+REASONS = {
+    "unable": "asleep or down",
+    "lacks_goods": "lacked the goods or tool",
+    "no_gain": "nothing to gain",
+    "no_station": "no station in reach",
+    "no_target": "nothing ahead suited it",
+    "no_partner": "no teammate suited it",
+    "not_told": "the agent was not told why",
+}
+_FAULTS = {
+    "too_few": "too few agents acted on the same step",
+    "too_weak": "enough agents struck, but not every blow was strong enough",
+    "too_early": "the task was still locked, and the lock started again",
+    "short_of_goods": "the workers' packs did not cover the cost",
+    "no_knower": "nobody was waiting on the marked spot",
+    "knower_left": "the knower did not keep waiting on its spot",
+    "wrong": "the answer was wrong",
+    "late": "the time ran out before anyone finished",
+    "unanswered": "nobody filled the request",
+    "silent": "the knower said nothing",
+    "spoke_late": "the knower spoke too late to be heard",
+    "rushed": "the actor answered wrongly before the knower could speak",
+    "unheard": "the knower spoke in time, but the channel did not carry it to the actor",
+    "garbled": "the knower spoke in time, but the channel scrambled it",
+    "no_channel": "the answer was missed, with no channel that could carry it",
+    "untried": "the team tried none",
+    "out_of_time": "the drill's steps ran out with no try failed",
+    "starved": "hunger, thirst or exhaustion ended play",
+    "killed": "wounds ended play",
+    "illegal": "the agent chose an illegal action",
+}
+
+
+def finding_text(fault: str, family: str, count: int, chances: int) -> str:
+    """Return the sentence for a `fault` of a `family` that came `count` times in `chances`."""
+    unit = UNITS.get(fault, TRIES)
+    where = {TRIES: f" at {family} tasks", EPISODES: f" with {family} tasks"}.get(unit, "")
+    if unit == TURNS or not family:
+        where = ""
+    return f"In {count:,} of {chances:,} {unit}{where}, {_FAULTS[fault]}."
