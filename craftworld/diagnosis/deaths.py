@@ -7,8 +7,8 @@ import numpy as np
 
 from craftworld.diagnosis.history import Attacker, History
 from craftworld.replay.events import falls_and_revivals
-from craftworld.rules import ACTION_ROWS, CREATURES, GOOD, GOODS, TASKS
-from craftworld.rules.actions import Effect, Outcome
+from craftworld.rules import ACTION, ACTION_ROWS, CREATURES, GOOD, GOODS, TASKS
+from craftworld.rules.actions import Outcome
 from craftworld.rules.constants import REVIVED_HEALTH, SHOT_RANGE
 from craftworld.rules.creatures import Temper
 from craftworld.rules.goods import POTION_EFFECTS
@@ -66,9 +66,7 @@ def _reaches(attacker: Attacker, victim: Any) -> bool:
 
 
 def _wants(before: Any, now: Any) -> str:
-    fell_asleep = (
-        ACTION_ROWS[now["action"]].effect == Effect.SLEEP and now["outcome"] == Outcome.DONE
-    )
+    fell_asleep = now["action"] == ACTION["sleep"] and now["outcome"] == Outcome.DONE
     asleep = (before["status"] == Status.ASLEEP or fell_asleep) and not now["hurt"]
     lacking = (good for good in _WANTS if now["goods"][GOOD[good]] == 0)
     return " and ".join(_WANTS[good] for good in lacking if good != "energy" or not asleep)

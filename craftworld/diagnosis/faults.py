@@ -1,8 +1,9 @@
-"""Blaming each failure on one fault, and picking the faults that are common enough to name.
+"""Blaming what a team left undone on faults, and picking those that are common enough to name.
 
 A fault is counted under ("fault", fault, family), and its chances under ("chances", unit, family).
 """
 
+import statistics
 from collections.abc import Mapping, Sequence
 
 from craftworld.diagnosis.counts import EpisodeCounts
@@ -10,16 +11,15 @@ from craftworld.diagnosis.deaths import Death
 from craftworld.diagnosis.history import History
 from craftworld.diagnosis.secrets import HEARD, UNKNOWN
 from craftworld.diagnosis.tasks import FAMILY_OF, REQUEST, RESCUE, UNANSWERED, moment_of
-from craftworld.replay.tries import FAILURES, Result, Try
+from craftworld.replay.tries import FAILURES, Place, Result, Try
 from craftworld.rules import TASKS
 from craftworld.rules.drills import DRILL, DRILLS, Ending
 from craftworld.rules.observation import Status
 
-TRIES, REQUESTS, EPISODES, TURNS = "tries", "requests", "episodes", "turns"
-# What each fault is a share of, if not of its family's tries
+TRIED, EPISODES, TURNS = "tried", "episodes", "turns"
+# What each fault is a share of, if not of its family's tasks that were tried
 UNITS = {
-    UNANSWERED: REQUESTS,
-    **dict.fromkeys(("untried", "out_of_time", "starved", "killed"), EPISODES),
+    **dict.fromkeys((UNANSWERED, "untried", "out_of_time", "starved", "killed"), EPISODES),
     "illegal": TURNS,
 }
 _COMMON, _COMMON_OF_TURNS = 0.25, 0.1
@@ -38,12 +38,10 @@ def count_faults(
     `speech` says what the knower did before each answer, and `deaths` lists the episode's deaths.
     """
     tasks = _tasks_that_matter(history)
-    _blame_tries(history, tasks, speech, counts)
-    if REQUEST in tasks:
-        lapsed = "failed", REQUEST, UNANSWERED
-        chances = counts.counts[lapsed] + counts.counts["succeeded", REQUEST]
-        counts.add("chances", REQUESTS, "supply", count=chances)
-        _copy(counts, lapsed, UNANSWERED, "supply")
+    _blame_tasks(history, tasks, speech, counts)
+    lapsed = counts.examples.get(("failed", REQUEST, UNANSWERED))
+    if REQUEST in tasks and lapsed and not counts.counts["succeeded", REQUEST]:
+        counts.add("fault", UNANSWERED, "supply", at=(lapsed.step, lapsed.seat))
     _blame_idleness(history, tasks, counts)
 
     counts.add("chances", EPISODES, "")
@@ -53,8 +51,10 @@ def count_faults(
         counts.add("fault", "killed" if last.of_wounds else "starved", "", at=last[:2])
 
     counts.add("chances", TURNS, "", count=history.record.actions.size)
-    for key in [key for key in counts.counts if key[0] == "illegal"]:
-        _copy(counts, key, "illegal", "")
+    for key, example in list(counts.examples.items()):
+        if key[0] == "illegal":
+            at = example.step, example.seat
+            counts.add("fault", "illegal", "", count=counts.counts[key], at=at)
 
 
 def _tasks_that_matter(history: History) -> list[str]:
@@ -68,31 +68,36 @@ def _tasks_that_matter(history: History) -> list[str]:
     return [RESCUE if drill.starts_down else REQUEST]
 
 
-def _blame_tries(
+def _blame_tasks(
     history: History, tasks: list[str], speech: Mapping[Try, str], counts: EpisodeCounts
 ) -> None:
-    closed = history.record.settings.channel.mode in ("none", "noise")
+    """Blame each task that was tried, and never finished, on its most frequent fault."""
+    by_task: dict[tuple[Place, int], list[Try]] = {}
     for attempt in history.tries:
-        task = TASKS[attempt.task]
-        if task.name not in tasks or attempt.result in (Result.STARTED, Result.ANSWERED):
-            continue
-        counts.add("chances", TRIES, task.family)
-        if attempt.result not in FAILURES:
-            continue
-        # An actor that was not told the answer is not to blame for missing it.
-        fault = attempt.result.value
-        if attempt in speech and closed:
-            fault = "no_channel"
-        elif speech.get(attempt, HEARD) not in (HEARD, UNKNOWN):
-            fault = speech[attempt]
-        counts.add("fault", fault, task.family, at=moment_of(attempt))
+        if TASKS[attempt.task].name in tasks:
+            by_task.setdefault((attempt.place, attempt.task), []).append(attempt)
+    for (_, kind), tries in by_task.items():
+        counts.add("chances", TRIED, TASKS[kind].family)
+        failures = [it for it in tries if it.result in FAILURES]
+        if failures and all(it.result != Result.FINISHED for it in tries):
+            # Trying with no knower costs nothing, so it is the fault only if there is no other.
+            failures = [it for it in failures if it.result != Result.NO_KNOWER] or failures
+            faults = [_fault(history, it, speech.get(it)) for it in failures]
+            fault = statistics.mode(faults)
+            at = moment_of(failures[faults.index(fault)])
+            counts.add("fault", fault, TASKS[kind].family, at=at)
+
+
+def _fault(history: History, failure: Try, speech: str | None) -> str:
+    """An actor that was not told the answer is not to blame for missing it."""
+    if speech and history.record.settings.channel.mode in ("none", "noise"):
+        return "no_channel"
+    return speech if speech and speech not in (HEARD, UNKNOWN) else failure.result.value
 
 
 def _blame_idleness(history: History, tasks: list[str], counts: EpisodeCounts) -> None:
     """Count an episode for each family that it offered, and blame it if none was tried."""
     record = history.record
-    if record.settings.drill and not record.complete:
-        return
     for family in dict.fromkeys(FAMILY_OF[task] for task in tasks):
         own = [task for task in tasks if FAMILY_OF[task] == family]
         sightings = [it for task in own if (it := counts.examples.get(("seen", task)))]
@@ -106,9 +111,3 @@ def _blame_idleness(history: History, tasks: list[str], counts: EpisodeCounts) -
             key[0] == "failed" and key[1] in own for key in counts.counts
         ):
             counts.add("fault", "out_of_time", family, at=(record.steps, 0))
-
-
-def _copy(counts: EpisodeCounts, key: tuple[str, ...], fault: str, family: str) -> None:
-    if example := counts.examples.get(key):
-        at = example.step, example.seat
-        counts.add("fault", fault, family, count=counts.counts[key], at=at)

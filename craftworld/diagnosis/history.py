@@ -75,12 +75,10 @@ def resimulated(record: Record, name: str) -> History:
 
 def _attackers(game: Game) -> list[Attacker]:
     """An attack starts a creature's pause, which is whole only until the next step."""
-    creatures = game.world.floors["creatures"]
+    creatures = game.world.floors["creatures"][["kind", "row", "column", "pause"]]
     return [
         Attacker(kind, floor, row - RIM, column - RIM)
         for floor in set(game.observations[:, _FLOOR].tolist())
-        for kind, row, column, pause in creatures[floor][
-            ["kind", "row", "column", "pause"]
-        ].tolist()
+        for kind, row, column, pause in creatures[floor].tolist()
         if CREATURES[kind].damage and pause == CREATURES[kind].pause
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Self
 
 from craftworld.diagnosis.counts import EpisodeCounts, Key, Moment
-from craftworld.diagnosis.faults import TRIES, UNITS, is_common
+from craftworld.diagnosis.faults import TRIED, UNITS, is_common
 from craftworld.diagnosis.tallying import tally
 from craftworld.diagnosis.tasks import FAMILY_OF
 from craftworld.diagnosis.wording import CAUSES, SPEECH, finding_text
@@ -164,7 +164,7 @@ def _findings(total: _Total) -> list[Finding]:
     findings = []
     for key in total.keys("fault"):
         _, fault, family = key
-        found, chances = total.of([key]), total.counts["chances", UNITS.get(fault, TRIES), family]
+        found, chances = total.of([key]), total.counts["chances", UNITS.get(fault, TRIED), family]
         if is_common(fault, found.count, chances):
             text = finding_text(fault, family, found.count, chances)
             findings.append(

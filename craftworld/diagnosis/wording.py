@@ -1,6 +1,6 @@
 """Plain words for a diagnosis's keys."""
 
-from craftworld.diagnosis.faults import EPISODES, TRIES, TURNS, UNITS
+from craftworld.diagnosis.faults import TRIED, UNITS
 
 CAUSES = {
     "too_few": "too few agents",
@@ -34,13 +34,13 @@ REASONS = {
 _FAULTS = {
     "too_few": "too few agents acted on the same step",
     "too_weak": "enough agents struck, but not every blow was strong enough",
-    "too_early": "the task was still locked, and the lock started again",
+    "too_early": "tries came while the task was locked, which starts its lock again",
     "short_of_goods": "the workers' packs did not cover the cost",
     "no_knower": "nobody was waiting on the marked spot",
     "knower_left": "the knower did not keep waiting on its spot",
     "wrong": "the answer was wrong",
-    "late": "the time ran out before anyone finished",
-    "unanswered": "nobody filled the request",
+    "late": "the window for finishing or answering ran out",
+    "unanswered": "requests were made and none was filled",
     "silent": "the knower said nothing",
     "spoke_late": "the knower spoke too late to be heard",
     "rushed": "the actor answered wrongly before the knower could speak",
@@ -57,8 +57,7 @@ _FAULTS = {
 
 def finding_text(fault: str, family: str, count: int, chances: int) -> str:
     """Return the sentence for a `fault` of a `family` that came `count` times in `chances`."""
-    unit = UNITS.get(fault, TRIES)
-    where = {TRIES: f" at {family} tasks", EPISODES: f" with {family} tasks"}.get(unit, "")
-    if unit == TURNS or not family:
-        where = ""
-    return f"In {count:,} of {chances:,} {unit}{where}, {_FAULTS[fault]}."
+    share, unit = f"{count:,} of {chances:,}", UNITS.get(fault, TRIED)
+    if unit == TRIED:
+        return f"{share} {family} tasks that were tried went unfinished: {_FAULTS[fault]}."
+    return f"In {share} {unit}{f' with {family} tasks' if family else ''}, {_FAULTS[fault]}."

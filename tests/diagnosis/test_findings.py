@@ -1,0 +1,86 @@
+"""A diagnosis names the fault that a team was given, and no other."""
+
+import pytest
+
+from craftworld import DRILLS
+from craftworld.diagnosis import CAUSES, SPEECH, Diagnosis, diagnose, tally, wording
+from craftworld.diagnosis.faults import UNITS
+from craftworld.replay.tries import FAILURES
+from tests.diagnosis import teams
+from tests.diagnosis.teams import Sound, played
+
+
+def faults(records):
+    return [(it.fault, it.family) for it in diagnose(records).findings]
+
+
+@pytest.mark.parametrize(
+    ("team", "drill", "settings", "fault", "family"),
+    [
+        (teams.Impatient, "boulder", {}, "too_few", "sync"),
+        (teams.Impatient, "boulder", {"difficulty": "medium"}, "too_early", "sync"),
+        (teams.Dawdling, "well", {}, "late", "handover"),
+        (teams.Absent, "rune_lock", {}, "no_knower", "information"),
+        (teams.Misreading, "warden", {}, "wrong", "information"),
+        (teams.Silent, "rune_lock", {}, "silent", "information"),
+        (teams.Silent, "causeway", {}, "silent", "information"),
+        (teams.Slow, "rune_lock", {}, "spoke_late", "information"),
+        (teams.Restless, "rune_lock", {}, "knower_left", "information"),
+        (teams.Guessing, "rune_lock", {}, "rushed", "information"),
+        (teams.Clumsy, "rune_lock", {}, "illegal", ""),
+    ],
+)
+def test_the_planted_fault_is_the_only_finding(team, drill, settings, fault, family):
+    assert faults(played(team, drill, **settings)) == [(fault, family)]
+    assert faults(played(Sound, drill, **settings)) == []
+
+
+@pytest.mark.parametrize("drill", [it.name for it in DRILLS])
+def test_the_sound_team_has_no_finding_in_any_drill(drill):
+    found = diagnose(played(Sound, drill))
+    assert found.findings == []
+    assert {name: it.count for name, it in found.endings.items()} == {"won": 3}
+
+
+@pytest.mark.parametrize(
+    ("communication", "speech", "fault"),
+    [
+        ("full", "heard", None),
+        ("delay:1", "heard", None),
+        ("delay:20", "unheard", "unheard"),
+        ("range:3", "unheard", "unheard"),
+        ("drop:1", "unheard", "unheard"),
+        ("scrambled", "garbled", "garbled"),
+        ("none", "unheard", "no_channel"),
+        ("noise", "unheard", "no_channel"),
+    ],
+)
+def test_an_ablation_is_blamed_on_the_channel(communication, speech, fault):
+    found = diagnose(played(teams.Writing, "rune_lock", communication=communication))
+    assert set(found.secrets) - {"rushed"} == {speech}
+    assert [it.fault for it in found.findings] == [fault] * bool(fault)
+
+
+def test_a_message_alone_counts_as_speaking_unless_messages_were_left_out():
+    records = played(teams.Writing, "rune_lock")
+    assert not any(record.signals.any() for record in records)
+    heard = diagnose(records).secrets["heard"]
+    assert (heard.count, heard.right) == (15, 15)
+    cut = Diagnosis.of(tally(record, messages_known=False) for record in records)
+    assert {key: it.count for key, it in cut.secrets.items()} == {"unknown": 15}
+
+
+def test_a_team_that_does_nothing_has_tried_nothing():
+    assert faults(played(teams.Idle, "rescue")) == [("untried", "supply")]
+    assert faults(played(teams.Idle, "brute", drill_level=0)) == [("untried", "combat")]
+
+
+def test_a_team_that_never_drinks_dies_of_thirst():
+    found = diagnose(played(teams.Idle, episodes=1, max_steps=600))
+    assert sum(it.count for it in found.deaths.values()) == 3
+
+
+def test_every_key_has_words():
+    assert set(FAILURES) <= set(CAUSES)
+    blamed = {*CAUSES, *SPEECH, *UNITS} - {"heard", "unknown"}
+    assert all(wording.finding_text(fault, "sync", 1, 2).endswith(".") for fault in blamed)
