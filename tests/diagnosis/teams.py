@@ -5,7 +5,7 @@ import functools
 from craftworld import Turn
 from craftworld.evaluation.episode import Episode
 from craftworld.evaluation.teams import Team
-from craftworld.rules.actions import Outcome
+from craftworld.rules.actions import ACTION, Outcome
 from craftworld.rules.constants import RUNES
 from craftworld.rules.observation import as_records
 from craftworld.rules.tasks import Stage
@@ -51,6 +51,15 @@ class Dawdling(Sound):
 
     def spoil(self, turn, seen):
         return Turn("wait") if Stage.ACTIVE in faces_task(seen)["stage"] else turn
+
+
+class Wasteful(Sound):
+    """Spends its stone on blocks, and builds as if it had not."""
+
+    def spoil(self, turn, seen):
+        if seen["legal"] >> ACTION["place_block"] & 1:
+            return Turn("place_block")
+        return turn
 
 
 class Silent(Sound):

@@ -20,6 +20,7 @@ def faults(records):
         (teams.Impatient, "boulder", {}, "too_few", "sync"),
         (teams.Impatient, "boulder", {"difficulty": "medium"}, "too_early", "sync"),
         (teams.Dawdling, "well", {}, "late", "handover"),
+        (teams.Wasteful, "shelter", {}, "short_of_goods", "construction"),
         (teams.Absent, "rune_lock", {}, "no_knower", "information"),
         (teams.Misreading, "warden", {}, "wrong", "information"),
         (teams.Silent, "rune_lock", {}, "silent", "information"),
@@ -75,9 +76,11 @@ def test_a_team_that_does_nothing_has_tried_nothing():
     assert faults(played(teams.Idle, "brute", drill_level=0)) == [("untried", "combat")]
 
 
-def test_a_team_that_never_drinks_dies_of_thirst():
-    found = diagnose(played(teams.Idle, episodes=1, max_steps=600))
+def test_a_team_that_never_drinks_starves():
+    found = diagnose(played(teams.Idle, episodes=1, max_steps=600, difficulty="easy"))
     assert sum(it.count for it in found.deaths.values()) == 3
+    assert set(found.deaths) == {"ghoul", "hunger and thirst"}
+    assert "starved" in {it.fault for it in found.findings}
 
 
 def test_every_key_has_words():

@@ -1,0 +1,100 @@
+"""`craftworld diagnose`, on each kind of folder."""
+
+import shlex
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+import pytest
+
+from craftworld.replay import read_record, read_replay, write_witness
+from craftworld.replay.simulate import write_replay
+from tests.cli.running import craftworld
+from tests.diagnosis import teams
+from tests.diagnosis.teams import played
+
+SHORT = "--episodes", 2, "--jobs", 1, "--difficulty", "hard"
+
+
+@pytest.fixture
+def silent(tmp_path):
+    """A folder of replays by a team whose knowers say nothing."""
+    folder = tmp_path / "a silent team"
+    for record in played(teams.Silent, "rune_lock"):
+        write_replay(folder / "episodes" / f"{record.seed}.replay", record)
+    return folder
+
+
+def test_the_text_names_the_fault_and_a_command_that_shows_it(silent, tmp_path, monkeypatch):
+    outcome = craftworld("diagnose", silent)
+    heading, finding, command, *_ = outcome.out.splitlines()
+    assert "difficulty hard; 3 episodes" in heading
+    assert finding.endswith("went unfinished: the knower said nothing.")
+    monkeypatch.chdir(tmp_path)
+    assert craftworld(*shlex.split(command)[1:]).status == 0
+    assert Path("trace.html").exists()
+
+
+def test_each_link_opens_a_written_trace_at_the_step_of_its_event(silent, tmp_path):
+    (run,) = craftworld("diagnose", silent, "--traces", tmp_path / "pages", "--json").json["runs"]
+    example = run["findings"][0]["example"]
+    address = urlsplit(example["trace"])
+    assert address.fragment == f"step={example['step']}&agent={example['seat']}"
+    page = Path(url2pathname(address.path))
+    assert 'src="trace.js"' in page.read_text()
+    assert (page.parent / "trace.js").exists()
+    events = read_replay(example["replay"]).events
+    assert (example["step"], "failed", example["seat"]) in [it[:3] for it in events]
+
+
+def test_an_ablation_has_a_diagnosis_for_each_condition(tmp_path):
+    flags = "--drill", "rune_lock", "--conditions", "scrambled", "--out", tmp_path / "run"
+    assert craftworld("ablate", "scripted", *SHORT, *flags).status == 0
+    outcome = craftworld("diagnose", tmp_path / "run", "--traces", tmp_path / "pages", "--json")
+    full, scrambled = outcome.json["runs"]
+    assert (full["name"], full["findings"], full["endings"]["won"]["count"]) == ("full", [], 2)
+    assert scrambled["settings"]["communication"] == "scrambled"
+    assert "heard" not in scrambled["secrets"]
+    assert 'src="../trace.js"' in next((tmp_path / "pages/full").iterdir()).read_text()
+
+
+def test_replays_of_different_settings_are_never_added_up(silent):
+    write_replay(silent / "other.replay", played(teams.Sound, "well", difficulty="easy")[0])
+    runs = craftworld("diagnose", silent, "--json").json["runs"]
+    assert sorted((it["settings"]["difficulty"], it["episodes"]) for it in runs) == [
+        ("easy", 1),
+        ("hard", 3),
+    ]
+
+
+def test_a_witness_is_diagnosed_and_traced_though_it_has_no_frames(silent, tmp_path):
+    replay = next(silent.rglob("*.replay"))
+    write_witness(tmp_path / "witness.replay", read_record(replay))
+    found = [
+        craftworld("diagnose", path, "--json", "--traces", tmp_path / "pages").json["runs"][0]
+        for path in (replay, tmp_path / "witness.replay")
+    ]
+    assert found[0]["findings"][0]["text"] == found[1]["findings"][0]["text"]
+    assert found[1]["findings"][0]["example"]["command"] is None
+    assert (tmp_path / "pages/witness.html").exists()
+
+
+def test_a_file_s_name_stays_text(silent):
+    for replay in silent.rglob("*.replay"):
+        shutil.move(replay, replay.with_stem(f"[red]\x1b[2J{replay.stem}"))
+    outcome = craftworld("diagnose", silent)
+    assert "\x1b" not in outcome.out
+    assert "[red]" in outcome.out
+
+
+def test_mistakes_get_one_line(silent, tmp_path):
+    assert "no such file" in craftworld("diagnose", tmp_path / "nothing").refusal
+    (tmp_path / "empty").mkdir()
+    assert "holds no replays" in craftworld("diagnose", tmp_path / "empty").refusal
+    (tmp_path / "text").write_text("hello")
+    assert "not a craftworld file" in craftworld("diagnose", tmp_path / "text").refusal
+    assert "is a file" in craftworld("diagnose", silent, "--traces", tmp_path / "text").refusal
+    replay = min(silent.rglob("*.replay"))
+    replay.write_bytes(replay.read_bytes()[:200])
+    assert f"{replay} is cut off" in craftworld("diagnose", silent).refusal
