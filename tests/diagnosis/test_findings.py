@@ -20,7 +20,6 @@ def faults(records):
         (teams.Impatient, "boulder", {}, "too_few", "sync"),
         (teams.Impatient, "boulder", {"difficulty": "medium"}, "too_early", "sync"),
         (teams.Dawdling, "well", {}, "late", "handover"),
-        (teams.Wasteful, "shelter", {}, "short_of_goods", "construction"),
         (teams.Absent, "rune_lock", {}, "no_knower", "information"),
         (teams.Misreading, "warden", {}, "wrong", "information"),
         (teams.Silent, "rune_lock", {}, "silent", "information"),
@@ -34,6 +33,14 @@ def faults(records):
 def test_the_planted_fault_is_the_only_finding(team, drill, settings, fault, family):
     assert faults(played(team, drill, **settings)) == [(fault, family)]
     assert faults(played(Sound, drill, **settings)) == []
+
+
+def test_a_team_that_wastes_its_stone_is_short_of_goods():
+    # In one world its blocks also wall it off from the site.
+    assert faults(played(teams.Wasteful, "shelter")) == [
+        ("short_of_goods", "construction"),
+        ("untried", "construction"),
+    ]
 
 
 @pytest.mark.parametrize("drill", [it.name for it in DRILLS])
