@@ -30,10 +30,12 @@ def write_atomically(path: Path, content: bytes | str) -> None:
 
 
 def to_json(value: Any) -> str:
+    """Return `value` as the text of one of our JSON files."""
     return json.dumps(value, indent=2, allow_nan=False) + "\n"
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Replace the file at `path` with `value` as JSON, whole or not at all."""
     write_atomically(path, to_json(value))
 
 
@@ -50,4 +52,5 @@ def read_limited(path: Path, limit: int) -> bytes:
 
 
 def size_text(size: int) -> str:
+    """Return a `size` in bytes as words, such as "5 MB"."""
     return f"{size / MB:.3g} MB" if size >= MB else f"{size / KB:.3g} KB"

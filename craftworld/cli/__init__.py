@@ -3,8 +3,11 @@
 import io
 import os
 import sys
+import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.metadata import EntryPoint, entry_points, version
+from typing import Any
 
 import typer
 
@@ -16,6 +19,7 @@ from craftworld.extras import load_plugin
 COMMANDS = {
     "eval": "craftworld.cli.evaluate:evaluate",
     "ablate": "craftworld.cli.evaluate:ablate",
+    "drills": "craftworld.cli.drills:drills",
     "compare": "craftworld.cli.compare:compare",
     "verify": "craftworld.cli.verify:verify",
     "diagnose": "craftworld.cli.diagnose:diagnose",
@@ -26,18 +30,19 @@ COMMANDS = {
     "bench": "craftworld.cli.bench:bench",
 }
 MISTAKE, PAUSED, INTERRUPTED = 2, 3, 130
+_HELP = ["-h", "--help"]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if arguments == ["--version"]:
-        print("craftworld", version("craftworld"))
-        return 0
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be beyond the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = _app(arguments[0])(arguments, prog_name="craftworld", standalone_mode=False)
+        try:
+            return _run(arguments)
+        finally:
+            _flush()
     except UserError as error:
         complain(f"error: {error}")
         return MISTAKE
@@ -51,9 +56,53 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
+    except OSError as error:
+        complain(f"error: {_system_fault(error)}")
+        return MISTAKE
+
+
+def _run(arguments: list[str]) -> int:
+    if arguments == ["--version"]:
+        print("craftworld", version("craftworld"))
+        return 0
+    command = typer.main.get_command(_app(arguments[0]))
+    _hide_switch_types(command)
+    status = command.main(arguments, prog_name="craftworld", standalone_mode=False)
     return status if isinstance(status, int) else 0
+
+
+def _flush() -> None:
+    """Meet a full disk or a closed pipe now, and not in a traceback as Python exits."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError as error:
+        with suppress(OSError):  # Python will try again to write what is left
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise type(error)(error.errno, error.strerror, "the output") from None
+
+
+def _system_fault(error: OSError) -> str:
+    """Word a fault that the system reported, such as a full disk or a name that is too long."""
+    text = error.strerror or str(error)
+    if error.filename is not None:
+        name = str(error.filename)
+        text = f"cannot use {name if len(name) <= 120 else f'{name[:60]}...{name[-40:]}'}: {text}"
+    if notes := getattr(error, "__notes__", None):  # so it came from an agent's own code
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        text += f" ({place.filename}, line {place.lineno}). {' '.join(notes)}"
+    return text
+
+
+def _hide_switch_types(command: Any) -> None:
+    """Left alone, typer's help shows `<bool>` beside a switch, as if it took a value."""
+    context = command.context_class(command, help_option_names=_HELP)
+    for parameter in command.get_params(context):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for inner in getattr(command, "commands", {}).values():
+        _hide_switch_types(inner)
 
 
 def _app(chosen: str) -> typer.Typer:
@@ -61,13 +110,13 @@ def _app(chosen: str) -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode="markdown",
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": _HELP},
     )
     app.callback(help="Measure whether AI agents can coordinate.")(lambda: None)
     commands = _commands()
     if chosen in commands:
         _add(app, commands[chosen])
-    elif chosen in ("-h", "--help"):
+    elif chosen in _HELP:
         for command in commands.values():
             try:
                 _add(app, command)

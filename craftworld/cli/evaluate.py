@@ -1,7 +1,8 @@
 """`craftworld eval` and `craftworld ablate`."""
 
-import sys
-from contextlib import AbstractContextManager, redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -16,9 +17,9 @@ from craftworld.cli.flags import (
     team_flags,
     with_flags,
 )
-from craftworld.cli.output import print_json, progress, stdout
+from craftworld.cli.output import agents_on_stderr, print_json, progress, stdout
 from craftworld.cli.preview import print_preview
-from craftworld.evaluation.players import Context
+from craftworld.evaluation.players import Context, Paused
 from craftworld.evaluation.teams import Team
 from craftworld.settings import PROTOCOL_SEEDS, Settings
 
@@ -28,11 +29,15 @@ TeamName = Annotated[
     Argument(
         metavar="TEAM",
         help="One name for all seats, or one for each with commas between: `random`, `scripted`, "
-        "`pretrained:NAME`, `checkpoint:PATH`, `llm:MODEL[@URL]` or `FILE.py:CLASS`.",
+        "`pretrained:NAME`, `checkpoint:PATH`, `llm:MODEL[@URL]`, `mcp` or `FILE.py:CLASS`.",
     ),
 ]
 DryRun = Annotated[
     bool, Option("--dry-run", help="Show an LLM team's prompt and likely cost; call nothing.")
+]
+Batch = Annotated[
+    int | None,
+    Option(metavar="N", help="Play N worlds side by side: far quicker, for trained policies."),
 ]
 Conditions = Annotated[
     str,
@@ -53,6 +58,7 @@ def evaluate(
     seed: Seed = None,
     out: Out = None,
     jobs: Jobs = None,
+    batch: Batch = None,
     json: Json = False,
     dry_run: DryRun = False,
 ) -> None:
@@ -61,13 +67,12 @@ def evaluate(
     from craftworld.evaluation import run
 
     seeds = run.seed_range(seed, episodes)
-    with _agents_on_stderr():
-        players = Team.parse(team, Context(None if dry_run else out, options))
+    players = load_team(team, None if dry_run else out, options, batch)
     if dry_run:
         print_preview(players, settings, seeds[0], episodes, json)
         return
-    with _agents_on_stderr(), progress("episodes", episodes) as advance:
-        summary = run.run(players, settings, seeds, out, jobs, advance)
+    with playing(episodes, json) as advance:
+        summary = run.run(players, settings, seeds, players.context.out, jobs, advance)
     if json:
         print_json(summary.to_json())
     else:
@@ -84,6 +89,7 @@ def ablate(
     seed: Seed = None,
     out: Out = None,
     jobs: Jobs = None,
+    batch: Batch = None,
     json: Json = False,
     dry_run: DryRun = False,
 ) -> None:
@@ -92,15 +98,14 @@ def ablate(
     from craftworld.evaluation import run
 
     seeds = run.seed_range(seed, episodes)
-    names = [name.strip() for name in conditions.split(",")]
-    with _agents_on_stderr():
-        players = Team.parse(team, Context(None if dry_run else out, options))
+    names = names_in(conditions) or []
+    players = load_team(team, None if dry_run else out, options, batch)
     total = episodes * len(run.ablation_arms(players, settings, names))
     if dry_run:
         print_preview(players, settings, seeds[0], total, json)
         return
-    with _agents_on_stderr(), progress("episodes", total) as advance:
-        ablation = run.ablate(players, settings, seeds, names, out, jobs, advance)
+    with playing(total, json) as advance:
+        ablation = run.ablate(players, settings, seeds, names, players.context.out, jobs, advance)
     if json:
         print_json(ablation.to_json())
         return
@@ -111,6 +116,29 @@ def ablate(
     tables.print_pair_notes(*ablation.conditions.values())
 
 
-def _agents_on_stderr() -> AbstractContextManager[Any]:
-    """Keep what an agent prints out of the results."""
-    return redirect_stdout(sys.stderr)
+def load_team(name: str, out: Path | None, options: dict[str, Any], batch: int | None) -> Team:
+    """Return the team that a command's TEAM and its flags describe."""
+    with agents_on_stderr():
+        return Team.parse(name, Context(out, options)).batched(batch)
+
+
+def names_in(listed: str | None) -> list[str] | None:
+    """Return the names in a flag's comma-separated value, or None if it was not given."""
+    return None if listed is None else [name.strip() for name in listed.split(",")]
+
+
+@contextmanager
+def playing(episodes: int, json: bool) -> Iterator[Callable[..., None]]:
+    """Show progress while `episodes` are played, and after a pause the score so far.
+
+    With `json`, a pause prints nothing, so that a script cannot take it for a result.
+    """
+    try:
+        with agents_on_stderr(), progress("episodes", episodes) as advance:
+            yield advance
+    except Paused as pause:
+        if pause.partial and not json:
+            from craftworld.cli.tables import print_partial
+
+            print_partial(pause.partial)
+        raise

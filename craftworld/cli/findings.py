@@ -5,7 +5,7 @@ from pathlib import Path
 
 from craftworld.cli.output import complain, interval_text, print_json, stdout, table
 from craftworld.errors import UserError
-from craftworld.evaluation.statistics import Interval
+from craftworld.evaluation.statistics import FEWEST_EPISODES, Interval, significant
 from craftworld.evaluation.summary import added, seeds_text
 from craftworld.extras import require_extra
 from craftworld.files import write_atomically
@@ -17,6 +17,7 @@ PLOT = "plot.png"
 
 
 def print_findings(findings: Findings) -> None:
+    """Print a study's conditions, differences, details and notes."""
     mode = f", {findings.settings['mode']} mode" if "mode" in findings.settings else ""
     stdout.print(f"{findings.study}{mode}: {seeds_text(findings.seeds)}")
     for role, player in findings.players.items():
@@ -27,6 +28,8 @@ def print_findings(findings: Findings) -> None:
         _print_table(title, rows, findings)
     if len(findings.seeds) == 1:
         stdout.print("One episode gives no interval.")
+    elif len(findings.seeds) < FEWEST_EPISODES:
+        stdout.print(f"95% intervals, much too narrow with fewer than {FEWEST_EPISODES} seeds.")
     else:
         stdout.print("95% intervals. Differences are paired by seed; * marks one that excludes 0.")
     if counts := {name: value for name, value in findings.statistics.items() if value != 0}:
@@ -37,6 +40,7 @@ def print_findings(findings: Findings) -> None:
 
 
 def print_forecast(forecast: Forecast, json: bool) -> None:
+    """Print a study's first prompt and likely cost, as tables or with `json` as one object."""
     low, high = (bills | {"all": added(bills.values())} for bills in (forecast.low, forecast.high))
     if json:
         print_json(forecast._replace(low=low, high=high)._asdict())
@@ -51,6 +55,7 @@ def print_forecast(forecast: Forecast, json: bool) -> None:
 
 
 def write_plot(findings: Findings, labels: Mapping[str, str], out: Path) -> None:
+    """Plot the figures that `labels` names into the folder `out`, if matplotlib is installed."""
     try:
         require_extra("viewer", "matplotlib")
     except UserError as error:
@@ -62,10 +67,10 @@ def write_plot(findings: Findings, labels: Mapping[str, str], out: Path) -> None
 
 
 def _print_table(title: str, rows: Table, findings: Findings, signed: bool = False) -> None:
-    alone = len(findings.seeds) == 1
+    seeds = len(findings.seeds)
     columns = {key: [row[key] for row in rows.values()] for key in next(iter(rows.values()), ())}
     cells = {
-        _words(key): [_cell(figure, _decimals(findings, key), alone, signed) for figure in figures]
+        _words(key): [_cell(figure, _decimals(findings, key), seeds, signed) for figure in figures]
         for key, figures in columns.items()
         if len(columns) == 1 or any(figure is not None for figure in figures)
     }
@@ -94,15 +99,15 @@ def _decimals(findings: Findings, key: str) -> int:
     return 2 if max(map(abs, means)) <= 1 else 1
 
 
-def _cell(figure: Figure, decimals: int, alone: bool, signed: bool) -> str:
+def _cell(figure: Figure, decimals: int, seeds: int, signed: bool) -> str:
     if figure is None:
         return "-"
     if not isinstance(figure, Interval):
         return str(figure) if isinstance(figure, int) else f"{figure:.{decimals}f}"
     text = interval_text(figure, signed=signed, decimals=decimals)
-    if alone:
+    if seeds == 1:
         return text.split()[0]
-    return text + (" *" if figure.excludes_zero else "  ") if signed else text
+    return text + (" *" if significant(figure, seeds) else "  ") if signed else text
 
 
 def _count(name: str, value: float | None) -> str:

@@ -1,8 +1,10 @@
 """What commands print: results on stdout, progress and complaints on stderr."""
 
+import ctypes
+import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout, suppress
 from typing import Any
 
 from rich import box
@@ -19,11 +21,37 @@ stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
 def complain(line: str) -> None:
-    print(escaped(line), file=sys.stderr)
+    """Print one `line` on stderr, with anything that could steer a terminal spelled out."""
+    with suppress(OSError):  # there is nowhere left to say so
+        print(escaped(line), file=sys.stderr)
 
 
 def print_json(value: Any) -> None:
+    """Print `value` as it would be stored in a file."""
     sys.stdout.write(to_json(value))
+
+
+@contextmanager
+def agents_on_stderr() -> Iterator[None]:
+    """Keep out of the results whatever agents print, through a subprocess or C code too."""
+    _flush_stdout()
+    real_stdout = os.dup(1)
+    try:
+        os.dup2(2, 1)
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        with suppress(OSError):
+            _flush_stdout()
+        os.dup2(real_stdout, 1)
+        os.close(real_stdout)
+
+
+def _flush_stdout() -> None:
+    if sys.__stdout__:
+        sys.__stdout__.flush()
+    if os.name == "posix":
+        ctypes.CDLL(None).fflush(None)
 
 
 def table(*headers: str, title: str | None = None) -> Table:

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 from craftworld.cli.evaluate import EPISODES, DryRun
 from craftworld.cli.flags import Jobs, Json, Out, settings_flags, team_flags, with_flags
-from craftworld.cli.output import complain, print_json, progress
+from craftworld.cli.output import agents_on_stderr, complain, print_json, progress
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
 from craftworld.settings import Settings
@@ -183,7 +183,7 @@ def _conduct(chosen: "Study", episodes: int, run: Run) -> None:
             raise UserError("--dry-run prices models, and this study has none: leave it out")
         print_forecast(chosen.forecast(seeds), run.json)
         return
-    with progress("trials", episodes * len(chosen.conditions)) as advance:
+    with agents_on_stderr(), progress("trials", episodes * len(chosen.conditions)) as advance:
         findings = chosen.run(seeds, run.jobs, advance)
     if run.json:
         print_json(findings.to_json())

@@ -11,25 +11,43 @@ import warnings
 from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import cloudpickle
 import joblib
 
 from craftworld.errors import UserError
+from craftworld.evaluation.batched import batches, play_batch
 from craftworld.evaluation.episode import Episode
 from craftworld.evaluation.loop import Loop
-from craftworld.evaluation.players import Context
+from craftworld.evaluation.players import Context, Paused
 from craftworld.evaluation.teams import Team
 from craftworld.replay.record import Record
 from craftworld.replay.simulate import replay_bytes
 from craftworld.settings import Settings, is_integer
 
 T = TypeVar("T")
-Played = tuple[Record, bytes | None]  # with the content of its replay file, if that was wanted
 
 CONCURRENT_EPISODES = 8
+MOST_CONCURRENT = 1000  # episodes on one event loop, whatever `jobs` asks for
 _WORTH_PROCESSES = 6.0  # seconds of work left; starting them takes about two
+
+
+class Job(NamedTuple):
+    """One episode to play. The fields are the arguments of `Episode`."""
+
+    team: Team
+    settings: Settings
+    seed: int
+    first_max_steps: int | None = None
+
+
+class Played(NamedTuple):
+    """An episode that has ended, or that a pause has stopped."""
+
+    job: int  # its index in the list of jobs
+    record: Record
+    replay: bytes | None  # the content of its replay file, if that was wanted
 
 
 def play_episodes(
@@ -39,43 +57,58 @@ def play_episodes(
     jobs: int | None = None,
     on_finish: Callable[[Record], object] | None = None,
 ) -> list[Record]:
-    """Return each seed's record, in order. Nothing is written, and no frames are made."""
+    """Play `team` in the world of each seed, and return the records in that order.
+
+    Nothing is written, and no frames are made. `jobs` is how many to play at once, and
+    `on_finish` is given each record as its episode ends.
+    """
     records = {}
 
-    def keep(record: Record, _: bytes | None) -> None:
-        records[record.seed] = record
-        if on_finish:
-            on_finish(record)
+    def keep(played: Played) -> None:
+        records[played.job] = played.record
+        if on_finish and played.record.complete:
+            on_finish(played.record)
 
-    play_each(team, settings, seeds, keep, jobs=jobs)
-    return [records[seed] for seed in seeds]
+    play_jobs([Job(team, settings, seed) for seed in seeds], keep, at_once=jobs)
+    return [records[index] for index in range(len(seeds))]
 
 
-def play_each(
-    team: Team,
-    settings: Settings,
-    seeds: Sequence[int],
-    finish: Callable[[Record, bytes | None], None],
+def play_jobs(
+    jobs: Sequence[Job],
+    keep: Callable[[Played], None],
     *,
-    jobs: int | None = None,
+    at_once: int | None = None,
     replays: bool = False,
-    on_step: Callable[[], None] | None = None,
+    on_step: Callable[[], None] = lambda: None,
 ) -> None:
-    """Call `finish` in this process as each episode ends. Only slow teams report `on_step`."""
-    if jobs is not None and not (is_integer(jobs) and jobs >= 1):
-        raise UserError(f"bad jobs {jobs!r}: use a whole number from 1")
-    if not team.concurrent:
-        with closing(_play_on_cores(team, settings, seeds, jobs, replays)) as finished:
-            for played in finished:
-                finish(*played)
-        return
+    """Play episodes whose teams share a context, and call `keep` in this process as each ends.
 
-    async def play(seed: int) -> None:
-        record = await Episode(team, settings, seed).play_async(on_step)
-        finish(record, replay_bytes(record) if replays else None)
+    If the run pauses, `keep` is also given the episodes that were under way. `at_once` is the
+    command's `--jobs`, and `replays` asks for each one's replay file. Only async and batched
+    teams report `on_step`.
+    """
+    if at_once is not None and not (is_integer(at_once) and at_once >= 1):
+        raise UserError(f"bad jobs {at_once!r}: use a whole number from 1")
+    if any(job.team.sequential for job in jobs):
+        at_once = 1
+    running: dict[int, Episode] = {}
 
-    episodes = (functools.partial(play, seed) for seed in seeds)
-    run_concurrently(episodes, jobs or CONCURRENT_EPISODES, team.context)
+    def finish(index: int) -> None:
+        keep(_played(index, running.pop(index), replays))
+
+    try:
+        if any(job.team.concurrent for job in jobs):
+            _play_on_loop(jobs, running, finish, at_once or CONCURRENT_EPISODES, on_step)
+        elif any(job.team.batch for job in jobs):
+            _play_in_batches(jobs, running, finish, on_step)
+        else:
+            with closing(_play_on_cores(jobs, running, at_once, replays)) as finished:
+                for played in finished:
+                    keep(played)
+    except Paused:
+        for index in [index for index, episode in running.items() if episode.game.steps]:
+            finish(index)
+        raise
 
 
 def run_concurrently(
@@ -102,7 +135,7 @@ def run_concurrently(
 
     async def work_together() -> None:
         try:
-            await asyncio.gather(*(work() for _ in range(limit)))
+            await asyncio.gather(*(work() for _ in range(min(limit, MOST_CONCURRENT))))
         finally:
             await context.aclose()
 
@@ -119,42 +152,86 @@ def run_concurrently(
     return [results[index] for index in sorted(results)]
 
 
+def _play_on_loop(
+    jobs: Sequence[Job],
+    running: dict[int, Episode],
+    finish: Callable[[int], None],
+    at_once: int,
+    on_step: Callable[[], None],
+) -> None:
+    # Where a pause loses nothing, all episodes take turns, so that it leaves a score over every
+    # world. Drills are short, and there it is whole seeds that give a useful score.
+    in_step = all(
+        team.journalled and not (team.sequential or settings.drill) for team, settings, *_ in jobs
+    )
+    turns = asyncio.Semaphore(at_once)
+
+    async def play(index: int) -> None:
+        running[index] = episode = Episode(*jobs[index])
+        await episode.play_async(on_step, turns)
+        finish(index)
+
+    episodes = (functools.partial(play, index) for index in range(len(jobs)))
+    run_concurrently(episodes, len(jobs) if in_step else at_once, jobs[0].team.context)
+
+
+def _play_in_batches(
+    jobs: Sequence[Job],
+    running: dict[int, Episode],
+    finish: Callable[[int], None],
+    on_step: Callable[[], None],
+) -> None:
+    by_setup: dict[tuple[Team, Settings], list[int]] = {}
+    for index, job in enumerate(jobs):
+        by_setup.setdefault((job.team, job.settings), []).append(index)
+    for (team, _), indices in by_setup.items():
+        for batch in batches(indices, team.batch):
+            running.update({index: Episode(*jobs[index]) for index in batch})
+            play_batch([running[index] for index in batch], on_step)
+            for index in batch:
+                finish(index)
+
+
 def _play_on_cores(
-    team: Team, settings: Settings, seeds: Sequence[int], jobs: int | None, replays: bool
+    jobs: Sequence[Job], running: dict[int, Episode], at_once: int | None, replays: bool
 ) -> Generator[Played, None, None]:
     """Start here, which compiles the engine once, and spread out once enough work is in sight."""
-    workers = jobs or joblib.cpu_count()
-    may_spread = workers > 1 and _is_picklable(team)
+    cores = joblib.cpu_count()
+    workers = min(at_once or cores, max(cores, 2))  # more would cost memory and gain nothing
+    may_spread = workers > 1 and _is_picklable({job.team for job in jobs})
     spent = 0.0
-    for begun, seed in enumerate(seeds, 1):
-        episode, rest = Episode(team, settings, seed), seeds[begun:]
+
+    def finish(index: int) -> Played:
+        running[index].play()
+        return _played(index, running.pop(index), replays)
+
+    for index, job in enumerate(jobs):
+        running[index], rest = Episode(*job), range(index + 1, len(jobs))
         started = time.perf_counter()
         if may_spread and rest:
             # Past this, the episodes so far show that the rest are worth starting workers for.
-            patience = 0.0 if jobs else _WORTH_PROCESSES * begun / len(rest) - spent
-            episode.play_until(started + patience)
+            patience = 0.0 if at_once else _WORTH_PROCESSES * (index + 1) / len(rest) - spent
+            running[index].play_until(started + patience)
             if time.perf_counter() >= started + patience:
-                with _in_workers(team, settings, rest, workers, replays) as others:
-                    yield _finish(episode, replays)
+                with _in_workers({it: jobs[it] for it in rest}, workers, replays) as others:
+                    yield finish(index)
                     yield from others
                 return
-        yield _finish(episode, replays)
+        yield finish(index)
         spent += time.perf_counter() - started
 
 
 @contextmanager
-def _in_workers(
-    team: Team, settings: Settings, seeds: Sequence[int], workers: int, replays: bool
-) -> Iterator[Iterator[Played]]:
+def _in_workers(jobs: dict[int, Job], workers: int, replays: bool) -> Iterator[Iterator[Played]]:
     # joblib's workers are not forked, which torch's threads would not survive, and they need
-    # no `__main__` guard. It keeps them while `initargs` stay the same: here, for one team.
+    # no `__main__` guard. It keeps them while `initargs` stay the same: here, for one command.
     played = joblib.Parallel(
-        n_jobs=max(2, min(workers, len(seeds))),  # with 1 it would play them here
+        n_jobs=max(2, min(workers, len(jobs))),  # with 1 it would play them here
         return_as="generator_unordered",
         batch_size=1,
         initializer=_start_worker,
-        initargs=(os.getpid(), team.token),
-    )(joblib.delayed(_play)(team, settings, seed, replays) for seed in seeds)
+        initargs=(os.getpid(), next(iter(jobs.values())).team.context.token),
+    )(joblib.delayed(_play)(index, job, replays) for index, job in jobs.items())
     try:
         yield played
     except BrokenExecutor as error:
@@ -166,21 +243,22 @@ def _in_workers(
             played.close()
 
 
-def _is_picklable(team: Team) -> bool:
+def _is_picklable(teams: set[Team]) -> bool:
     try:
-        cloudpickle.dumps(team)
+        cloudpickle.dumps(list(teams))
     except Exception:  # such as a factory that holds a lock or a socket
         return False
     return True
 
 
-def _play(team: Team, settings: Settings, seed: int, replays: bool) -> Played:
-    return _finish(Episode(team, settings, seed), replays)
+def _play(index: int, job: Job, replays: bool) -> Played:
+    record = Episode(*job).play()
+    return Played(index, record, replay_bytes(record) if replays else None)
 
 
-def _finish(episode: Episode, replays: bool) -> Played:
-    record = episode.play()
-    return record, replay_bytes(record) if replays else None
+def _played(index: int, episode: Episode, replays: bool) -> Played:
+    record = episode.record()
+    return Played(index, record, replay_bytes(record) if replays else None)
 
 
 def _start_worker(parent: int, token: str) -> None:
@@ -191,7 +269,9 @@ def _start_worker(parent: int, token: str) -> None:
             time.sleep(0.5)
         os._exit(1)
 
-    sys.stdout = sys.stderr  # an agent's prints must not mix with `--json`
+    # What an agent or its subprocess prints must not mix with `--json`.
+    sys.stdout = sys.stderr
+    os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=follow_parent, daemon=True).start()

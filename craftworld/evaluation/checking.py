@@ -1,19 +1,23 @@
 """Verifying result folders: every episode is re-simulated, and every figure recomputed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from craftworld.documents import Damaged, first_difference
+from craftworld.documents import first_difference
 from craftworld.errors import UserError, first_fault
+from craftworld.evaluation.drills import Suite
 from craftworld.evaluation.folder import (
     ABLATION,
+    DRILLS,
     condition_folders,
     condition_name,
+    drill_folders,
     read_document,
     read_summary,
+    unfinished,
 )
 from craftworld.evaluation.summary import Ablation, Summary, summarise
 from craftworld.replay import episode_path, find_replays
@@ -22,15 +26,46 @@ from craftworld.replay.verify import Mismatch, verify_file
 
 
 def verify_results(path: Path, on_episode: Callable[[], None] = lambda: None) -> list[Summary]:
-    """Verify the folder of an `eval` or an `ablate`, and return its summaries."""
+    """Verify the folder of an `eval`, an `ablate` or a `drills`, and return its summaries.
+
+    `on_episode` is called after each episode.
+    """
+    if (path / DRILLS).exists() or drill_folders(path):
+        return _verify_drills(path, on_episode)
     folders = condition_folders(path)
     if not folders:
         return [_verify_folder(path, on_episode)]
     summaries = {condition_name(folder): _verify_folder(folder, on_episode) for folder in folders}
     if not (path / ABLATION).exists():
-        raise Damaged(f"{path} is an unfinished run: repeat its command to finish it")
+        raise unfinished(path)
     _verify_ablation(path / ABLATION, summaries)
     return list(summaries.values())
+
+
+def _verify_drills(path: Path, on_episode: Callable[[], None]) -> list[Summary]:
+    if not (path / DRILLS).exists():
+        raise unfinished(path)
+    suite, folders = read_document(Suite, path / DRILLS), drill_folders(path)
+    summaries: dict[str, dict[str, Summary]] = {}
+    for condition, scores in suite.conditions.items():
+        for drill in scores.drills:
+            if not (folder := folders.get(condition, {}).get(drill)):
+                raise Mismatch(f"{path}: the folder {condition}/{drill} is missing")
+            summaries.setdefault(condition, {})[drill] = _verify_folder(folder, on_episode)
+    verify_suite(suite, summaries, path / DRILLS)
+    return [summary for by_drill in summaries.values() for summary in by_drill.values()]
+
+
+def verify_suite(
+    suite: Suite, summaries: Mapping[str, Mapping[str, Summary]], name: object
+) -> None:
+    """Check that `suite` is what these verified `summaries` give. An error begins with `name`."""
+    try:
+        recomputed = Suite.of(summaries)
+    except UserError as error:
+        raise Mismatch(f"{name}: {error}") from None
+    if difference := first_difference(suite.to_json(), recomputed.to_json()):
+        raise Mismatch(f"{name}: {difference} as the episodes give")
 
 
 def _verify_folder(folder: Path, on_episode: Callable[[], None]) -> Summary:
@@ -49,7 +84,12 @@ def _verify_folder(folder: Path, on_episode: Callable[[], None]) -> Summary:
 
 
 def verify_summary(summary: Summary, headers: Sequence[Header], name: object) -> None:
-    """Check that a summary is what the scorer makes of these verified episodes."""
+    """Check that a summary is what the scorer makes of the `headers` of verified episodes.
+
+    An error begins with `name`.
+    """
+    if summary.partial:
+        raise Mismatch(f"{name}: it is the partial score of a paused run")
     refuse_doubles(summary.seeds, name)
     refuse_doubles((header.seed for header in headers), name)
     for header in headers:
@@ -66,6 +106,7 @@ def verify_summary(summary: Summary, headers: Sequence[Header], name: object) ->
 
 
 def refuse_doubles(seeds: Iterable[int], name: object) -> None:
+    """Refuse a seed that comes twice, in an error that begins with `name`."""
     for seed, count in Counter(seeds).items():
         if count > 1:
             raise Mismatch(f"{name}: episode {seed} is doubled")

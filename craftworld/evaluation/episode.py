@@ -4,20 +4,20 @@ import asyncio
 import hashlib
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import closing, nullcontext
 from inspect import isawaitable
 from typing import Any
 
 import numpy as np
 
-from craftworld.documents import short
 from craftworld.errors import UserError
+from craftworld.evaluation.guards import exit_error, read_statistics, refusing_exit
 from craftworld.evaluation.loop import Loop
-from craftworld.evaluation.players import Agent, Paused, Player, Seat
+from craftworld.evaluation.players import Paused, Player, Seat
 from craftworld.evaluation.teams import Team
 from craftworld.evaluation.turns import checked_turn
-from craftworld.replay.record import MAX_COUNT, Participant, Record, Statistics, Text
+from craftworld.replay.record import Participant, Record, Statistics, Text
 from craftworld.replay.recorder import Recorder
 from craftworld.settings import Settings, checked_seed
 from craftworld.turn import Turn
@@ -26,22 +26,30 @@ from craftworld.turn import Turn
 class Episode:
     """One team in one world. Call `play`, or `decide` and `step` in turn."""
 
-    def __init__(self, team: Team, settings: Settings, seed: int):
+    def __init__(
+        self, team: Team, settings: Settings, seed: int, first_max_steps: int | None = None
+    ):
+        """`first_max_steps` is the limit that an extended run began with: see `episode_key`."""
         self.team = team
         self.settings = settings
         self.seed = checked_seed(seed)
         self.players = team.seated(settings.num_agents)
-        self._recorder = Recorder(settings, self.seed)
-        self.game = self._recorder.game
-        self.seats = seats_of(self.players, settings, self.seed, self.game.observations)
-        self.agents = [self.players[seat.index].agent(seat) for seat in self.seats]
+        self.recorder = Recorder(settings, self.seed)
+        self.game = self.recorder.game
+        self.seats = seats_of(
+            self.players, settings, self.seed, self.game.observations, first_max_steps
+        )
+        with refusing_exit(team.name):
+            self.agents = [self.players[seat.index].agent(seat) for seat in self.seats]
         self._loop: Loop | None = None
 
     @property
     def done(self) -> bool:
+        """Whether the game has ended."""
         return self.game.done
 
     def play(self) -> Record:
+        """Play to the end, and return the record."""
         with closing(self):
             self.play_until(math.inf)
             return self.record()
@@ -55,11 +63,18 @@ class Episode:
             error.add_note(f"This was step {self.game.steps} of the episode with seed {self.seed}.")
             raise
 
-    async def play_async(self, on_step: Callable[[], None] | None = None) -> Record:
+    async def play_async(
+        self, on_step: Callable[[], None] | None = None, turns: asyncio.Semaphore | None = None
+    ) -> Record:
+        """Play to the end on the running event loop, calling `on_step` after each step.
+
+        Episodes that share the semaphore `turns` hold it for a step at a time, so they take turns.
+        """
         while not self.game.done:
-            if self.team.context.stopping:
-                raise Paused("another episode has stopped the run")
-            self.step(await _settle(self._ask()))
+            async with turns or nullcontext():
+                if self.team.context.stopping:
+                    raise Paused("another episode has stopped the run")
+                self.step(await self._settle(self._ask()))
             if on_step:
                 on_step()
         return self.record()
@@ -70,7 +85,7 @@ class Episode:
         for answer in answers:
             if type(answer) is not Turn and isawaitable(answer):
                 self._loop = self._loop or Loop()
-                return self._loop.run(_settle(answers))
+                return self._loop.run(self._settle(answers))
         return answers
 
     def step(self, turns: Sequence[Turn]) -> None:
@@ -88,13 +103,18 @@ class Episode:
             actions.append(action)
             signals.append(signal)
             texts.append(text)
-        self._recorder.step(actions, signals, [t or Text() for t in texts] if any(texts) else None)
+        self.recorder.step(actions, signals, [t or Text() for t in texts] if any(texts) else None)
+        if self.game.done:
+            self._tell_the_end()
 
     def record(self) -> Record:
         """Return the episode so far."""
-        seats = zip(self.players, self.agents, strict=True)
-        return self._recorder.record(
-            [participant(player, _statistics(agent, player.name)) for player, agent in seats]
+        warned = self.team.context.warned
+        return self.recorder.record(
+            [
+                participant(player, read_statistics(agent, player.name, warned))
+                for player, agent in zip(self.players, self.agents, strict=True)
+            ]
         )
 
     def close(self) -> None:
@@ -106,22 +126,60 @@ class Episode:
             finally:
                 loop.close()
 
+    def _tell_the_end(self) -> None:
+        game = self.game
+        for seat, agent in enumerate(self.agents):
+            if self.players[seat].sequential and hasattr(agent, "finish"):
+                agent.finish(game.observations[seat].copy(), game.inboxes[seat], game.success)
+
     def _ask(self, given: Mapping[int, Turn] | None = None) -> list[Any]:
         observations, inboxes = self.game.observations, self.game.inboxes
-        # A copy, because a row's `base` holds what the other seats see.
-        return [
-            given[seat]
-            if given and seat in given
-            else agent.act(observations[seat].copy(), inboxes[seat])
-            for seat, agent in enumerate(self.agents)
-        ]
+        try:
+            # A copy, because a row's `base` holds what the other seats see.
+            return [
+                given[seat]
+                if given and seat in given
+                else agent.act(observations[seat].copy(), inboxes[seat])
+                for seat, agent in enumerate(self.agents)
+            ]
+        except SystemExit as stop:
+            raise exit_error(self.team.name, stop) from stop
+
+    async def _settle(self, answers: list[Any]) -> list[Turn]:
+        """Await all seats together. One seat's fault never cancels another's paid call."""
+
+        async def guarded(answer: Awaitable[Turn]) -> Turn:
+            with refusing_exit(self.team.name):  # which would stop the whole event loop
+                return await answer
+
+        waiting = {seat: guarded(it) for seat, it in enumerate(answers) if isawaitable(it)}
+        results = await asyncio.gather(*waiting.values(), return_exceptions=True)
+        for seat, result in zip(waiting, results, strict=True):
+            if isinstance(result, BaseException):
+                raise result
+            answers[seat] = result
+        return answers
+
+
+def episode_key(settings: Settings, seed: int, first_max_steps: int | None = None) -> str:
+    """Return the key of an episode, by which a journal finds its calls.
+
+    A run whose `max_steps` has been raised keeps the keys of `first_max_steps`, its first limit.
+    """
+    if first_max_steps:
+        settings = settings.model_copy(update={"max_steps": first_max_steps})
+    return hashlib.sha256(f"{settings.model_dump_json()} {seed}".encode()).hexdigest()[:16]
 
 
 def seats_of(
-    players: Sequence[Player], settings: Settings, seed: int, observations: np.ndarray
+    players: Sequence[Player],
+    settings: Settings,
+    seed: int,
+    observations: np.ndarray,
+    first_max_steps: int | None = None,
 ) -> list[Seat]:
-    """Return what each seat is told as its episode begins."""
-    key = hashlib.sha256(f"{settings.model_dump_json()} {seed}".encode()).hexdigest()[:16]
+    """Return what each seat is told as its episode begins, given each one's first observation."""
+    key = episode_key(settings, seed, first_max_steps)
     notes = {index: player.briefing for index, player in enumerate(players) if player.briefing}
     seats = []
     for index, observation in enumerate(observations):
@@ -134,32 +192,7 @@ def seats_of(
 
 
 def participant(player: Player, statistics: Statistics | None = None) -> Participant:
+    """Return what a record says of `player`, with what its agent counted as `statistics`."""
     return Participant(
         name=player.name, track=player.track, details=player.details(), statistics=statistics or {}
     )
-
-
-async def _settle(answers: list[Any]) -> list[Turn]:
-    """Await all seats together. One seat's fault never cancels another's paid call."""
-    waiting = {seat: answer for seat, answer in enumerate(answers) if isawaitable(answer)}
-    results = await asyncio.gather(*waiting.values(), return_exceptions=True)
-    for seat, result in zip(waiting, results, strict=True):
-        if isinstance(result, BaseException):
-            raise result
-        answers[seat] = result
-    return answers
-
-
-def _statistics(agent: Agent, name: str) -> Statistics:
-    counts: Statistics = {}
-    for key, value in getattr(agent, "statistics", dict)().items():
-        if value is None:
-            counts[str(key)] = None
-        elif isinstance(value, int | float | np.number) and -MAX_COUNT <= value <= MAX_COUNT:
-            counts[str(key)] = int(value) if isinstance(value, int | np.integer) else float(value)
-        else:
-            raise UserError(
-                f"{name}: the statistic {key!r} is {short(value)}, "
-                f"not a number within ±{MAX_COUNT:.0e}"
-            )
-    return counts

@@ -2,12 +2,13 @@
 
 import json
 import os
+import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from filelock import FileLock, Timeout
 
@@ -15,15 +16,24 @@ from craftworld.documents import Damaged, Document, Model, first_difference, par
 from craftworld.errors import UserError
 from craftworld.evaluation.summary import Summary
 from craftworld.files import MB, read_limited, write_json
+from craftworld.replay.replay import EARLIER, find_replays
+from craftworld.rules.drills import DRILL
 
 RUN, SUMMARY, ABLATION, USAGE = "run.json", "summary.json", "ablation.json", "usage.json"
-STUDY = "study.json"
+STUDY, DRILLS, PARTIAL = "study.json", "drills.json", "partial.json"
+RESULT_FILES = {"eval": SUMMARY, "ablate": ABLATION, "drills": DRILLS}  # by command
 _MAX_JSON_BYTES = 64 * MB
 _LOCK = ".lock"
 
 
 class Run(Document):
+    """What run.json holds: all that must stay the same for the run to resume."""
+
+    later_fields: ClassVar = ("first_max_steps", "fingerprints")
+
     identity: dict[str, Any]
+    first_max_steps: int | None = None  # the limit that it began with, once that has been raised
+    fingerprints: list[str] | None = None  # each player's, if any has one
 
 
 class Usage(Document):
@@ -33,17 +43,38 @@ class Usage(Document):
 
 
 class ResultFolder:
-    """A context manager. `identity` is all that decides the results, as JSON values."""
+    """A context manager that locks a folder, and refuses one that holds another run."""
 
-    def __init__(self, path: Path, identity: Mapping[str, Any]):
-        self.path = Path(path)
-        self._run = Run(identity=json.loads(json.dumps(identity)))
+    def __init__(
+        self,
+        path: Path,
+        identity: Mapping[str, Any],
+        *,
+        fingerprints: Sequence[str] = (),
+        extends: bool = False,
+        fixed_by: str | None = None,
+        first_max_steps: int | None = None,
+    ):
+        """
+        Args:
+            path: the folder, which is made if need be.
+            identity: all that decides the results, as JSON values.
+            fingerprints: each player's `fingerprint()`.
+            extends: whether `settings.max_steps` in the identity may be raised.
+            fixed_by: the name of a player that refuses that all the same.
+            first_max_steps: the first limit of the run that this folder is part of.
+        """
+        self.path = Path(path).absolute()
+        self.first_max_steps = first_max_steps
+        self._identity = json.loads(json.dumps(identity))
+        self._fingerprints = list(fingerprints) if any(fingerprints) else None
+        self._extends, self._fixed_by = extends, fixed_by
         self._lock = FileLock(self.path / _LOCK, blocking=False)
 
     def __enter__(self) -> Self:
-        if self.path.exists() and not self.path.is_dir():
-            raise UserError(f"{self.path} is a file: give --out a folder")
         try:
+            if self.path.exists() and not self.path.is_dir():
+                raise UserError(f"{self.path} is a file: give --out a folder")
             self.path.mkdir(parents=True, exist_ok=True)
             self._lock.acquire()
         except Timeout:
@@ -75,16 +106,43 @@ class ResultFolder:
     def _claim(self) -> None:
         path = self.path / RUN
         if path.exists():
-            difference = first_difference(read_document(Run, path).identity, self._run.identity)
+            stored = read_document(Run, path)
             # A run that failed before it had anything to keep does not hold the folder.
-            if difference and self._holds_results():
-                raise UserError(
-                    f"{self.path} holds another run, whose {difference}: "
-                    "repeat that run to resume it, or change --out"
-                )
-        elif any((self.path / name).exists() for name in (SUMMARY, ABLATION, USAGE)):
+            if self._holds_results():
+                self._resume(stored)
+        elif any((self.path / name).exists() for name in (*RESULT_FILES.values(), USAGE)):
             raise UserError(f"{self.path} holds results but no {RUN} to resume: change --out")
-        write_json(path, self._run.to_json())
+        run = Run(
+            identity=self._identity,
+            first_max_steps=self.first_max_steps,
+            fingerprints=self._fingerprints,
+        )
+        write_json(path, run.to_json())
+
+    def _resume(self, stored: Run) -> None:
+        identity, old, new = (
+            stored.identity,
+            _max_steps(stored.identity),
+            _max_steps(self._identity),
+        )
+        is_raised = self._extends and 0 < old < new
+        if is_raised:
+            identity = identity | {"settings": identity["settings"] | {"max_steps": new}}
+        difference = first_difference(identity, self._identity)
+        if not difference and stored.fingerprints not in (None, self._fingerprints):
+            difference = "agent had other code, or held other values"
+        if difference:
+            raise UserError(
+                f"{self.path} holds another run, whose {difference}: "
+                "repeat that run to resume it, or change --out"
+            )
+        if is_raised and self._fixed_by:
+            raise UserError(
+                f"{self.path} cannot be extended, as {self._fixed_by} would play its first steps "
+                f"anew: keep --max-steps {old}, or change --out"
+            )
+        first = stored.first_max_steps or (old if is_raised else None)
+        self.first_max_steps = self.first_max_steps or first
 
     def _holds_results(self) -> bool:
         return any(
@@ -93,7 +151,62 @@ class ResultFolder:
         )
 
 
+def _max_steps(identity: Mapping[str, Any]) -> int:
+    settings = identity.get("settings")
+    steps = settings.get("max_steps") if isinstance(settings, dict) else None
+    return steps if isinstance(steps, int) else 0
+
+
+def first_max_steps(folder: Path) -> int | None:
+    """Return the limit that the run in `folder` began with, or None if it was never extended."""
+    return read_document(Run, folder / RUN).first_max_steps if (folder / RUN).exists() else None
+
+
+def set_aside(folder: Path, unfinished: Sequence[Path]) -> None:
+    """Before a finished run in `folder` grows, keep its whole result in a subfolder.
+
+    Then remove the summaries that are about to be outdated: its own, and those of the
+    `unfinished` result folders within it.
+    """
+    results = [folder / name for name in RESULT_FILES.values()]
+    if any(path.exists() for path in results):
+        for path in _result_files(folder):
+            copy = folder / EARLIER / path.relative_to(folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.unlink(missing_ok=True)
+            try:
+                os.link(path, copy)  # safe, as files are replaced and never changed
+            except OSError:
+                shutil.copyfile(path, copy)
+    for path in (*results, *(inner / SUMMARY for inner in unfinished)):
+        path.unlink(missing_ok=True)
+
+
+def forget_earlier(folder: Path) -> None:
+    """Remove what `set_aside` kept, now that the run in `folder` has finished."""
+    earlier = folder / EARLIER
+    for path in _result_files(earlier):
+        path.unlink()
+    for inner in sorted(earlier.glob("**/"), reverse=True):
+        with suppress(OSError):  # it holds something else too
+            inner.rmdir()
+
+
+def _result_files(folder: Path) -> list[Path]:
+    replays = find_replays(folder)
+    places = {folder, *(path.parent.parent for path in replays if path.parent != folder)}
+    documents = (place / name for place in places for name in RESULT_FILES.values())
+    return [*replays, *(path for path in documents if path.exists())]
+
+
+def unfinished(folder: Path) -> Damaged:
+    """Return the error for a `folder` whose run has no result yet."""
+    hint = f" (its score so far is in {PARTIAL})" if (folder / PARTIAL).exists() else ""
+    return Damaged(f"{folder} is an unfinished run{hint}: repeat its command to finish it")
+
+
 def read_document(model: type[Model], path: Path) -> Model:
+    """Return the document of the class `model` in the JSON file at `path`."""
     return parse_document(model, read_limited(path, _MAX_JSON_BYTES), path)
 
 
@@ -104,20 +217,26 @@ def read_summary(path: Path) -> Summary:
             conditions = condition_folders(path)
             if conditions:
                 raise UserError(f"{path} is an ablation: name a condition, as in {conditions[0]}")
+            if drill_folders(path):
+                raise UserError(f"{path} is a drill suite: name a drill, as in DIR/full/DRILL")
             if (path / STUDY).exists():
                 raise UserError(f"{path} is a study: only solo-gap's DIR/CONDITION holds episodes")
             if (path / RUN).exists():
-                raise Damaged(f"{path} is an unfinished run: repeat its command to finish it")
+                raise unfinished(path)
             raise UserError(f"{path} is not a result folder: make one with `eval --out`")
         path = path / SUMMARY
-    return read_document(Summary, path)
+    if path.name == PARTIAL or (summary := read_document(Summary, path)).partial:
+        raise Damaged(f"{path} is the partial score of a paused run: finish that run first")
+    return summary
 
 
 def condition_path(ablation: Path, condition: str) -> Path:
+    """Return the result folder of `condition` within the folder of an `ablation`."""
     return ablation / (condition.replace(":", "_") if os.name == "nt" else condition)
 
 
 def condition_name(folder: Path) -> str:
+    """Return the condition that `condition_path` gave this `folder` to."""
     return folder.name.replace("_", ":")  # Windows allows no colon in a folder's name
 
 
@@ -127,6 +246,21 @@ def condition_folders(path: Path) -> list[Path]:
         return []
     folders = (inner for inner in path.iterdir() if _is_result(inner))
     return sorted(folders, key=lambda folder: (folder.name != "full", folder.name))
+
+
+def drill_folders(path: Path) -> dict[str, dict[str, Path]]:
+    """Return a drill suite's result folders by condition and drill; none for any other folder.
+
+    `full` comes first, and the drills are in the order of `craftworld.DRILLS`.
+    """
+    if not (_is_result(path) or (path / DRILLS).exists()):
+        return {}
+    conditions = sorted(path.iterdir(), key=lambda inner: (inner.name != "full", inner.name))
+    found = {
+        condition_name(inner): {name: inner / name for name in DRILL if _is_result(inner / name)}
+        for inner in conditions
+    }
+    return {condition: drills for condition, drills in found.items() if drills}
 
 
 def _is_result(path: Path) -> bool:

@@ -16,9 +16,11 @@ class Loop:
         self._thread = ThreadPoolExecutor(1) if _loop_is_running() else None
 
     def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        """Run `coroutine` to its end, and return its result."""
         return self._call(self._runner.run, coroutine)
 
     def close(self) -> None:
+        """End the loop, and its thread if it has one."""
         self._call(self._runner.close)
         if self._thread:
             self._thread.shutdown()

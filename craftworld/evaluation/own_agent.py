@@ -12,14 +12,18 @@ from types import ModuleType
 from typing import Any
 
 from craftworld.errors import UserError, suggestion
+from craftworld.evaluation.guards import refusing_exit
 from craftworld.evaluation.players import FactoryPlayer, Player
+from craftworld.evaluation.policies import BatchPolicyPlayer, is_batch_policy
 
 
 def looks_importable(name: str) -> bool:
+    """Whether `name` has the form of `file.py:name` or `package.module:name`."""
     return name.endswith(".py") or bool(re.fullmatch(r"(.+\.py|\w+(\.\w+)*):\w+", name))
 
 
 def import_player(name: str) -> Player:
+    """Return the player of the agent or policy that `name` points at."""
     return factory_player(import_object(name), name, _import(name.rpartition(":")[0]))
 
 
@@ -39,10 +43,17 @@ def import_object(name: str) -> Any:
 def factory_player(
     factory: Any, name: str | None = None, module: ModuleType | None = None
 ) -> Player:
-    """Return the player of a user's class or function, or the Player that they made."""
+    """Return the player of a user's class, function or batched policy, or their own Player.
+
+    `name` is what results call it, and `module` is the one that it was named in.
+    """
     if isinstance(factory, Player):
         return factory
     name = name or getattr(factory, "__name__", type(factory).__name__)
+    if is_batch_policy(factory):
+        with refusing_exit(name):
+            details = source_hash(module, factory, type(factory))
+            return BatchPolicyPlayer(name, factory, details)
     try:
         inspect.signature(factory).bind("seat", "settings", "rng")
     except (TypeError, ValueError):
@@ -52,7 +63,7 @@ def factory_player(
 
 
 def source_hash(*parts: Any) -> dict[str, str]:
-    """Fingerprint the agent's files, so that a resumed run cannot mix two versions of it."""
+    """Hash the files that define `parts`, so that a resumed run cannot mix two versions."""
     sources = {}
     for part in parts:
         with contextlib.suppress(TypeError, OSError):  # a notebook's class has no file
@@ -79,7 +90,7 @@ def _import_file(path: Path) -> ModuleType:
     module.__file__ = str(path)
     try:
         exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         del sys.modules[name]
         raise _failed_to_load(path, error) from error
     return module
@@ -94,11 +105,11 @@ def _import_module(name: str) -> ModuleType:
             f"cannot load {name!r}, as there is no module {error.name!r}: "
             "check the team's spelling, or install the module"
         ) from None
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise _failed_to_load(name, error) from error
 
 
-def _failed_to_load(source: object, error: Exception) -> UserError:
+def _failed_to_load(source: object, error: BaseException) -> UserError:
     place = traceback.extract_tb(error.__traceback__)[-1]
     # A syntax error's own text says where it is.
     where = "" if isinstance(error, SyntaxError) else f" ({place.filename}, line {place.lineno})"

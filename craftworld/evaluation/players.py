@@ -1,6 +1,7 @@
 """What a kind of team provides, and what the runner gives it in return."""
 
 import inspect
+import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from craftworld.errors import UserError
+from craftworld.evaluation.fingerprint import fingerprint
 from craftworld.replay.record import Track
 from craftworld.settings import Settings
 from craftworld.turn import Message, Turn
@@ -19,13 +21,14 @@ T = TypeVar("T")
 class Paused(Exception):
     """Raised by an agent to stop a run that can go on later. Its text is one line."""
 
+    partial: Any = None  # the runner puts the `Partial` score here, if anything was played
+
 
 class Agent(Protocol):
     """Plays one seat for one episode. It may also have `statistics() -> {name: number}`."""
 
-    def act(
-        self, observation: np.ndarray, inbox: tuple[Message, ...]
-    ) -> Turn | Awaitable[Turn]: ...
+    def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn | Awaitable[Turn]:
+        """Return the seat's turn, given its byte observation and the messages that reached it."""
 
 
 AgentFactory = Callable[[int, Settings, np.random.Generator], Agent]
@@ -38,7 +41,7 @@ class Seat:
     index: int
     settings: Settings
     rng: np.random.Generator
-    episode: str = ""  # an opaque key, the same whenever this episode is played again
+    episode: str = ""  # an opaque key, the same whenever this episode is replayed or extended
     briefings: Mapping[int, str] = field(default_factory=dict)  # teammates' notes, by seat
 
 
@@ -46,13 +49,16 @@ class Context:
     """What the players of one command share: its folder, its options and their resources."""
 
     def __init__(self, out: Path | None = None, options: Mapping[str, Any] | None = None):
-        self.out = out
+        """`out` is the result folder, and `options` are for the kinds of team."""
+        self.out = out and Path(out).absolute()  # as an agent may change the working directory
+        self.token = uuid.uuid4().hex  # tells one command from the next in worker processes
+        self.warned: set[str] = set()  # the warnings that have been given
         self.options = dict(options or {})
         self.stopping = False  # set when one job has failed, so that the others stop
         self._resources: dict[str, Any] = {}
 
     def shared(self, key: str, make: Callable[[], T]) -> T:
-        """Return the run's one resource of this name, such as a client or a budget."""
+        """Return the run's one resource named `key`, such as a client. `make` makes it, once."""
         if key not in self._resources:
             self._resources[key] = make()
         return self._resources[key]
@@ -69,10 +75,19 @@ class Context:
 
 
 class Player:
-    """One name in a TEAM. It makes a fresh agent for each of its seats in each episode."""
+    """One name in a TEAM. It makes a fresh agent for each of its seats in each episode.
+
+    One that can play many worlds at once also has a method `batch_policy()`, which returns a
+    `BatchPolicy`. If that method takes an argument, it is given the game's settings.
+    """
 
     track: Track = "custom"
     concurrent = False  # its agents wait on I/O, so episodes share a process and an event loop
+    # Its episodes are played one after another, in this process. As each ends, its agents get a
+    # call of `finish(observation, inbox, success)`, if they have that method.
+    sequential = False
+    journalled = False  # its calls are kept, so playing an unfinished episode again is free
+    extendable = True  # a run's `max_steps` may be raised; false if that would pay for calls again
     options: frozenset[str] = frozenset()  # the keys of `Context.options` that it reads
     briefing = ""  # what its LLM and human partners are told, such as its signal code
     ablations: tuple[str, ...] = ()  # the parts that `ablate --conditions no-PART` can leave out
@@ -81,11 +96,16 @@ class Player:
         self.name = name
 
     def agent(self, seat: Seat) -> Agent:
+        """Return a fresh agent that plays `seat` for one episode."""
         raise NotImplementedError
 
     def details(self) -> dict[str, Any]:
         """Return, as JSON values, all besides the name that decides how it plays."""
         return {}
+
+    def fingerprint(self) -> str:
+        """Return a hash of anything else that decides how it plays. Only a resume compares it."""
+        return ""
 
     def without(self, part: str) -> "Player":
         """Return this player with one of its `ablations` left out."""
@@ -124,6 +144,9 @@ class FactoryPlayer(Player):
     def details(self) -> dict[str, Any]:
         return self._details
 
+    def fingerprint(self) -> str:
+        return fingerprint(self.factory) if self.track == "custom" else ""
+
 
 class ExternalPlayer(Player):
     """A seat whose turns are handed to `Episode.decide`, as a person's are."""
@@ -132,4 +155,5 @@ class ExternalPlayer(Player):
         return self
 
     def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
+        """Refuse, as the caller should have given this seat's turn."""
         raise UserError(f"the seat of {self.name} was given no turn")

@@ -9,19 +9,33 @@ import numpy as np
 from craftworld.documents import Part
 
 RESAMPLES = 10_000
+FEWEST_EPISODES = 10  # for a difference to be marked as significant
 _TAILS = (0.025, 0.975)
 _DRAWS_AT_ONCE = 1_000_000
 _DUST = 1e-12
 
 
 class Interval(Part):
+    """A mean, and the ends of its 95% interval."""
+
     mean: float
     low: float
     high: float
 
     @property
     def excludes_zero(self) -> bool:
+        """Whether both ends are on one side of zero. See `significant` before marking it."""
         return self.low > 0 or self.high < 0
+
+
+def significant(difference: Interval, episodes: int) -> bool:
+    """Whether a paired `difference` over this many `episodes` earns a significance mark.
+
+    A bootstrap interval from a handful of episodes is far too narrow. One with no width says only
+    that all the differences were equal, and nothing of how far others might stray.
+    """
+    has_width = difference.high - difference.low > _DUST
+    return difference.excludes_zero and has_width and episodes >= FEWEST_EPISODES
 
 
 def mean_interval(values: Sequence[float] | np.ndarray) -> Interval:
@@ -67,7 +81,10 @@ def wilson_interval(successes: int, trials: int) -> Interval:
 
 
 def clearly_greater(samples: Sequence[Sequence[float]]) -> np.ndarray:
-    """Return a matrix that is true at [i, j] if the paired interval of i minus j is above zero."""
+    """Return a matrix that is true at [i, j] if i minus j is positive and `significant`."""
+    if len(samples) and len(samples[0]) < FEWEST_EPISODES:
+        return np.zeros((len(samples), len(samples)), bool)
+    values = np.array(samples, float)
     means = np.array([_resampled_means(np.asarray(sample, float)) for sample in samples])
     greater = np.zeros((len(means), len(means)), bool)
     edge = math.ceil(_TAILS[0] * (RESAMPLES - 1))
@@ -77,7 +94,13 @@ def clearly_greater(samples: Sequence[Sequence[float]]) -> np.ndarray:
         greater[index] = not_above < edge
         for other in np.flatnonzero(not_above == edge).tolist():
             greater[index, other] = paired_interval(samples[index], samples[other]).low > 0
+        greater[index] &= np.ptp(values[index] - values, axis=1) > _DUST
     return greater
+
+
+def resample_indices(size: int) -> np.ndarray:
+    """Return the episodes that each resample of `size` episodes draws, shaped [RESAMPLES, size]."""
+    return np.concatenate(list(_draws(size)))
 
 
 def _resampled_means(sample: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from pydantic import Field, field_validator
 
@@ -11,7 +11,9 @@ from craftworld.errors import UserError
 from craftworld.evaluation.statistics import Interval, mean_interval, paired_interval
 from craftworld.evaluation.teams import team_name
 from craftworld.replay.record import (
+    MAX_COUNT,
     AchievementName,
+    EndingName,
     Header,
     Participant,
     Percent,
@@ -26,12 +28,18 @@ MEASURES = tuple(SCORES)
 
 
 class Scores(Part):
+    """The three scores, or the differences in them, each with its interval."""
+
     base: Interval
     coordination: Interval
     total: Interval
 
 
 class EpisodeResult(Part):
+    """One episode's line in a summary."""
+
+    later_fields: ClassVar = ("ending",)
+
     seed: int
     steps: int
     base: Percent
@@ -39,13 +47,23 @@ class EpisodeResult(Part):
     total: Percent
     achievements: list[AchievementName]
     statistics: Statistics = Field(default_factory=dict)
+    ending: EndingName | None = None  # how a drill ended
+
+    @property
+    def success(self) -> bool | None:
+        """Whether the drill was won, or None in the ordinary game."""
+        return None if self.ending is None else self.ending == "won"
 
 
 class Summary(Document):
     """A team's result, in percent of the points on offer. Equal runs give equal summaries."""
 
+    later_fields: ClassVar = ("partial", "success")
+
+    partial: bool = False  # true in the score of a paused run, which is no result
     team: str
     settings: Settings
+    success: Interval | None = None  # in a drill, the percent of episodes that were won
     scores: Scores
     families: dict[str, Percent]
     statistics: Statistics = Field(default_factory=dict)
@@ -61,34 +79,42 @@ class Summary(Document):
 
     @property
     def seeds(self) -> list[int]:
+        """Each episode's seed, in rising order."""
         return [episode.seed for episode in self.episodes]
 
     @property
     def nonstandard(self) -> list[str]:
         """The players' departures from their track's standard harness, such as macros."""
-        listed = (player.details.get("nonstandard") or [] for player in self.players)
-        return sorted({str(it) for one in listed for it in (one if type(one) is list else [one])})
+        return nonstandard(self.players)
 
     def values(self, measure: str) -> list[float]:
-        """Return each episode's base, coordination or total score."""
+        """Return each episode's "base", "coordination" or "total", or its "success" as 100 or 0."""
+        if measure == "success":
+            return [100.0 * bool(episode.success) for episode in self.episodes]
         return [getattr(episode, measure) for episode in self.episodes]
 
 
 class Ablation(Document):
     """The same worlds under several conditions. An effect is `full` minus the condition."""
 
+    later_fields: ClassVar = ("success_effects",)
+
     conditions: dict[str, Summary]
     effects: dict[str, Scores]
+    success_effects: dict[str, Interval] | None = None  # in a drill, on the percent won
 
     @classmethod
     def of(cls, conditions: dict[str, Summary]) -> "Ablation":
+        """Pair the summary of each of `conditions` with the one named "full"."""
         full = conditions["full"]
-        losses = {name: effects(full, it) for name, it in conditions.items() if name != "full"}
-        return cls(conditions=conditions, effects=losses)
+        others = {name: summary for name, summary in conditions.items() if name != "full"}
+        won = {name: success_effect(full, it) for name, it in others.items() if full.success}
+        losses = {name: effects(full, it) for name, it in others.items()}
+        return cls(conditions=conditions, effects=losses, success_effects=won or None)
 
 
 def summarise(episodes: Iterable[Record | Header]) -> Summary:
-    """Score episodes of one team under one set of settings."""
+    """Score `episodes` of one team under one set of settings, given as records or headers."""
     headers = [it.header if isinstance(it, Record) else it for it in episodes]
     headers.sort(key=lambda header: header.seed)
     first = headers[0]
@@ -102,9 +128,11 @@ def summarise(episodes: Iterable[Record | Header]) -> Summary:
         for seat, player in enumerate(first.players)
     ]
     scores = {m: mean_interval([getattr(h.score, m) for h in headers]) for m in MEASURES}
+    won = [100.0 * bool(header.success) for header in headers]
     return Summary(
         team=team_name([player.name for player in players]),
         settings=first.settings,
+        success=mean_interval(won) if first.settings.drill else None,
         scores=Scores(**scores),
         families={f: math.fsum(it[f] for it in by_family) / len(headers) for f in FAMILIES},
         statistics=_add(players),
@@ -115,12 +143,19 @@ def summarise(episodes: Iterable[Record | Header]) -> Summary:
 
 def effects(first: Summary, second: Summary) -> Scores:
     """Return first minus second, world by world."""
-    _require_same_worlds(first, second)
+    require_same_worlds(first.seeds, second.seeds)
     return Scores(**{m: paired_interval(first.values(m), second.values(m)) for m in MEASURES})
 
 
+def success_effect(first: Summary, second: Summary) -> Interval:
+    """Return the percent of a drill's episodes won, first minus second, world by world."""
+    require_same_worlds(first.seeds, second.seeds)
+    return paired_interval(first.values("success"), second.values("success"))
+
+
 def family_effects(first: Summary, second: Summary) -> dict[str, Interval]:
-    _require_same_worlds(first, second)
+    """Return each family's score, first minus second, world by world."""
+    require_same_worlds(first.seeds, second.seeds)
     a, b = ([family_scores(e.achievements) for e in it.episodes] for it in (first, second))
     return {f: paired_interval([it[f] for it in a], [it[f] for it in b]) for f in FAMILIES}
 
@@ -134,16 +169,24 @@ def setup(settings: Settings, players: Sequence[Participant]) -> dict[str, Any]:
     }
 
 
+def nonstandard(players: Iterable[Participant]) -> list[str]:
+    """Return the ways in which any of `players` departs from its track's standard harness."""
+    listed = (player.details.get("nonstandard") or [] for player in players)
+    return sorted({str(it) for one in listed for it in (one if type(one) is list else [one])})
+
+
 def seeds_text(seeds: Sequence[int]) -> str:
+    """Return words for a run of consecutive `seeds`, such as "3 episodes (seeds 5 to 7)"."""
     if len(seeds) == 1:
         return f"1 episode (seed {seeds[0]})"
     return f"{len(seeds)} episodes (seeds {seeds[0]} to {seeds[-1]})"
 
 
-def _require_same_worlds(first: Summary, second: Summary) -> None:
-    if first.seeds != second.seeds:
+def require_same_worlds(first: Sequence[int], second: Sequence[int]) -> None:
+    """Refuse to pair two results unless their lists of seeds are equal."""
+    if list(first) != list(second):
         raise UserError(
-            f"cannot pair {seeds_text(first.seeds)} with {seeds_text(second.seeds)}: "
+            f"cannot pair {seeds_text(first)} with {seeds_text(second)}: "
             "play both with the same --seed and --episodes"
         )
 
@@ -155,6 +198,7 @@ def _result(header: Header) -> EpisodeResult:
         **header.score.to_json(),
         achievements=header.achievements,
         statistics=_add(header.players),
+        ending=header.ending,
     )
 
 
@@ -163,14 +207,15 @@ def _add(players: Iterable[Participant]) -> Statistics:
 
 
 def added(statistics: Iterable[Statistics]) -> Statistics:
-    """Sum each count. A sum with an unknown part is unknown, not smaller."""
+    """Sum each count. A sum with an unknown part is unknown, as is one too large to store."""
     totals: Statistics = {}
     for counts in statistics:
         for name, count in counts.items():
             so_far = totals.get(name, 0)
             totals[name] = None if count is None or so_far is None else so_far + count
+    totals = {name: None if abs(it or 0) > MAX_COUNT else it for name, it in totals.items()}
     totals.pop("parse_rate", None)
     calls, parsed = totals.get("calls"), totals.get("parsed")
-    if calls and parsed is not None:
+    if calls and parsed is not None and abs(parsed) <= abs(calls) * MAX_COUNT:
         totals["parse_rate"] = parsed / calls
     return totals

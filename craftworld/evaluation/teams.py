@@ -1,7 +1,8 @@
 """From a TEAM as typed to the players in its seats."""
 
+import os
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Self
@@ -11,26 +12,23 @@ import numpy as np
 from craftworld.errors import UserError, suggestion
 from craftworld.evaluation.own_agent import factory_player, import_player, looks_importable
 from craftworld.evaluation.players import AgentFactory, Context, FactoryPlayer, Player
+from craftworld.evaluation.policies import MAX_BATCH, BatchedPlayer, BatchPolicy
 from craftworld.extras import load_plugin
 from craftworld.rules.observation import action_mask
-from craftworld.settings import Settings
+from craftworld.settings import Settings, is_integer
 from craftworld.turn import Message, Turn
 
-Member = str | Player | AgentFactory
+Member = str | Player | AgentFactory | BatchPolicy
 
 
 class Team:
     """One player for all seats, or one for each."""
 
     def __init__(self, members: Sequence[Member], context: Context | None = None):
+        """A member is a name, a Player, an agent factory or a batched policy."""
         if not members:
             raise UserError("a team needs at least one player")
-        self.context = context or Context()
-        self.token = uuid.uuid4().hex
-        self.members = tuple(members)
-        names = dict.fromkeys(member for member in members if isinstance(member, str))
-        named = {name: _load_player(name, self.context) for name in names}
-        self.players = tuple(named[m] if isinstance(m, str) else _as_player(m) for m in members)
+        self._load(members, context or Context(), Path.cwd())
         self._refuse_unread_options()
 
     @classmethod
@@ -42,14 +40,26 @@ class Team:
 
     @property
     def name(self) -> str:
+        """The TEAM that names these players."""
         return team_name([player.name for player in self.players])
 
     @property
     def concurrent(self) -> bool:
+        """Whether any player waits on I/O, so that episodes share an event loop."""
         return any(player.concurrent for player in self.players)
 
+    @property
+    def sequential(self) -> bool:
+        """Whether any player needs the episodes to be played one after another."""
+        return any(player.sequential for player in self.players)
+
+    @property
+    def journalled(self) -> bool:
+        """Whether playing an unfinished episode again is free for every player that waits."""
+        return all(player.journalled for player in self.players if player.concurrent)
+
     def seated(self, num_agents: int) -> tuple[Player, ...]:
-        """Return the player of each seat."""
+        """Return the player of each of `num_agents` seats."""
         if len(self.players) == 1:
             return self.players * num_agents
         if len(self.players) != num_agents:
@@ -67,11 +77,56 @@ class Team:
             remedy = suggestion(f"no-{part}", ["none", "scrambled", *dict.fromkeys(parts)])
             raise UserError(f"{self.name} has no condition 'no-{part}': {remedy}")
         lesser = {it: it.without(part) if part in it.ablations else it for it in players}
-        return Team([lesser[player] for player in self.players], self.context)
+        players_left = [lesser[player] for player in self.players]
+        return self._changed(players_left, players_left)
+
+    def batched(self, size: int | None) -> "Team":
+        """Return the team set to play `size` worlds side by side, or itself if `size` is None.
+
+        Its players that have no batched policy are still asked seat by seat.
+        """
+        if size is None:
+            return self
+        if not is_integer(size) or not 1 <= size <= MAX_BATCH:
+            raise UserError(f"bad batch {size!r}: use a whole number from 1 to {MAX_BATCH}")
+        able = {
+            it: BatchedPlayer(it, int(size)) for it in self.players if hasattr(it, "batch_policy")
+        }
+        if not able or self.concurrent or self.sequential:
+            cause = "has a player that waits on I/O" if able else "has no batched policy"
+            raise UserError(f"{self.name} {cause}: leave out --batch")
+        players = [able.get(player, player) for player in self.players]
+        team = self._changed(players, players)
+        team.batch = int(size)
+        return team
+
+    def lineup(self, places: Sequence[int]) -> "Team":
+        """Return a team whose seats hold the players at these `places` of this one."""
+        return self._changed([self.members[i] for i in places], [self.players[i] for i in places])
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Worker processes load named players for themselves, so those need not pickle.
-        return _rebuild, (self.token, self.members, self.context.out, self.context.options)
+        context = self.context
+        return _rebuild, (self.token, self.members, self._home, context.out, context.options)
+
+    def _load(self, members: Sequence[Member], context: Context, home: Path) -> None:
+        self.context, self._home = context, home
+        self.token = uuid.uuid4().hex
+        self.batch: int | None = None  # how many worlds it plays side by side
+        # A class becomes a Player here, once: a worker could not find the source of one that
+        # was defined in `__main__`.
+        made = {id(it): factory_player(it) for it in _distinct(members) if not isinstance(it, str)}
+        self.members = tuple(it if isinstance(it, str) else made[id(it)] for it in members)
+        names = dict.fromkeys(member for member in members if isinstance(member, str))
+        named = _load_players(names, context, home)
+        self.players = tuple(named[it] if isinstance(it, str) else it for it in self.members)
+
+    def _changed(self, members: Sequence[str | Player], players: Sequence[Player]) -> "Team":
+        team = Team.__new__(Team)
+        vars(team).update(
+            vars(self), token=uuid.uuid4().hex, members=tuple(members), players=tuple(players)
+        )
+        return team
 
     def _refuse_unread_options(self) -> None:
         read = frozenset().union(*(player.options for player in self.players))
@@ -83,6 +138,10 @@ class Team:
 def team_name(names: Sequence[str]) -> str:
     """Return the shortest TEAM that puts these names in the seats."""
     return names[0] if len(set(names)) == 1 else ",".join(names)
+
+
+def _distinct(members: Sequence[Member]) -> Iterable[Member]:
+    return {id(member): member for member in members}.values()
 
 
 def _load_player(name: str, context: Context) -> Player:
@@ -106,6 +165,7 @@ class RandomAgent:
         self._rng = rng
 
     def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
+        """Return one of the actions that `observation` shows as legal."""
         (legal,) = action_mask(observation).nonzero()
         return Turn(int(legal[int(self._rng.random() * len(legal))]))
 
@@ -116,16 +176,26 @@ def _random(argument: str, context: Context) -> Player:
     return FactoryPlayer("random", RandomAgent, track="scripted")
 
 
-def _as_player(member: Player | AgentFactory) -> Player:
-    return member if isinstance(member, Player) else factory_player(member)
+def _load_players(names: Iterable[str], context: Context, home: Path) -> dict[str, Player]:
+    """Load each name from the folder `home`, even if an earlier one's code has left it."""
+    players = {}
+    for name in names:
+        moved_to = Path.cwd()
+        os.chdir(home)
+        players[name] = _load_player(name, context)
+        if Path.cwd() == home:
+            os.chdir(moved_to)
+    return players
 
 
-_rebuilt: dict[str, Team] = {}  # a worker's team, by token, loaded once for all its episodes
+_rebuilt: dict[str, Team] = {}  # a worker's teams, by token, each loaded once for all its episodes
 
 
 def _rebuild(
-    token: str, members: tuple[Member, ...], out: Path | None, options: dict[str, Any]
+    token: str, members: tuple[Member, ...], home: Path, out: Path | None, options: dict[str, Any]
 ) -> Team:
     if token not in _rebuilt:
-        _rebuilt[token] = Team(members, Context(out, options))
+        team = Team.__new__(Team)
+        team._load(members, Context(out, options), home)
+        _rebuilt[token] = team
     return _rebuilt[token]

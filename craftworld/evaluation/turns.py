@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from craftworld.documents import short
 from craftworld.errors import UserError, suggestion
+from craftworld.evaluation.guards import plain_number
 from craftworld.replay.record import MAX_THOUGHT, Text
 from craftworld.rules import ACTIONS
 from craftworld.settings import MAX_MESSAGE, is_integer
@@ -15,7 +14,10 @@ _ACTION_IDS = {name: index for index, name in enumerate(ACTIONS)}
 
 
 def checked_turn(turn: Any, signals: int) -> tuple[int, int, Text | None]:
-    """Return the action's id, the signal and any text. An action alone counts as a Turn."""
+    """Return the action's id, the signal and any text. An action alone counts as a Turn.
+
+    `turn` is what an agent returned, and `signals` is the size of the channel.
+    """
     action, signal, message, notes, reasoning = turn if isinstance(turn, Turn) else Turn(turn)
     if type(action) is not int or not 0 <= action < len(ACTIONS):
         action = _action_id(action)
@@ -34,6 +36,7 @@ def _action_id(action: Any) -> int:
         if action not in _ACTION_IDS:
             raise UserError(f"unknown action {short(action)}: {suggestion(action, ACTIONS)}")
         return _ACTION_IDS[action]
+    action = plain_number(action)
     if not _within(action, len(ACTIONS)):
         raise UserError(
             f"bad action {short(action)}: return a Turn whose action is a name "
@@ -43,6 +46,7 @@ def _action_id(action: Any) -> int:
 
 
 def _signal(signal: Any, signals: int) -> int:
+    signal = plain_number(signal)
     if not _within(signal, signals or 1):
         remedy = f"a whole number from 0 to {signals - 1}" if signals > 1 else "0 (silence)"
         raise UserError(f"bad signal {short(signal)}: with signals={signals}, use {remedy}")
@@ -50,8 +54,7 @@ def _signal(signal: Any, signals: int) -> int:
 
 
 def _within(value: Any, count: int) -> bool:
-    number = value[()] if isinstance(value, np.ndarray) else value
-    return is_integer(number) and 0 <= int(number) < count
+    return is_integer(value) and 0 <= int(value) < count
 
 
 def _cut(text: str, limit: int) -> str:

@@ -18,6 +18,8 @@ _CORRUPT = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeErro
 
 
 class Limits(NamedTuple):
+    """The most that a zip may hold."""
+
     packed: int  # bytes on disk
     unpacked: int  # bytes in all members
     members: int
@@ -65,9 +67,11 @@ class Archive:
         return name in self._members
 
     def names(self) -> list[str]:
+        """Return the members' names, in their stored order."""
         return list(self._members)
 
     def read(self, name: str, limit: int) -> bytes:
+        """Return the member called `name`, refusing one of more than `limit` bytes."""
         if name not in self._members:
             raise Damaged(f"{self.name} lacks {name}")
         member = self._members[name]

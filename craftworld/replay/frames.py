@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -22,7 +23,11 @@ CHUNK_FRAMES = 250
 _MAX_CHUNK_BYTES = 20 * MB  # eight floors on which every byte changes
 _MAX_INBOX_BYTES = 35 * MB  # eight agents that fill every message with escapes
 _LAYERS = ("tiles", "occupants")
-_DELIVERIES = TypeAdapter(list[tuple[int, int, int, str]])
+_DELIVERY = TypeAdapter(tuple[int, int, int, str])
+# One row of an inbox file, and what follows it. JSON spells a character in up to two escapes.
+_ROW = re.compile(
+    rb'\s*(\[[-\d\s,]{1,64}"(?:[^"\\]|\\.){0,%d}"\s*\])\s*(?:,|(\])\s*\Z)' % (10 * MAX_MESSAGE)
+)
 
 Delivery = tuple[int, int, int, str]  # step, seat, sender, text
 
@@ -89,16 +94,17 @@ class FrameChunk:
             self._floors[number] = series, np.cumsum(occupied) - 1
         if stream.read(1):
             raise ValueError
-        self._inboxes: dict[tuple[int, int], tuple[Message, ...]] = {}
-        for step, seat, sender, text in _DELIVERIES.validate_json(inboxes, strict=True):
-            earlier = self._inboxes.get((step, seat), ())
+        self.inboxes: dict[tuple[int, int], tuple[Message, ...]] = {}  # by step and seat
+        for step, seat, sender, text in _deliveries(inboxes):
+            earlier = self.inboxes.get((step, seat), ())
             known = step in self.steps and 0 <= seat < seats and 0 <= sender < seats
             if not known or len(text) > MAX_MESSAGE or len(earlier) >= seats:
                 raise ValueError
-            self._inboxes[step, seat] = (*earlier, Message(sender, text))
+            self.inboxes[step, seat] = (*earlier, Message(sender, text))
 
     @classmethod
     def read(cls, archive: Archive, index: int, count: int, seats: int) -> Self:
+        """Decode chunk number `index` of `archive`, which holds `count` frames of `seats` seats."""
         content, inboxes = chunk_members(archive, index).values()
         try:
             return cls(index, count, seats, content, inboxes or b"[]")
@@ -109,6 +115,7 @@ class FrameChunk:
             ) from None
 
     def frame(self, step: int) -> Frame:
+        """Return the world after `step` steps, which must be one of `steps`."""
         row = self.steps.index(step)
         observations = self._observations[row].copy()
         agents = as_records(observations)
@@ -121,7 +128,7 @@ class FrameChunk:
             for seat, stored in enumerate(agents[layer]):
                 beneath = floors[agents["floor"][seat]][layer].take(cells[seat])
                 stored[:] = np.where(stored, stored - 1, beneath)
-        inboxes = tuple(self._inboxes.get((step, seat), ()) for seat in range(len(agents)))
+        inboxes = tuple(self.inboxes.get((step, seat), ()) for seat in range(len(agents)))
         return Frame(step, observations, floors, inboxes)
 
 
@@ -132,6 +139,19 @@ def chunk_members(archive: Archive, index: int) -> dict[str, bytes]:
         frames: archive.read(frames, _MAX_CHUNK_BYTES),
         inboxes: archive.read(inboxes, _MAX_INBOX_BYTES) if inboxes in archive else b"",
     }
+
+
+def _deliveries(content: bytes) -> Iterator[Delivery]:
+    """Yield an inbox file's rows one by one: parsed whole, a bad one could fill the memory."""
+    opening = re.match(rb"\s*\[(\s*\]\s*\Z)?", content)
+    if not opening:
+        raise ValueError
+    position, is_last = opening.end(), opening[1]
+    while not is_last:
+        if not (row := _ROW.match(content, position)):
+            raise ValueError
+        yield _DELIVERY.validate_json(row[1], strict=True)
+        position, is_last = row.end(), row[2]
 
 
 def _view_cells(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

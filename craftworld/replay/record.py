@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
@@ -33,6 +33,7 @@ def _known_achievement(name: str) -> str:
 
 
 Track = Literal["llm", "marl", "scripted", "custom"]
+EndingName = Literal["won", "failed_try", "out_of_tries", "agent_down", "out_of_time"]
 Statistics = dict[str, Annotated[int | float, Field(ge=-MAX_COUNT, le=MAX_COUNT)] | None]
 Percent = Annotated[float, Field(ge=0, le=100)]
 AchievementName = Annotated[str, AfterValidator(_known_achievement)]
@@ -56,12 +57,18 @@ class Participant(Part):
 
 
 class Score(Part):
+    """One episode's three scores, in percent of the points on offer."""
+
     base: Percent
     coordination: Percent
     total: Percent
 
 
 class Header(Document):
+    """All of a record but its inputs: the game, the players, the outcome and the hashes."""
+
+    later_fields: ClassVar = ("ending",)
+
     settings: Settings
     seed: int = Field(ge=0, le=MAX_SEED)
     steps: int = Field(ge=0, le=MAX_STEPS)
@@ -70,6 +77,12 @@ class Header(Document):
     score: Score
     achievements: list[AchievementName]
     checkpoints: list[str]
+    ending: EndingName | None = None  # how a drill ended
+
+    @property
+    def success(self) -> bool | None:
+        """Whether the drill was won, or None in the ordinary game."""
+        return self.ending == "won" if self.settings.drill else None
 
     @model_validator(mode="after")
     def _agree_with_settings(self) -> Self:
@@ -91,33 +104,46 @@ class Record:
 
     @property
     def settings(self) -> Settings:
+        """The game's settings."""
         return self.header.settings
 
     @property
     def seed(self) -> int:
+        """The world's seed."""
         return self.header.seed
 
     @property
     def steps(self) -> int:
+        """How many steps were played."""
         return self.header.steps
 
     @property
     def complete(self) -> bool:
+        """Whether the game ended, rather than the recording."""
         return self.header.complete
 
     @property
+    def success(self) -> bool | None:
+        """Whether the drill was won, or None in the ordinary game."""
+        return self.header.success
+
+    @property
     def team(self) -> tuple[str, ...]:
+        """The name of each seat's player."""
         return tuple(player.name for player in self.header.players)
 
     @property
     def achievements(self) -> list[str]:
+        """The names of the team's achievements."""
         return self.header.achievements
 
     @property
     def score(self) -> dict[str, float]:
+        """The `base`, `coordination` and `total` scores, in percent."""
         return self.header.score.to_json()
 
     def turns(self, step: int) -> tuple[Turn, ...]:
+        """Return what each seat did and wrote at `step`, which counts from 0."""
         moves = zip(self.actions[step].tolist(), self.signals[step].tolist(), strict=True)
         return tuple(
             Turn(action, signal, *self.texts.get((step, seat), Text()))
@@ -130,7 +156,7 @@ class Record:
         return Record(self.header, self.actions, self.signals, texts)
 
     def members(self, prefix: str = "") -> dict[str, bytes]:
-        """Return the record as members of an archive."""
+        """Return the record as members of an archive, whose names begin with `prefix`."""
         lines = (text_line(*key, text) for key, text in sorted(self.texts.items()))
         return {
             f"{prefix}header.json": self.header.model_dump_json().encode(),
@@ -142,6 +168,7 @@ class Record:
 
     @classmethod
     def read(cls, archive: Archive, prefix: str = "") -> Self:
+        """Return the record that `members` stored in `archive` under `prefix`."""
         name = f"{prefix}header.json"
         header = parse_document(
             Header, archive.read(name, _MAX_HEADER_BYTES), f"{archive.name}: {name}"
@@ -155,6 +182,7 @@ class Record:
 
 
 def text_line(step: int, seat: int, text: Text) -> bytes:
+    """Return the line of texts.jsonl that holds the words of one turn."""
     return json.dumps([step, seat, *text], ensure_ascii=False).encode() + b"\n"
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +58,7 @@ class Recorder:
             self._checkpoints.append(self._checkpoint())
 
     def record(self, players: Sequence[Participant]) -> Record:
-        """Return the episode so far."""
+        """Return the episode so far, with `players` as those who sat in its seats."""
         between_checkpoints = self.game.steps % CHECKPOINT_STEPS
         header = Header(
             settings=self.game.settings,
@@ -68,10 +69,14 @@ class Recorder:
             score=Score(**self.game.score()),
             achievements=list(self.game.achievements()),
             checkpoints=self._checkpoints + ([self._checkpoint()] if between_checkpoints else []),
+            ending=self._ending(),
         )
         shape = (self.game.steps, 2, self.game.settings.num_agents)
         moves = np.frombuffer(bytes(self._moves), np.uint8).reshape(shape)
         return Record(header, moves[:, 0], moves[:, 1], dict(self._texts))
+
+    def _ending(self) -> Any:
+        return self.game.ending.name.lower() if self.game.ending else None
 
     def _keep(self, seat: int, text: Text) -> None:
         if self._text_bytes > THOUGHT_BUDGET:

@@ -14,6 +14,7 @@ from craftworld.replay.record import Record
 
 LIMITS = Limits(packed=256 * MB, unpacked=2000 * MB, members=600)
 SUFFIX = ".replay"
+EARLIER = "before-extension"  # the subfolder that keeps a run's last result while the run grows
 
 
 class Replay:
@@ -33,10 +34,12 @@ class Replay:
         return self.chunk(step // CHUNK_FRAMES).frame(step)
 
     def frames(self) -> Iterator[Frame]:
+        """Yield every frame, from the start to the end."""
         return map(self.frame, range(self.record.steps + 1))
 
     @functools.cached_property
     def events(self) -> list[Event]:
+        """What happened in the episode, in order."""
         chunks = map(self.chunk, range(self.record.steps // CHUNK_FRAMES + 1))
         return find_events(chunk.agents for chunk in chunks)
 
@@ -46,10 +49,12 @@ class Replay:
 
 
 def has_frames(archive: Archive) -> bool:
+    """Whether `archive` is a replay that can be watched, rather than a witness."""
     return any(name.startswith("frames/") for name in archive.names())
 
 
 def open_archive(path: Path) -> Archive:
+    """Open the replay or witness at `path`, within the format's limits."""
     archive = Archive(read_limited(Path(path), LIMITS.packed), path, LIMITS)
     if "header.json" not in archive:
         raise (Damaged if has_frames(archive) else UserError)(f"{path} is not a craftworld replay")
@@ -57,6 +62,7 @@ def open_archive(path: Path) -> Archive:
 
 
 def read_replay(path: Path) -> Replay:
+    """Return the episode in the replay file at `path`, with its frames."""
     return Replay(open_archive(path))
 
 
@@ -66,22 +72,29 @@ def read_record(path: Path) -> Record:
 
 
 def write_witness(path: Path, record: Record) -> None:
+    """Write `record` to `path` with neither frames nor reasoning. It can still be verified."""
     write_atomically(Path(path), pack(record.without_reasoning().members(), level=9))
 
 
 def episode_path(folder: Path, seed: int) -> Path:
+    """Return where the result `folder` keeps the replay of `seed`."""
     return folder / "episodes" / f"{seed}{SUFFIX}"
 
 
 def find_replays(path: Path) -> list[Path]:
-    """Return the replays in a result folder or an ablation's, by seed and `full` first."""
+    """Return the replays of an `eval`, an ablation or a drill suite: by seed, `full` first."""
     path = Path(path)
     if path.is_file():
         return [path]
-    patterns = (f"*{SUFFIX}", f"episodes/*{SUFFIX}", f"*/episodes/*{SUFFIX}")
-    found = (it for pattern in patterns for it in path.glob(pattern) if it.name[0] != ".")
+    places = ("", "episodes/", "*/episodes/", "*/*/episodes/")
+    found = (
+        replay
+        for place in places
+        for replay in path.glob(f"{place}*{SUFFIX}")
+        if replay.name[0] != "." and EARLIER not in replay.relative_to(path).parts
+    )
     return sorted(found, key=lambda it: (_is_ablated(it), it.parent, len(it.name), it.name))
 
 
 def _is_ablated(replay: Path) -> bool:
-    return replay.parent.parent.name != "full"
+    return "full" not in replay.parts[-4:-2]

@@ -25,11 +25,13 @@ class Series:
         self._values = steps.cumsum(axis=1, dtype=np.uint8).T
 
     def row(self, index: int) -> np.ndarray:
+        """Return the row at `index`."""
         row = self._first.copy()
         row[self._columns] = self._values[index]
         return row
 
     def rows(self) -> np.ndarray:
+        """Return all the rows."""
         rows = np.tile(self._first, (len(self._values), 1))
         rows[:, self._columns] = self._values
         return rows

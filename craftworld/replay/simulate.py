@@ -22,6 +22,7 @@ _FLOOR_BYTE = OBSERVATION.fields["floor"][1]  # type: ignore[index]
 
 
 def write_replay(path: Path, record: Record) -> None:
+    """Write `record` to `path` with its frames, so that it can be watched."""
     write_atomically(Path(path), replay_bytes(record))
 
 
@@ -31,6 +32,7 @@ def make_replay(record: Record) -> Replay:
 
 
 def replay_bytes(record: Record) -> bytes:
+    """Return the content of the replay file of `record`. Re-simulation makes its frames."""
     members = record.members()
     for chunk in encode_frames(record, Recorder(record.settings, record.seed)):
         members |= chunk
@@ -55,13 +57,13 @@ def resimulate(record: Record, recorder: Recorder) -> Iterator[int]:
 
 def encode_frames(record: Record, recorder: Recorder) -> Iterator[dict[str, bytes]]:
     """Re-simulate a record, yielding the archive members of each chunk."""
-    camera = _FrameCapture(recorder.game, 0)
+    frames = _FrameCapture(recorder.game, 0)
     for step in resimulate(record, recorder):
         if step and step % CHUNK_FRAMES == 0:
-            yield camera.chunk()
-            camera = _FrameCapture(recorder.game, step // CHUNK_FRAMES)
-        camera.capture(step)
-    yield camera.chunk()
+            yield frames.chunk()
+            frames = _FrameCapture(recorder.game, step // CHUNK_FRAMES)
+        frames.capture(step)
+    yield frames.chunk()
 
 
 class _FrameCapture:

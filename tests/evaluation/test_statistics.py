@@ -9,6 +9,7 @@ from craftworld.evaluation.statistics import (
     clearly_greater,
     mean_interval,
     paired_interval,
+    significant,
     wilson_interval,
 )
 
@@ -50,8 +51,19 @@ def test_wilson_matches_the_worked_example():
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
-@given(st.lists(st.lists(st.integers(0, 4), min_size=8, max_size=8), min_size=1, max_size=4))
+@given(st.lists(st.lists(st.integers(0, 4), min_size=10, max_size=10), min_size=1, max_size=4))
 def test_the_matrix_of_clear_wins_agrees_with_paired_intervals(points):
     samples = [[100 * point / 37 for point in row] for row in points]
-    expected = [[paired_interval(a, b).low > 0 for b in samples] for a in samples]
+    intervals = [[paired_interval(a, b) for b in samples] for a in samples]
+    expected = [[it.low > 0 and significant(it, 10) for it in row] for row in intervals]
     assert clearly_greater(samples).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("gains", "marked"), [([5, 6] * 5, True), ([5, 6] * 4, False), ([5] * 20, False)]
+)
+def test_a_mark_takes_ten_episodes_and_an_interval_with_width(gains, marked):
+    zeros = [0] * len(gains)
+    assert paired_interval(gains, zeros).excludes_zero
+    assert significant(paired_interval(zeros, gains), len(gains)) == marked
+    assert clearly_greater([gains, zeros]).tolist() == [[False, marked], [False, False]]

@@ -1,0 +1,155 @@
+"""Policies that act on a batch of observations, as players."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from craftworld.documents import short
+from craftworld.errors import UserError
+from craftworld.evaluation.fingerprint import fingerprint
+from craftworld.evaluation.players import Agent, Player, Seat
+from craftworld.rules import ACTIONS
+from craftworld.settings import Settings
+from craftworld.turn import Message, Turn
+
+MAX_BATCH = 4096  # worlds, which take about 0.5 GB
+
+
+class BatchPolicy(Protocol):
+    """Acts for many seats at once, each of which is a row.
+
+    It may also have `select_memory(memory, rows)`, which returns the memory of the given rows
+    alone. Worlds that have ended then leave the batch. Without it they keep their last rows.
+    """
+
+    def initial_memory(self, rows: int) -> Any:
+        """Return the memory of `rows` seats at the start of their episodes. It may be None."""
+
+    def act(
+        self, observations: np.ndarray, memory: Any, rng: np.random.Generator
+    ) -> tuple[Any, Any]:
+        """Return an action and a signal for each row, as integers [rows, 2], and the new memory."""
+
+
+def is_batch_policy(candidate: object) -> bool:
+    """Whether an object, or a class's instances, have the methods of a `BatchPolicy`."""
+    return all(callable(getattr(candidate, name, None)) for name in ("initial_memory", "act"))
+
+
+class BatchPolicyPlayer(Player):
+    """A user's own `BatchPolicy`. Without `--batch` it is given one row at a time."""
+
+    def __init__(self, name: str, policy: Any, details: Mapping[str, Any]):
+        """`policy` is the object, or a class that makes it with no arguments."""
+        super().__init__(name)
+        self.briefing = getattr(policy, "briefing", "")
+        self._source = policy
+        self._details = dict(details)
+        if inspect.isclass(policy):
+            try:
+                inspect.signature(policy).bind()
+            except TypeError:
+                raise UserError(
+                    f"{name} needs arguments: name an instance of it, or give them defaults"
+                ) from None
+            policy = policy()
+        self._policy: BatchPolicy = policy
+
+    def batch_policy(self) -> BatchPolicy:
+        """Return the policy itself."""
+        return self._policy
+
+    def agent(self, seat: Seat) -> Agent:
+        return _OneRow(PolicyCaller(self.name, self._policy, 1, seat.settings, seat.rng))
+
+    def details(self) -> dict[str, Any]:
+        return self._details
+
+    def fingerprint(self) -> str:
+        return fingerprint(self._source)
+
+
+class BatchedPlayer(Player):
+    """A player that has a `batch_policy`, set to play `size` worlds at once.
+
+    Its details name the size, because its random draws, and so its episodes, depend on it.
+    """
+
+    def __init__(self, player: Player, size: int):
+        super().__init__(player.name)
+        self.track, self.options, self.briefing = player.track, player.options, player.briefing
+        self.extendable = player.extendable
+        self._player: Any = player
+        self._details = player.details() | {"batch": size}
+
+    def batch_policy(self, settings: Settings) -> BatchPolicy:
+        """Return the player's policy. One that asks for them is told the game's `settings`."""
+        make = self._player.batch_policy
+        return make(settings) if inspect.signature(make).parameters else make()
+
+    def agent(self, seat: Seat) -> Agent:
+        return self
+
+    def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
+        """Refuse: its turns are chosen for the whole batch."""
+        raise UserError(f"{self.name} is batched, so it cannot play an episode alone")
+
+    def details(self) -> dict[str, Any]:
+        return self._details
+
+    def fingerprint(self) -> str:
+        return self._player.fingerprint()
+
+
+class PolicyCaller:
+    """Calls a policy step after step: holds its memory, and checks what it returns."""
+
+    def __init__(
+        self,
+        name: str,
+        policy: BatchPolicy,
+        rows: int,
+        settings: Settings,
+        rng: np.random.Generator,
+    ):
+        self.can_drop_rows = hasattr(policy, "select_memory")
+        self._name, self._rng = name, rng
+        self._policy: Any = policy
+        self._limits = np.array([len(ACTIONS), max(settings.signals, 1)])
+        self._memory = policy.initial_memory(rows)
+
+    def keep_rows(self, rows: np.ndarray) -> None:
+        """Forget all but these rows, for a policy that `can_drop_rows`."""
+        self._memory = self._policy.select_memory(self._memory, rows)
+
+    def act(self, observations: np.ndarray) -> np.ndarray:
+        """Return the policy's action and signal for each row of `observations`."""
+        rows = len(observations)
+        answer = self._policy.act(observations, self._memory, self._rng)
+        if not isinstance(answer, tuple) or len(answer) != 2:
+            raise UserError(f"{self._name} returned {short(answer)}: return (actions, memory)")
+        chosen, self._memory = answer
+        moves = np.asarray(chosen.cpu() if hasattr(chosen, "cpu") else chosen)
+        if moves.dtype.kind not in "iu" or moves.shape not in ((rows,), (rows, 2)):
+            raise UserError(
+                f"{self._name} returned actions of {moves.dtype} shaped {moves.shape}: "
+                f"use integers shaped ({rows}, 2), or ({rows},) for silence"
+            )
+        if moves.ndim == 1:
+            moves = np.column_stack([moves, np.zeros_like(moves)])
+        for row, column in np.argwhere((moves < 0) | (moves >= self._limits))[:1]:
+            raise UserError(
+                f"{self._name} returned the bad {('action', 'signal')[column]} "
+                f"{moves[row, column]} in row {row}: use 0 to {self._limits[column] - 1}"
+            )
+        return moves
+
+
+class _OneRow:
+    def __init__(self, caller: PolicyCaller):
+        self._caller = caller
+
+    def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
+        return Turn(*self._caller.act(observation[None])[0].tolist())
