@@ -2,8 +2,10 @@
 
 from collections import Counter
 
+import hypothesis
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 from craftworld.engine.state import ELITE_SLOT
 from craftworld.replay.events import Event, EventFinder, find_events
@@ -238,3 +240,10 @@ def test_events_are_the_same_frame_by_frame_and_in_one_piece():
         assert singly == find_events([frames])
         total += len(singly)
     assert total > 50
+
+
+@hypothesis.settings(max_examples=15, deadline=None, derandomize=True)
+@hypothesis.given(st.integers(0, 2**32), st.integers(2, 8), st.integers(0, 10))
+def test_tries_are_true_for_any_team_size_and_difficulty(seed, agents, tenths):
+    game = fuzzing.rich_game(seed, num_agents=agents, difficulty=tenths / 10)
+    assert_true_to_the_engine(*engine_tries(game, fuzzing.play(game, 40)))
