@@ -29,7 +29,10 @@ window.show()
 
 
 def write_long_replay(path: Path) -> None:
-    """The team is healed at each step, so the replay can be watched but not verified."""
+    """Write a replay of STEPS steps to `path`.
+
+    The team is healed at each step, so the replay can be watched but not verified.
+    """
     from craftworld.evaluation.episode import Episode
     from craftworld.evaluation.teams import Team
     from craftworld.replay.archive import pack
@@ -61,6 +64,7 @@ def write_long_replay(path: Path) -> None:
 
 
 def milliseconds(job: Callable[[float], None], arguments: Iterable[float]) -> str:
+    """Return a summary of the CPU time that `job` takes on each of `arguments`."""
     times = []
     for argument in arguments:
         start = time.process_time()
@@ -71,7 +75,7 @@ def milliseconds(job: Callable[[float], None], arguments: Iterable[float]) -> st
 
 
 def opening_seconds(path: Path) -> float:
-    """From starting Python to showing the first picture"""
+    """Return the CPU time from starting Python to the first picture of the replay at `path`."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run([sys.executable, "-c", OPENING, path], check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -79,6 +83,7 @@ def opening_seconds(path: Path) -> float:
 
 
 def measure(path: Path) -> None:
+    """Print every figure for the replay at `path`."""
     from craftworld.replay import read_replay
     from craftworld.viewer.screen.watch.controls import ViewOptions, Watcher, Window
     from craftworld.viewer.trace import trace_assets, trace_html
@@ -108,6 +113,7 @@ def measure(path: Path) -> None:
 
 
 def main() -> None:
+    """Measure the replay that the command line names, or a new one."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("replay", type=Path, nargs="?", help="it is made if it does not exist")
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")

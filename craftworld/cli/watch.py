@@ -1,8 +1,10 @@
 """`craftworld watch`."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
 
 from typer import Argument, Option
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from craftworld.viewer.screen.watch.layout import ViewOptions
 
 _FORMATS = (".gif", ".mp4", ".png", ".html")
+_RESULT_FILES = ("summary.json", "partial.json", "ablation.json", "drills.json")
 _FRAME_RATES = {".gif": 20, ".mp4": 30}
 _LEAST_SIZE, _MOST_SIZE = (480, 360), (3840, 2160)
 
@@ -41,6 +44,15 @@ def watch(
     seed: Annotated[
         int | None, Option(metavar="S", help="Which of a folder's episodes. Default: the first.")
     ] = None,
+    drill: Annotated[
+        str | None, Option(metavar="NAME", help="Which of a drill suite's drills.")
+    ] = None,
+    drill_level: Annotated[
+        int | None, Option(metavar="N", help="Which level, if the folder holds several.")
+    ] = None,
+    condition: Annotated[
+        str | None, Option(metavar="NAME", help="Which of an ablation's conditions. Default: full.")
+    ] = None,
     size: Size = "1280x800",
     speed: Annotated[float, _view("Steps a second.", min=0.1, max=1000, metavar="N")] = SPEED,
     fps: Annotated[
@@ -48,15 +60,18 @@ def watch(
     ] = None,
     seat: Annotated[int, _view("The agent to follow.", min=0, metavar="N")] = 0,
     zoom: Annotated[int, _view("1 to 6, or 0 for the whole floor.", min=0, max=6, metavar="N")] = 3,
+    own_view: Annotated[bool, _view("Show only what that agent sees.", "--own-view")] = False,
     bare: Annotated[bool, _view("Show the map without its panels.", "--bare")] = False,
 ) -> None:
     """Watch a replay in a window, or export it as a video, a picture or a web page."""
     from craftworld.replay import read_replay
+    from craftworld.viewer.folders import choose_episode
 
     if export and export.suffix.lower() not in _FORMATS:
         raise UserError(f"cannot export to {export}: end its name in {', '.join(_FORMATS)}")
     pixels = parse_size(size)
-    paths, episode = _episodes(path, seed)
+    paths = _replays(path)
+    episode = choose_episode(paths, path, seed, drill, drill_level, condition)
     replay = read_replay(paths[episode])
     seats = len(replay.record.team)
     if seat >= seats:
@@ -64,18 +79,17 @@ def watch(
     chosen = _parse_steps(steps, replay.record.steps)
 
     if export and export.suffix.lower() == ".html":
-        from craftworld.viewer.trace import trace_html
-
         if chosen[-1] != replay.record.steps and len(chosen) > 1:
             raise UserError("a web page holds the whole episode: give --steps one step to open at")
-        write_atomically(export, trace_html(replay, step=chosen[0], seat=seat))
-        _report([export])
+        view = "own" if own_view else "team" if zoom else "floor"
+        for page in _export_pages(paths, episode, export, step=chosen[0], seat=seat, view=view):
+            _report([page])
         return
 
     require_pygame("imageio_ffmpeg")
     from craftworld.viewer.screen.watch.layout import ViewOptions
 
-    options = ViewOptions(seat=seat, zoom=zoom, panels=not bare)
+    options = ViewOptions(seat=seat, zoom=zoom, own_view=own_view, panels=not bare)
     if export:
         if export.suffix.lower() == ".png" and steps is None:
             chosen = chosen[-1:]
@@ -97,6 +111,7 @@ def watch(
 
 
 def parse_size(text: str) -> tuple[int, int]:
+    """Return the width and height in `text`, such as "1280x800", or refuse it."""
     if match := re.fullmatch(r"([0-9]{1,5})[xX×]([0-9]{1,5})", text.strip()):
         size = int(match[1]), int(match[2])
         if all(_LEAST_SIZE[axis] <= size[axis] <= _MOST_SIZE[axis] for axis in (0, 1)):
@@ -115,21 +130,38 @@ def _parse_steps(text: str | None, last: int) -> range:
     raise UserError(f"bad --steps {text!r}: write N or A:B, with steps in order from 0 to {last}")
 
 
-def _episodes(path: Path, seed: int | None) -> tuple[list[Path], int]:
-    """Return the replays at `path`, and the place of the one to begin with."""
-    from craftworld.replay import find_replays, read_record
+def _replays(path: Path) -> list[Path]:
+    from craftworld.replay import find_replays
 
     if not path.exists():
         raise UserError(f"cannot read {path}: there is no such file or folder")
-    paths = find_replays(path.parent if path.name == "summary.json" else path)
+    paths = find_replays(path.parent if path.name in _RESULT_FILES else path)
     if not paths:
         raise UserError(f"{path} holds no replays: `craftworld eval TEAM --out DIR` writes them")
-    if seed is None:
-        return paths, 0
-    for index, replay in enumerate(paths):
-        if (int(replay.stem) if replay.stem.isdecimal() else read_record(replay).seed) == seed:
-            return paths, index
-    raise UserError(f"{path} has no episode of seed {seed}: its first is {paths[0].name}")
+    return paths
+
+
+def _export_pages(paths: list[Path], episode: int, export: Path, **opening: Any) -> Iterator[Path]:
+    """Write an episode's page, and beside it a page for its world under each other condition."""
+    from craftworld.replay import read_replay
+    from craftworld.viewer.folders import same_world
+    from craftworld.viewer.trace import trace_html
+
+    conditions = same_world(paths, episode)
+    pages = {
+        name: export
+        if index == episode
+        else export.with_stem(f"{export.stem}-{name.replace(':', '_')}")
+        for name, index in conditions.items()
+    }
+    for name, page in pages.items():
+        links = {other: quote(it.name) for other, it in pages.items() if other != name}
+        replay = read_replay(paths[conditions[name]])
+        write_atomically(
+            page,
+            trace_html(replay, f"Condition: {name}" if links else "", conditions=links, **opening),
+        )
+        yield page
 
 
 def _export(
@@ -148,7 +180,7 @@ def _export(
         with progress("drawing", len(steps) if len(steps) > 1 else None) as advance:
             return exporter.write_pngs(path, steps, advance)
     rate = fps or _FRAME_RATES[suffix]
-    positions = video_positions(path, steps, speed, rate)
+    positions = video_positions(path, steps, speed, rate, replay.record.steps)
     with progress("drawing", len(positions)) as advance:
         exporter.write_video(path, positions, rate, advance)
     return [path]

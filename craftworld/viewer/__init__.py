@@ -1,1 +1,1 @@
-"""Seeing the game. Only `screen` needs pygame, and only `live` and `session` meet the engine."""
+"""Pictures of the game. Only `screen` needs pygame, and only `live` and `session` the engine."""

@@ -29,7 +29,7 @@ _TEXT_WIDTH = 54  # what is left of 80 columns
 
 
 def to_ansi(agents: np.ndarray, inboxes: Sequence[Sequence[Message]]) -> str:
-    """Describe OBSERVATION records, one for each seat."""
+    """Describe in coloured text the OBSERVATION records `agents`, with their `inboxes`."""
     scores = score(achievement_names(agents["achievements"][0]))
     lines = [f"step {agents['step'][0]}  " + "  ".join(f"{k} {v:.1f}%" for k, v in scores.items())]
     for agent, inbox in zip(agents, inboxes, strict=True):

@@ -39,15 +39,20 @@ _HEADINGS = {  # a drawing, and its quarter turns anticlockwise
 
 @functools.cache
 def atlas() -> "Atlas":
+    """Return the one atlas, which is drawn when it is first asked for."""
     return Atlas()
 
 
 def seat_colour(seat: int) -> tuple[int, int, int]:
+    """Return the RGB colour that marks the agent in `seat` everywhere."""
     return art.inks(SEAT_RAMPS[seat])["4"][:3]
 
 
 class Atlas:
-    """Raises KeyError, naming it, for anything in the rules that has no drawing."""
+    """`sprites` holds the pictures, and the other attributes are tables of indexes into it.
+
+    Making it raises a KeyError that names anything in the rules that has no drawing.
+    """
 
     def __init__(self) -> None:
         self._ids = {art.blank().tobytes(): 0}

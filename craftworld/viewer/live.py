@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from craftworld.engine.state import World
 from craftworld.replay import Frame
 from craftworld.replay.simulate import visible_floors
+from craftworld.rules.drills import DRILLS, Ending
 from craftworld.rules.observation import as_records
+from craftworld.settings import Settings
 from craftworld.turn import Message
 from craftworld.viewer.ansi import to_ansi
+from craftworld.viewer.ending import goal_text
 from craftworld.viewer.pixels import pixels_shape, to_pixels
 from craftworld.viewer.screen import require_pygame
 
@@ -19,7 +22,10 @@ __all__ = ["Renderer", "pixels_shape", "to_pixels"]
 
 
 class Renderer:
-    """Draws from copies, so that it cannot change an episode."""
+    """Shows a running game in a render `mode`: "rgb_array", "human" or "ansi".
+
+    It draws from copies, so that it cannot change an episode.
+    """
 
     def __init__(self, mode: str) -> None:
         if mode != "ansi":
@@ -30,18 +36,33 @@ class Renderer:
     def render(
         self, world: World, observations: NDArray[np.uint8], inboxes: Sequence[Sequence[Message]]
     ) -> Any:
+        """Show `world`, with its seats' byte `observations` and `inboxes`.
+
+        Return an RGB array or text, or None in a window.
+        """
         if self._mode == "ansi":
             return to_ansi(as_records(observations), inboxes)
         if self._renderer is None:
             from craftworld.viewer.screen.watch.env_renderer import EnvRenderer
 
             self._renderer = EnvRenderer(windowed=self._mode == "human")
-        return self._renderer.show(_frame(world, observations, inboxes), int(world.seed))
+        frame = _frame(world, observations, inboxes)
+        ending = Ending(world.team.ending).name.lower() if world.team.ending else None
+        return self._renderer.show(frame, int(world.seed), _goal(world), ending)
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         if self._renderer is not None:
             self._renderer.close()
             self._renderer = None
+
+
+def _goal(world: World) -> str:
+    team = world.team
+    if not team.drill:
+        return ""
+    drill, limit = DRILLS[team.drill - 1].name, int(team.step_limit)
+    return goal_text(Settings.of(drill=drill, drill_level=int(team.level), max_steps=limit))
 
 
 def _frame(

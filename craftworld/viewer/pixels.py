@@ -23,17 +23,18 @@ _PANEL_ROWS = math.ceil(_PANEL_CELLS / VIEW_COLUMNS)
 
 
 def pixels_shape() -> tuple[int, int, int]:
+    """Return the height, width and channels of a pixel observation."""
     return (VIEW_ROWS + _PANEL_ROWS) * CELL, VIEW_COLUMNS * CELL, 3
 
 
 def to_pixels(observations: NDArray[np.uint8]) -> Image:
-    """Turn rows of byte observations into pictures."""
+    """Return an RGB picture for each row of byte `observations`."""
     agents = as_records(observations)
     return compose(np.concatenate([_window(agents), _panel(agents)], axis=1))
 
 
 def views(agents: NDArray[Any]) -> Image:
-    """Return only the window of each OBSERVATION record."""
+    """Return an RGB picture of the view alone for each OBSERVATION record in `agents`."""
     return compose(_window(agents))
 
 

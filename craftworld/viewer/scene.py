@@ -48,6 +48,8 @@ class Figure(NamedTuple):
 
 
 class Scene(NamedTuple):
+    """What the map shows of one floor at one step."""
+
     step: int
     floor: int
     tiles: np.ndarray
@@ -58,7 +60,7 @@ class Scene(NamedTuple):
 
 
 def whole_scene(frame: Frame, seat: int) -> Scene:
-    """Return all of the floor that `seat` is on."""
+    """Return all of the floor that `seat` is on in `frame`."""
     agents = frame.agents
     number = int(agents["floor"][seat])
     floor = frame.floors[number]
@@ -82,7 +84,7 @@ class KnownMap:
         self._tiles = np.full((len(FLOORS), SIDE, SIDE), TILE["dark"], np.uint8)
 
     def scene(self, agent: Any) -> Scene:
-        """Remember an OBSERVATION record, and return its floor."""
+        """Remember what the OBSERVATION record `agent` sees, and return its floor as now known."""
         me, number = _figure(agent), int(agent["floor"])
         rows, columns = (agent["tiles"] != TILE["dark"]).nonzero()
         down, across = rows + me.row - VIEW_ROWS // 2, columns + me.column - VIEW_COLUMNS // 2
@@ -104,7 +106,13 @@ class KnownMap:
         return Scene(int(agent["step"]), number, tiles, occupants, light, _tasks(agent), figures)
 
 
+def own_scene(agent: Any) -> Scene:
+    """Return only what is in view in the OBSERVATION record `agent`."""
+    return KnownMap().scene(agent)
+
+
 def time_of_day(floor: int, step: int) -> str:
+    """Return words such as "night 2" for `step`, or nothing if `floor` has no nights."""
     if not FLOORS[floor].night_danger:
         return ""
     return f"{'night' if step % DAY_LENGTH >= NIGHTFALL else 'day'} {step // DAY_LENGTH + 1}"

@@ -6,11 +6,15 @@ from typing import Any
 from craftworld.evaluation.episode import Episode
 from craftworld.rules.observation import action_mask, as_records
 from craftworld.turn import Message, Turn
+from craftworld.viewer.ending import ending_line
+from craftworld.viewer.heard import heard_signals
 from craftworld.viewer.scene import KnownMap
-from craftworld.viewer.story import Story, heard_signals
+from craftworld.viewer.story import Story
 
 
 class Session:
+    """Plays `episode` a step at a time, taking the moves of `seat` from a person."""
+
     def __init__(self, episode: Episode, seat: int) -> None:
         self.episode, self.seat = episode, seat
         self.story = Story()
@@ -29,24 +33,27 @@ class Session:
 
     @property
     def me(self) -> Any:
+        """The seat's observation, as one record."""
         return self.records[0]
 
     @property
     def legal(self) -> Any:
+        """The seat's action mask."""
         return action_mask(self.episode.game.observations[self.seat])
 
     @property
     def waiting(self) -> bool:
+        """Whether a step has begun and the teammates have yet to decide."""
         return self._deciding is not None
 
     def move(self, action: str) -> None:
-        """Begin a step. `settle` ends it."""
+        """Begin a step in which the person takes the action named `action`. `settle` ends it."""
         turn = Turn(action, self.signal, self.message)
         self.message, self.signal = "", 0
         self._deciding = self._thread.submit(self.episode.decide, {self.seat: turn})
 
     def settle(self, timeout: float) -> bool:
-        """Play the step if the teammates decide within so many seconds. Return whether they did."""
+        """Play the step if teammates decide within `timeout` seconds. Return whether they did."""
         if self._deciding is None or not wait([self._deciding], timeout).done:
             return False
         deciding, self._deciding = self._deciding, None
@@ -57,10 +64,13 @@ class Session:
         said += game.inboxes[self.seat]
         self.signals = {self.seat: own.signal, **heard_signals(self.records)}
         self.story.add(game.steps, before, self.records, said, self.signals)
+        if game.done:
+            self.story.lines.append(ending_line(self.me, game.ending.name.lower()))
         self.before, self.scene = self.scene, self._known_map.scene(self.me)
         return True
 
     def close(self) -> None:
+        """Wait for any teammate that is still deciding, and close the episode."""
         closing = self._thread.submit(self.episode.close)
         self._thread.shutdown()
         closing.result()

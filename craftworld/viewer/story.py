@@ -1,51 +1,40 @@
-"""What was said and what happened, as lines in order of time."""
+"""What was said and what happened, as lines in order of time, and ways to filter them."""
 
-import itertools
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from operator import attrgetter
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from craftworld.replay import Event, Replay
-from craftworld.replay.events import find_events
-from craftworld.rules.observation import Bearing
+from craftworld.replay import Replay
+from craftworld.replay.events import EventFinder
 from craftworld.turn import Message
-from craftworld.viewer.theme import TIMELINE
-from craftworld.viewer.words import event_text
+from craftworld.viewer import theme
+from craftworld.viewer.ending import replay_ending
+from craftworld.viewer.heard import signal_text, talk_lines
+from craftworld.viewer.lines import Line, event_lines
+from craftworld.viewer.words import spaced
+
+MAIN, ALL = "main", "all"  # filters. The others are named after a kind of line or a task.
 
 _STEP = attrgetter("step")
-_SHARED = ("finished", "failed")  # a whole crew reports these
 _RETRY_STEPS = 4  # the same failure again within fewer is one stop
 
 
-class Line(NamedTuple):
-    step: int  # the first frame that shows it
-    kind: str  # message, signal, or an event's kind
-    seats: tuple[int, ...]
-    text: str
-
-
 class Story:
+    """An episode's `lines`, kept in order of their steps."""
+
     def __init__(self, lines: Iterable[Line] = ()) -> None:
         self.lines = sorted(lines, key=_STEP)
         self._signals: Mapping[int, int] = {}
+        self._events: EventFinder | None = None
 
     @classmethod
     def of(cls, replay: Replay) -> Self:
-        """Return a replay's events, and what was sent, whether or not it arrived."""
-        record = replay.record
-        lines = [
-            Line(step + 1, "message", (seat,), text.message)
-            for (step, seat), text in record.texts.items()
-            if text.message
-        ]
-        signals = record.signals
-        begun = (signals > 0) & (np.diff(signals, axis=0, prepend=0) != 0)
-        for step, seat in np.argwhere(begun).tolist():
-            lines.append(Line(step + 1, "signal", (seat,), f"signal {signals[step, seat]}"))
-        return cls(lines + event_lines(replay.events))
+        """Return the talk, the events and the ending of `replay`."""
+        return cls([*talk_lines(replay), *event_lines(replay.events), replay_ending(replay)])
 
     def add(
         self,
@@ -55,65 +44,82 @@ class Story:
         said: Iterable[Message],
         signals: Mapping[int, int],
     ) -> None:
-        """Add a step of a running game, from OBSERVATION records on either side of it."""
+        """Add `step` of a running game.
+
+        `before` and `now` are OBSERVATION records on either side of the step. `said` holds its
+        messages, and `signals` its signals by sender.
+        """
         self.lines += [Line(step, "message", (sender,), text) for sender, text in said]
         for seat, signal in signals.items():
             if signal and signal != self._signals.get(seat):
-                self.lines.append(Line(step, "signal", (seat,), f"signal {signal}"))
+                self.lines.append(Line(step, "signal", (seat,), signal_text(signal)))
         self._signals = signals
+        if self._events is None:
+            self._events = EventFinder()
+            self._events.add(before[None])
         seats = now["seat"].tolist()
         self.lines += event_lines(
-            Event(step, kind, None if row is None else seats[row], detail)
-            for index, kind, row, detail in find_events([np.stack([before, now])])
-            if index
+            event._replace(step=step, seat=None if event.seat is None else seats[event.seat])
+            for event in self._events.add(now[None])
         )
+
+    def filters(self) -> dict[str, str]:
+        """Return the label of each filter that keeps any line, by the filter's name."""
+        kinds = Counter(line.kind for line in self.lines)
+        tasks = Counter(line.task for line in self.lines if line.task)
+        return {
+            MAIN: "All but signals",
+            ALL: "Everything",
+            **{it: f"{name} ({kinds[it]:,})" for it, name in theme.FILTERS.items() if kinds[it]},
+            **{it: f"Task: {spaced(it)} ({count:,})" for it, count in sorted(tasks.items())},
+        }
+
+    def filtered(self, name: str) -> "Story":
+        """Return the lines that the filter called `name` keeps."""
+        if name == MAIN:
+            return Story(it for it in self.lines if it.kind != "signal")
+        return Story(it for it in self.lines if name in (ALL, it.kind, it.task))
+
+    def stops(self, name: str, last: int) -> list[int]:
+        """Return the steps that "next event" visits under the filter `name`, from 0 to `last`.
+
+        Under the main filter these are the timeline's marks, without prompt retries.
+        """
+        steps, seen = {0, last}, dict[str, int]()
+        if name != MAIN:
+            return sorted(steps | {line.step for line in self.filtered(name).lines})
+        for line in self.lines:
+            if line.kind in theme.TIMELINE:
+                since = line.step - seen.get(line.text, -_RETRY_STEPS)
+                if line.kind != "failed" or since >= _RETRY_STEPS:
+                    steps.add(line.step)
+                seen[line.text] = line.step
+        return sorted(steps)
 
     def backwards(self, count: int) -> Iterator[tuple[Line, int]]:
         """Yield the first `count` lines from the last, each with how often it comes in a row."""
-        lines = (self.lines[index] for index in reversed(range(count)))
-        for _, run in itertools.groupby(lines, key=attrgetter("kind", "seats", "text")):
-            last, *earlier = run
-            yield last, 1 + len(earlier)
+        while count:
+            last, count = count, count - 1
+            while count and _repeats(self.lines[count], self.lines[count - 1]):
+                count -= 1
+            yield self.lines[last - 1], last - count
 
     def count(self, step: int) -> int:
         """Return how many lines there are up to and including `step`."""
         return bisect_right(self.lines, step, key=_STEP)
 
+    def count_ahead(self, count: int, rows: int) -> int:
+        """Return `count` plus the lines that make `rows` more rows, once repeats are folded."""
+        for index in range(count, len(self.lines)):
+            rows -= index == 0 or not _repeats(self.lines[index], self.lines[index - 1])
+            if rows < 0:
+                return index
+        return len(self.lines)
+
     def recent(self, step: int, steps: int) -> list[Line]:
+        """Return the lines of the last `steps` steps, up to and including `step`."""
         return self.lines[self.count(step - steps) : self.count(step)]
 
 
-def event_lines(events: Iterable[Event]) -> list[Line]:
-    """Word events, making one line of what several agents did together."""
-    lines: dict[object, Line] = {}
-    for event in events:
-        key = event._replace(seat=None) if event.kind in _SHARED else event
-        line = lines.get(key) or Line(event.step, event.kind, (), event_text(event))
-        lines[key] = line if event.seat is None else line._replace(seats=(*line.seats, event.seat))
-    return list(lines.values())
-
-
-def stops(lines: Iterable[Line], last: int) -> list[int]:
-    """Return the steps to jump between: both ends, and each mark that is not a prompt repeat."""
-    steps, seen = {0, last}, dict[str, int]()
-    for line in lines:
-        if line.kind in TIMELINE:
-            if (
-                line.kind != "failed"
-                or line.step - seen.get(line.text, -_RETRY_STEPS) >= _RETRY_STEPS
-            ):
-                steps.add(line.step)
-            seen[line.text] = line.step
-    return sorted(steps)
-
-
-def heard_signals(agents: np.ndarray) -> dict[int, int]:
-    """Return, by sender, the signals that reached any of these OBSERVATION records."""
-    mates = agents["teammates"]
-    heard = mates[(mates["bearing"] != Bearing.ABSENT) & (mates["signal"] > 0)]
-    return dict(zip(heard["seat"].tolist(), heard["signal"].tolist(), strict=True))
-
-
-def delivered(inboxes: Sequence[Sequence[Message]]) -> list[Message]:
-    """Return each message once, however many it reached."""
-    return list(dict.fromkeys(message for inbox in inboxes for message in inbox))
+def _repeats(line: Line, before: Line) -> bool:
+    return line[1:] == before[1:] and line.step - before.step <= theme.REPEAT_STEPS

@@ -11,9 +11,10 @@ from craftworld.viewer.atlas import Ids, atlas
 def terrain_layers(
     tiles: np.ndarray, floor: ArrayLike, top: ArrayLike = 0, left: ArrayLike = 0, phase: int = 0
 ) -> Ids:
-    """Return the surface, edge and thing in each cell of maps shaped [..., rows, columns].
+    """Return the surface, edge and thing in each cell of `tiles`, shaped [..., rows, columns].
 
-    `top` and `left` place a map on its floor, so that a cell looks the same from everywhere.
+    `top` and `left` place a map on its `floor`, so that a cell looks the same from everywhere.
+    `phase` picks the picture of water and flames.
     """
     sprites = atlas()
     floor, top, left = (np.asarray(it, int)[..., None, None] for it in (floor, top, left))
@@ -36,7 +37,10 @@ def terrain_layers(
 
 
 def compose(layers: Ids) -> Image:
-    """Return RGB pictures of sprites stacked as [..., rows, columns, layers], the first opaque."""
+    """Return RGB pictures of sprites stacked in `layers`, shaped [..., rows, columns, layers].
+
+    The first of each stack must be opaque.
+    """
     sprites = atlas().sprites
     *batch, rows, columns, depth = layers.shape
     # Few stacks are distinct, so each is blended only once.

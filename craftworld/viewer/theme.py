@@ -27,8 +27,25 @@ KIND_COLOURS = {
     "trade": VIOLET,
     "floor": BLUE,
     "message": INK,
-    "signal": MUTED,
+    "signal": INK,
+    # How an episode ended
+    "won": GREEN,
+    "lost": RED,
+    "stopped": INK,
 }
+ENDINGS = ("won", "lost", "stopped")
+# The kinds of line that the event list can be narrowed to
+FILTERS = {
+    "finished": "Joint successes",
+    "failed": "Failed joint tries",
+    "achievement": "Achievements",
+    "trade": "Trades",
+    "downed": "Agents down",
+    "floor": "Changes of floor",
+    "message": "Messages",
+    "signal": "Signals",
+}
+REPEAT_STEPS = 20  # the event list folds a line into its twin, if that is at most this much older
 # The events that a timeline marks, from its top lane down
 TIMELINE = {
     "achievement": "achievement",

@@ -37,23 +37,26 @@ _EVENTS = {
 
 
 def spaced(name: str) -> str:
+    """Return `name` with spaces for its underscores."""
     return name.replace("_", " ")
 
 
 def last_move(agent: Any) -> str:
-    """Return an OBSERVATION record's last action, with what came of it."""
+    """Return the last action in the OBSERVATION record `agent`, with what came of it."""
     wording, table = OUTCOMES[agent["outcome"]]
     result = wording.format(table[agent["detail"]].name if agent["detail"] < len(table) else "?")
     return spaced(ACTIONS[agent["action"]] + (f": {result}" if result else ""))
 
 
 def event_text(event: Event) -> str:
+    """Return the words for `event`, without its agent's name."""
     if event.kind == "achievement":
         return f"★ {spaced(event.detail)} +{_POINTS[event.detail]}"
     return _EVENTS[event.kind].format(spaced(event.detail))
 
 
 def settings_text(settings: Settings) -> str:
+    """Return the difficulty of `settings`, and its communication unless that is full."""
     muted = settings.communication != "full"
     return (
         f"difficulty {settings.difficulty}" + muted * f" · communication {settings.communication}"
@@ -61,5 +64,6 @@ def settings_text(settings: Settings) -> str:
 
 
 def replay_text(record: Record) -> str:
+    """Return the team, seed and settings of `record`, on one line."""
     team = record.team[0] if len(set(record.team)) == 1 else ", ".join(record.team)
     return one_line(f"{team} · seed {record.seed} · {settings_text(record.settings)}")

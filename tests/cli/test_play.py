@@ -43,6 +43,11 @@ def test_play_leaves_a_replay_that_verifies(folder, team):
     assert craftworld("verify", name).status == 0
 
 
+def test_a_drill_prints_how_it_ended():
+    result = play("--drill", "well", "--max-steps", "2")
+    assert result.out == "Drill lost at step 2: out of time. Wrote play-1.replay\n"
+
+
 def test_a_teammates_fault_keeps_the_game_so_far(folder):
     (folder / "frail.py").write_text(FRAIL)
     result = play("frail.py:Frail", "--out", "kept.replay")

@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 import sys
 
@@ -13,7 +14,7 @@ from craftworld import parallel_env
 from craftworld.errors import UserError
 from craftworld.replay import write_witness
 from tests.cli.running import craftworld
-from tests.viewer.episodes import played
+from tests.viewer.episodes import Caller, played
 
 SMALL = ("--size", "481x361")
 
@@ -49,6 +50,47 @@ def test_videos_last_as_long_as_their_steps():
     gif = Image.open("a.GIF")
     assert (gif.n_frames, gif.info["duration"], gif.info["loop"]) == (11, 100, 0)
     assert imageio_ffmpeg.count_frames_and_secs("a.mp4")[0] == 11
+
+
+def test_a_video_rests_on_the_ending():
+    options = ("--steps", "39:40", "--speed", "4", "--fps", "4", *SMALL)
+    assert craftworld("watch", "run", "--export", "a.mp4", *options).status == 0
+    assert imageio_ffmpeg.count_frames_and_secs("a.mp4")[0] == 1 + 2 * 4
+
+
+@pytest.fixture
+def suite(folder):
+    for condition, drill in itertools.product(("full", "none"), ("boulder", "well")):
+        episodes = folder / "suite" / condition / drill / "episodes"
+        episodes.mkdir(parents=True)
+        for seed in (3, 4):
+            replay = played(Caller, 4, seed, drill=drill, communication=condition)
+            (episodes / f"{seed}.replay").write_bytes(replay.archive.content)
+    (folder / "suite/drills.json").write_text("{}")
+
+
+def test_a_suites_page_comes_with_its_world_under_each_condition(folder, suite):
+    choice = ("--drill", "well", "--drill-level", 5, "--seed", 4, "--condition", "none")
+    assert craftworld("watch", "suite", *choice, "--export", "a b.html").status == 0
+    pages = {it.name: it.read_text("utf-8") for it in folder.glob("*.html")}
+    assert pages.keys() == {"a b.html", "a b-full.html"}
+    assert all("Drill: well, level 5" in it and "seed 4" in it for it in pages.values())
+    assert [name for name, it in pages.items() if "communication none" in it] == ["a b.html"]
+    assert 'href="a%20b-full.html"' in pages["a b.html"]
+    assert 'href="a%20b.html"' in pages["a b-full.html"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("run --drill well", "holds no drills"),
+        ("suite --drill wel", "did you mean 'well'"),
+        ("suite --drill well --drill-level 2", "use --drill-level 5"),
+        ("suite --condition non", "did you mean 'none'"),
+    ],
+)
+def test_an_episode_that_is_not_there_gets_one_line(suite, arguments, cause):
+    assert cause in craftworld("watch", *arguments.split()).refusal
 
 
 def test_watching_never_loads_the_engine(folder):
@@ -109,7 +151,7 @@ def test_a_dead_display_gets_one_line(monkeypatch):
         ("run --export a.html --steps 3:9", "whole episode"),
         ("run --export a.png --size 9999x9999", "to 3840x2160"),
         ("run --export a.gif --speed nan", "--speed"),
-        ("run --export a.gif --speed 0.1", "8,001 pictures, and the limit is 5,000"),
+        ("run --export a.gif --speed 0.1", "8,040 pictures, and the limit is 5,000"),
         ("run --export notes.txt/a.png", "cannot write"),
         pytest.param(
             "run", "no display", marks=pytest.mark.skipif(sys.platform != "linux", reason="has one")

@@ -61,6 +61,14 @@ class Talker(Wanderer):
         )
 
 
+class Caller(Wanderer):
+    """Waits. On its third turn, agent_0 sends a signal and a message."""
+
+    def act(self, observation, inbox):
+        self.steps += 1
+        return Turn("wait", 5, "moon") if (self.seat, self.steps) == (0, 3) else Turn("wait")
+
+
 @functools.cache
 def played(agent=Wanderer, steps=40, seed=3, **settings):
     return make_replay(record_of(agent, steps, seed, **settings))

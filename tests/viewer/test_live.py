@@ -12,6 +12,7 @@ from craftworld.rules import GOOD, TASK
 from craftworld.rules.observation import Bearing, as_records
 from craftworld.settings import Settings
 from craftworld.simulation.game import Game
+from craftworld.viewer import theme
 from craftworld.viewer.live import Renderer, pixels_shape, to_pixels
 from tests.viewer.episodes import AWKWARD, played
 
@@ -50,6 +51,16 @@ def test_frames_are_not_blank_and_change():
     env.reset(seed=5)
     assert np.array_equal(env.render(), frames[0])
     assert np.array_equal(pickle.loads(pickle.dumps(env)).render(), frames[0])
+
+
+def test_a_drills_frames_show_its_goal_and_ending():
+    game, renderer = Game(Settings.of(drill="well", max_steps=1), 5), Renderer("rgb_array")
+    first = renderer.render(game.world, game.observations, game.inboxes)
+    game.step([0] * 3)
+    last, again = (renderer.render(game.world, game.observations, game.inboxes) for _ in range(2))
+    assert (first[46:64] == theme.GOLD).all(axis=-1).any()
+    assert (last == theme.RED).all(axis=-1).sum() > (first == theme.RED).all(axis=-1).sum() + 1000
+    assert np.array_equal(last, again)
 
 
 def test_rendering_survives_another_librarys_quit():

@@ -16,6 +16,7 @@ from craftworld.rules import ACTION, GOOD, GOODS, TILE
 from craftworld.rules.observation import Status
 from craftworld.settings import MAX_MESSAGE, Settings
 from craftworld.turn import Turn
+from craftworld.viewer import theme
 from craftworld.viewer.screen.play.controls import Controls
 from craftworld.viewer.screen.widgets.paint import to_array
 from craftworld.viewer.session import Session
@@ -140,6 +141,16 @@ def test_the_window_lives_while_teammates_think():
     answered.set()
     assert controls.session.settle(10)
     controls.session.close()
+
+
+def test_a_drill_says_how_it_ended():
+    controls = start(drill="well", max_steps=2)
+    before = picture(controls)
+    play(controls, "x", "x", "x")
+    endings = [it.text for it in controls.session.story.lines if it.kind == "lost"]
+    assert endings == ["Drill lost at step 2: out of time"]
+    red = [(it == theme.RED).all(axis=-1).sum() for it in (before, picture(controls))]
+    assert red[1] > red[0] + 1000
 
 
 def test_a_full_pack_draws_and_the_end_stops_play():

@@ -12,14 +12,21 @@ from craftworld.replay.frames import CHUNK_FRAMES
 from craftworld.rules import FLOORS, TASK
 from craftworld.rules.creatures import BOSS
 from craftworld.viewer.pixels import views
-from craftworld.viewer.story import Story, stops
+from craftworld.viewer.story import ALL, MAIN, Story
+from craftworld.viewer.theme import PAPER
 from craftworld.viewer.trace import trace_assets, trace_html
 from tests.browser import browser, page  # noqa: F401
-from tests.viewer.episodes import AWKWARD, Talker, played, staged
+from tests.viewer.episodes import AWKWARD, Caller, Talker, played, staged
 
 VIEWS = """() => [...document.querySelectorAll(".view")].map((it) =>
     btoa(Array.from(it.getContext("2d").getImageData(0, 0, it.width, it.height).data,
         (byte) => String.fromCharCode(byte)).join("")))"""
+BUBBLE_PIXELS = f"""() => {{
+    const map = document.getElementById("map");
+    const pixels = map.getContext("2d").getImageData(0, 0, map.width, map.height).data;
+    const paper = new Uint32Array(Uint8Array.from({[*PAPER, 255]}).buffer)[0];
+    return new Uint32Array(pixels.buffer).filter((it) => it === paper).length;
+}}"""
 
 
 @pytest.fixture
@@ -36,6 +43,10 @@ def visit(page, tmp_path):  # noqa: F811
 def reach(tab, step):
     tab.wait_for_selector(f'body[data-step="{step}"]')
     return tab
+
+
+def listed_kinds(tab):
+    return tab.locator("#log li").evaluate_all("(rows) => rows.map((it) => it.dataset.kind)")
 
 
 def assert_views_match(tab, replay, step):
@@ -55,11 +66,12 @@ def test_scrubbing_shows_each_agents_own_view_and_the_score(visit):
     scores = [f"{value:.1f}%" for value in replay.record.score.values()]
     assert tab.locator("#scores b").all_inner_texts() == scores
     story = Story.of(replay)
-    steps = [str(line.step) for line, _ in story.backwards(story.count(last))]
-    assert len(steps) < len(story.lines)
-    assert tab.locator("#log li > a").all_inner_texts() == steps[::-1]
+    listed = story.filtered(MAIN)
+    assert len(listed.lines) < len(story.lines)
+    kinds = [line.kind for line, _ in listed.backwards(listed.count(last))]
+    assert listed_kinds(tab) == kinds[::-1]
     tab.keyboard.press("p")
-    reach(tab, stops(story.lines, last)[-2])
+    reach(tab, story.stops(MAIN, last)[-2])
 
 
 @pytest.mark.parametrize("place", [(1, None), (len(FLOORS) - 1, TASK[BOSS])])
@@ -82,10 +94,94 @@ def test_links_name_a_step_and_an_agent(visit):
     reach(tab, 40)
 
 
+def test_a_visitor_finds_a_lock_opened_by_talk_and_the_same_world_muted(visit, tmp_path):
+    talking, muted = (
+        played("scripted", 100, drill="rune_lock", difficulty="hard", communication=it)
+        for it in ("full", "none")
+    )
+    (tmp_path / "muted.html").write_text(trace_html(muted), "utf-8")
+    tab, opened = visit(talking, conditions={"muted": "muted.html"}), talking.record.steps
+    assert "at most 40 steps. Open the rune lock." in tab.inner_text("#goal")
+    assert tab.inner_text("#outcome") == f"Drill won at step {opened}"
+    tab.select_option("#filter", "rune_lock")
+    tab.click('#log li[data-kind="finished"]')
+    reach(tab, opened)
+    tab.fill("#scrubber", "5")
+    for key in ("2", "o"):
+        tab.keyboard.press(key)
+    tab.wait_for_selector('#conditions a[href*="view=own"]').click()
+    tab.wait_for_url("**/muted.html#step=5&agent=2&view=own*")
+    assert reach(tab, 5).inner_text("#place") == "What agent_2 sees"
+    assert tab.inner_text("#outcome").startswith("Drill lost")
+
+
+@pytest.mark.parametrize(
+    ("communication", "row", "heard"),
+    [
+        ("none", "nobody heard sent: moon", "nothing"),
+        ("scrambled", "(garbled) sent: moon", "agent_0: (garbled)"),
+        ("noise", "nobody heard sent: moon", "agent_2: signal"),
+        ("delay:0", "moon", "agent_0: moon"),
+    ],
+)
+def test_it_shows_what_was_heard(visit, communication, row, heard):
+    tab = visit(played(Caller, 6, communication=communication), "#step=3&agent=1", 3)
+    assert listed_kinds(tab) == ["message", "stopped"]
+    assert " ".join(tab.inner_text("#log li").split()).split("agent_0")[1].strip() == row
+    assert heard in tab.inner_text("#thoughts dd")
+    assert (tab.evaluate(BUBBLE_PIXELS) > 100) == (communication != "none")
+
+
+def test_a_long_list_can_be_walked_to_its_end(visit):
+    replay = played(Caller, 200, communication="noise")
+    tab = visit(replay, "#events=all")
+    assert len(listed_kinds(tab)) < len(Story.of(replay).filtered(ALL).lines) / 2
+    while "stopped" not in listed_kinds(tab):
+        step = tab.get_attribute("body", "data-step")
+        tab.locator("#log button").last.click()
+        tab.wait_for_selector(f'body:not([data-step="{step}"])')
+    tab.click('#log li[data-kind="stopped"]')
+    reach(tab, replay.record.steps)
+
+
+def test_the_address_keeps_the_view_and_the_filter(visit):
+    tab = visit(played(Talker), seat=2, view="floor")
+    for key in ("0", "m", "f", "n"):
+        tab.keyboard.press(key)
+    tab.wait_for_url("**#step=1&agent=0&view=team&events=all")
+    tab.reload()
+    reach(tab, 1)
+    assert [tab.input_value(it) for it in ("#view", "#filter")] == ["team", "all"]
+    assert "agent_0" in tab.inner_text('.card[aria-pressed="true"]')
+
+
+def test_space_plays_and_pauses_whatever_has_focus(visit):
+    tab = visit(played())
+    tab.select_option("#speed", "1")
+    for target in ("#next", "#play", "#speed", "#filter", "#scrubber", "#log", ".card", "#outcome"):
+        tab.focus(target)
+        for label in ("Pause", "Play"):
+            tab.keyboard.press("Space")
+            tab.wait_for_selector(f'#play:text-is("{label}")')
+    assert tab.inner_text("#keys").startswith("Space play or pause")
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 664), (360, 640), (844, 390)])
+def test_a_phone_shows_the_map_and_the_chosen_agent_at_once(visit, page, width, height):  # noqa: F811
+    page.set_viewport_size({"width": width, "height": height})
+    replay = played(Caller, 4, drill="causeway")
+    tab = visit(replay, "#agent=2", conditions={"muted": "a.html", "scrambled": "b.html"})
+    for part in ("#map", "#play", "#view", '.card[aria-pressed="true"]'):
+        box = tab.locator(part).bounding_box()
+        assert 0 <= box["y"] < box["y"] + box["height"] <= height, part
+        assert 0 <= box["x"] < box["x"] + box["width"] <= width, part
+    assert tab.locator("#map").bounding_box()["height"] > 200
+
+
 def test_it_plays_to_the_end(visit):
     tab = visit(played())
     before = tab.locator("#map").screenshot()
-    tab.click("#whole")
+    tab.select_option("#view", "floor")
     tab.select_option("#speed", "256")
     tab.click("#play")
     assert reach(tab, 40).locator("#map").screenshot() != before
@@ -96,7 +192,14 @@ def test_it_plays_to_the_end(visit):
 def test_others_words_stay_text_and_in_place(visit, page, width):  # noqa: F811
     page.set_viewport_size({"width": width, "height": 800})
     attack = next(it for it in AWKWARD if "script" in it)
-    tab = visit(played(Talker), "#step=12", 12, title=attack * 9, back=(attack, '"><img src=x>'))
+    tab = visit(
+        played(Talker),
+        "#step=12",
+        12,
+        title=attack * 9,
+        back=(attack, '"><img src=x>'),
+        conditions={attack: '"><img src=x>'},
+    )
     assert attack in tab.inner_text("#log")
     assert attack in tab.inner_text("h1")
     assert tab.locator("img").count() == 0
@@ -124,4 +227,4 @@ def test_pages_can_share_their_assets(visit, tmp_path):
         (tmp_path / "shared" / name).write_text(content, "utf-8")
     replay = played()
     assert visit(replay, assets="shared").inner_text("#step") == "step 0 of 40"
-    assert len(trace_html(replay, assets="shared/")) < 1.4 * len(replay.archive.content) + 5000
+    assert len(trace_html(replay, assets="shared/")) < 1.4 * len(replay.archive.content) + 7000

@@ -9,6 +9,7 @@ from craftworld.rules import FLOORS, GOODS, TASK
 from craftworld.rules.creatures import BOSS
 from craftworld.rules.tasks import Stage
 from craftworld.viewer import theme
+from craftworld.viewer.lines import Line
 from craftworld.viewer.scene import whole_scene
 from craftworld.viewer.screen.watch.controls import Watcher
 from craftworld.viewer.screen.watch.layout import ViewOptions
@@ -17,8 +18,8 @@ from craftworld.viewer.screen.widgets.camera import Camera
 from craftworld.viewer.screen.widgets.map_view import MapView, Moment
 from craftworld.viewer.screen.widgets.paint import to_array
 from craftworld.viewer.screen.window import Window
-from craftworld.viewer.story import Line, Story, stops
-from tests.viewer.episodes import Talker, played, staged
+from craftworld.viewer.story import MAIN, Story
+from tests.viewer.episodes import Caller, Talker, played, staged
 from tests.viewer.keys import click, press, scroll
 
 
@@ -66,13 +67,76 @@ def test_stepping_both_ways(watcher):
 
 def test_jumping_visits_every_stop(tmp_path):
     replay = played(steps=200)
-    marks = stops(Story.of(replay).lines, replay.record.steps)[1:-1]
+    marks = Story.of(replay).stops(MAIN, replay.record.steps)[1:-1]
     assert set(marks) > {it.step for it in replay.events if it.kind == "achievement"}
     watcher = watcher_of(tmp_path, replay)
     for key, expected in (("n", marks), ("p", [*marks[-2::-1], 0])):
         for step in expected:
             press(watcher, key)
             assert watcher.step == step
+
+
+def test_a_filter_leads_to_a_task_and_its_rows_can_be_clicked(tmp_path):
+    replay = played("scripted", 100, drill="rune_lock")
+    watcher = watcher_of(tmp_path, replay)
+    press(watcher, "f", mod=pygame.KMOD_SHIFT)
+    assert watcher.options.filter == "rune_lock"
+    picture(watcher)
+    ((row, step),) = watcher.renderer.layout.log_rows
+    click(watcher, row.center)
+    assert (watcher.step, watcher.playing) == (step, False) == (replay.record.steps, False)
+    while watcher.options.filter != "signal":
+        press(watcher, "f")
+    press(watcher, "home", "n")
+    assert watcher.step == 1 + replay.record.signals.any(axis=1).argmax()
+
+
+def test_c_goes_to_the_same_step_under_the_next_condition(tmp_path):
+    paths = []
+    for condition in ("full", "none"):
+        (tmp_path / condition / "episodes").mkdir(parents=True)
+        for seed in (3, 4):
+            paths.append(tmp_path / condition / f"episodes/{seed}.replay")
+            paths[-1].write_bytes(played(Caller, 6, seed, communication=condition).archive.content)
+    watcher = Watcher(paths, ViewOptions(), episode=1)
+    watcher.seek(3)
+    for condition in ("none", "full"):
+        press(watcher, "c")
+        record = watcher.renderer.record
+        assert (record.settings.communication, record.seed, watcher.step) == (condition, 4, 3)
+
+
+def map_at(replay, step, **options):
+    renderer, canvas = ReplayRenderer(replay, ViewOptions(**options)), pygame.Surface((1280, 800))
+    renderer.draw(canvas, canvas.get_rect(), step)
+    return to_array(canvas.subsurface(renderer.layout.map_box)), renderer.layout
+
+
+def count(pixels, colour):
+    return (pixels == colour).all(axis=-1).sum()
+
+
+def test_only_what_was_heard_gets_a_bubble():
+    clear, muted = (played(Caller, 6, communication=it) for it in ("full", "none"))
+    assert count(map_at(clear, 3)[0], theme.PAPER) > 300
+    assert count(map_at(clear, 3, seat=1, own_view=True)[0], theme.PAPER) > 300
+    assert count(map_at(clear, 3, seat=0, own_view=True)[0], theme.PAPER) == 0
+    assert count(map_at(muted, 3)[0], theme.PAPER) == 0
+
+
+def test_the_own_view_fills_the_map_and_shows_no_more():
+    _, layout = map_at(played(), 5, own_view=True)
+    camera = layout.map.camera
+    assert camera.source.size == (11 * 16, 9 * 16)
+    assert layout.map_box.contains(camera.box)
+    assert camera.box.width > layout.map_box.width - 11
+
+
+def test_the_last_step_of_a_drill_shows_its_ending():
+    replay = played(Caller, 20, drill="well")
+    (before, layout), (last, _) = map_at(replay, 19), map_at(replay, 20)
+    assert count(before, theme.RED) < 1000 < count(last, theme.RED)
+    assert layout.map_box.top > map_at(played(), 0)[1].map_box.top  # room for the goal
 
 
 def test_a_slow_frame_does_not_repeat_a_key(monkeypatch):
@@ -99,11 +163,13 @@ def test_the_mouse_seeks_chooses_and_scrolls(watcher):
         before = picture(watcher)
         scroll(watcher, box, up)
         assert not np.array_equal(picture(watcher), before)
-    assert watcher.options.log_scroll == watcher.renderer.story.count(watcher.step) - 1
+    assert (
+        watcher.options.log_scroll == watcher.renderer.story.filtered(MAIN).count(watcher.step) - 1
+    )
     assert 0 < watcher.options.thoughts_scroll < 1000
 
 
-@pytest.mark.parametrize("key", ["m", "v", "b", "h", "1", "-", "page down", "]"])
+@pytest.mark.parametrize("key", ["m", "v", "b", "h", "1", "-", "page down", "]", "o", "f"])
 def test_each_view_key_changes_the_picture(watcher, key):
     before = picture(watcher)
     press(watcher, key)
@@ -186,6 +252,9 @@ def test_the_map_shows_crews_timers_and_results():
         *(drawn([Line(0, kind, (0,), "it")]) for kind in ("finished", "failed", "trade")),
     ]
     assert len(set(pictures)) == len(pictures)
+
+    missed, won = Line(-1, "failed", (1,), "it", "brute"), Line(0, "finished", (0,), "it", "brute")
+    assert drawn([missed, won]) == drawn([won]) != drawn([missed._replace(task="well"), won])
 
     me, stale = scene.figures[0], [Line(-1, "failed", (0,), "it")]
     beside = {"row": me.row + 1, "column": me.column}

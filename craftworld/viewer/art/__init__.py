@@ -41,11 +41,14 @@ class Sprite(NamedTuple):
     picks: int = 0
 
     def drawings(self) -> list[np.ndarray]:
+        """Return each variant of the sprite as a grid of characters."""
         grids = [_grid(drawing) for drawing in self.pixels.split("\n\n")]
         return [np.hstack([grid, grid[:, ::-1]]) if self.mirror else grid for grid in grids]
 
 
 class Edge(NamedTuple):
+    """The border that a surface has against other surfaces. edges.toml explains the fields."""
+
     joins: tuple[str, ...]
     north: str = ""
     south: str = ""
@@ -58,7 +61,10 @@ class Edge(NamedTuple):
 
 @functools.cache
 def sheet(name: str) -> dict[str, Sprite]:
-    """Return a file's sprites. One that is `like` an earlier one starts from its fields."""
+    """Return the sprites in the file `name`.toml.
+
+    A sprite that is `like` an earlier one starts from that one's fields.
+    """
     entries = dict(_read(name))
     defaults = Sprite(**entries.pop("defaults"))
     sprites: dict[str, Sprite] = {}
@@ -70,22 +76,25 @@ def sheet(name: str) -> dict[str, Sprite]:
 
 @functools.cache
 def edges() -> dict[str, Edge]:
+    """Return the borders in edges.toml, by name."""
     return {name: Edge(**entry) for name, entry in _read("edges").items()}
 
 
 def floor_ramps(floor: str) -> Mapping[str, str]:
+    """Return which colour ramps the floor named `floor` puts in place of which."""
     return _read("palette")["floors"][floor]
 
 
 @functools.cache
 def inks(ramp: str = "stone") -> Inks:
-    """Return the palette with a ramp, given by name or as five colours, as its digits."""
+    """Return the palette, with the digits 1 to 5 standing for `ramp`: a name, or five colours."""
     palette = _read("palette")
     steps = dict(zip("12345", palette["ramps"].get(ramp, ramp).split(), strict=True))
     return {char: _colour(code) for char, code in {**palette["colours"], **steps}.items()}
 
 
 def colour_in(grid: np.ndarray, colours: Inks) -> Image:
+    """Return the picture of a `grid` of characters, each painted as `colours` says."""
     image = np.zeros((*grid.shape, 4), np.uint8)
     for char in set(grid.ravel().tolist()) - {"."}:
         image[grid == char] = colours[char]
@@ -93,7 +102,10 @@ def colour_in(grid: np.ndarray, colours: Inks) -> Image:
 
 
 def draw(sprite: Sprite, colours: Inks, variant: int = 0, hat: Sprite | None = None) -> Image:
-    """Return one variant of a sprite, placed in its cell, outlined and shadowed."""
+    """Return one `variant` of `sprite` in `colours`, placed in its cell, outlined and shadowed.
+
+    `hat` is a second sprite that is laid over its top rows.
+    """
     drawings = sprite.drawings()
     grid = drawings[variant % len(drawings)]
     if hat:
@@ -115,6 +127,7 @@ def draw(sprite: Sprite, colours: Inks, variant: int = 0, hat: Sprite | None = N
 
 
 def draw_surface(sprite: Sprite, colours: Inks, variant: int) -> Image:
+    """Return a cell filled with `sprite` in `colours`. `variant` seeds its scattered details."""
     grid = sprite.drawings()[0] if sprite.pixels else np.full((CELL, CELL), sprite.fill)
     image = colour_in(grid, colours)
     uniform = random.Random(variant).random  # the one method whose results Python keeps stable
@@ -127,7 +140,7 @@ def draw_surface(sprite: Sprite, colours: Inks, variant: int) -> Image:
 
 @functools.cache
 def edge_drawing(name: str, mask: int) -> np.ndarray:
-    """Return the drawing of a border along the sides whose bits are set in `mask`."""
+    """Return the drawing of the border `name` along the sides whose bits are set in `mask`."""
     edge = edges()[name]
     down, across = np.indices((CELL, CELL))
     gaps = dict(zip(SIDES, (down, CELL - 1 - down, CELL - 1 - across, across), strict=True))
@@ -154,7 +167,7 @@ def edge_drawing(name: str, mask: int) -> np.ndarray:
 
 
 def outlined(image: Image) -> Image:
-    """Surround a picture with a dark line that keeps a little of the colour beside it."""
+    """Surround `image` with a dark line that keeps a little of the colour beside it."""
     padded = np.pad(image, ((1, 1), (1, 1), (0, 0)))
     result, ink = image.copy(), np.array(inks()["k"])
     for beside in (padded[:-2, 1:-1], padded[2:, 1:-1], padded[1:-1, :-2], padded[1:-1, 2:]):
@@ -164,11 +177,15 @@ def outlined(image: Image) -> Image:
 
 
 def blank(size: int = CELL) -> Image:
+    """Return a clear square, `size` pixels wide."""
     return np.zeros((size, size, 4), np.uint8)
 
 
 def place(image: Image, detail: Image, left: int, top: int) -> Image:
-    """Lay `detail` over a part of `image` that is opaque, or that it covers with opaque pixels."""
+    """Lay `detail` over `image`, with its corner at `left` and `top`, and return `image`.
+
+    Each pixel that it covers must be opaque in one of the two.
+    """
     part = image[top : top + detail.shape[0], left : left + detail.shape[1]]
     part[..., :3] = blend(part[..., :3], detail)
     part[..., 3] = np.maximum(part[..., 3], detail[..., 3])
@@ -176,13 +193,13 @@ def place(image: Image, detail: Image, left: int, top: int) -> Image:
 
 
 def blend(beneath: Image, over: Image) -> Image:
-    """Return RGB pixels with RGBA ones laid over them."""
+    """Return the RGB pixels `beneath` with the RGBA pixels `over` laid on them."""
     alpha = over[..., 3:].astype(np.uint16)
     return ((over[..., :3] * alpha + beneath * (255 - alpha) + 127) // 255).astype(np.uint8)
 
 
 def side_by_side(images: Iterable[Image]) -> Image:
-    """Join pictures of one height, a pixel apart."""
+    """Join `images` of one height, a pixel apart."""
     return np.hstack([np.pad(image, ((0, 0), (0, 1), (0, 0))) for image in images])[:, :-1]
 
 

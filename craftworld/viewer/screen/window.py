@@ -19,11 +19,13 @@ _LINUX_DISPLAYS = {"x11": "DISPLAY", "wayland": "WAYLAND_DISPLAY"}
 
 
 class NoDisplay(UserError):
+    """There is no screen to open a window on."""
+
     pass
 
 
 class Window:
-    """Draw on `canvas`, then call `show`."""
+    """A window called `title`, of `size` in pixels. Draw on `canvas`, then call `show`."""
 
     def __init__(self, title: str, size: tuple[int, int]) -> None:
         _start_display()
@@ -51,16 +53,18 @@ class Window:
         self._fit()
 
     def show(self) -> None:
+        """Put the canvas on the screen."""
         screen = self._window.get_surface()
         same = screen.size == self.canvas.size
         screen.blit(self.canvas if same else pygame.transform.smoothscale(self.canvas, screen.size))
         self._window.flip()
 
     def wait(self, rate: float = _FRAME_RATE) -> float:
-        """Wait for the next frame, and return the seconds since the last."""
+        """Wait so as to keep to `rate` frames a second. Return the seconds since the last frame."""
         return self._clock.tick(rate) / 1000
 
     def close(self) -> None:
+        """Take the window off the screen."""
         self._window.destroy()
 
     def __enter__(self) -> Self:

@@ -4,20 +4,27 @@ import base64
 import functools
 import json
 import zlib
+from collections.abc import Mapping
 from importlib.resources import files
+from typing import Any
 
 import jinja2
+import numpy as np
 
+from craftworld.errors import UserError, suggestion
 from craftworld.printable import one_line
-from craftworld.replay import Replay
+from craftworld.replay import Replay, Text
 from craftworld.viewer.atlas import atlas
-from craftworld.viewer.story import event_lines, stops
+from craftworld.viewer.ending import goal_text
+from craftworld.viewer.heard import delay_of
+from craftworld.viewer.story import MAIN, Story
 from craftworld.viewer.trace.tables import style_variables, tables
 from craftworld.viewer.words import replay_text
 
 __all__ = ["trace_assets", "trace_html"]
 
-_SCRIPTS = ("replay.js", "terrain.js", "labels.js", "map.js", "panels.js", "page.js")
+_SCRIPTS = ("replay.js", "terrain.js", "labels.js", "map.js", "panels.js", "events.js", "page.js")
+_VIEWS = ("team", "own", "floor")
 
 
 def trace_html(
@@ -28,21 +35,36 @@ def trace_html(
     *,
     step: int = 0,
     seat: int = 0,
+    view: str = "team",
+    conditions: Mapping[str, str] | None = None,
 ) -> str:
-    """Return a page that plays `replay`, and opens at `step` unless its address names another.
+    """Return a page, headed `title`, that plays `replay`.
 
     `back` is the label and address of a link. `assets` is the address of a folder that holds
-    `trace_assets()`; without it the page holds them itself.
+    `trace_assets()`; without it the page holds them itself. Unless its address says otherwise, the
+    page opens at `step`, follows `seat`, and shows the `view`: "team", "own" or "floor".
+    `conditions` gives, by label, the addresses of this world's pages under other conditions. The
+    links to them keep the step and the view.
     """
-    events, steps = event_lines(replay.events), replay.record.steps
+    if view not in _VIEWS:
+        raise UserError(f"bad view {view!r}: {suggestion(view, _VIEWS)}")
+    story, record = Story.of(replay), replay.record
     return _template().render(
         title=one_line(title) or "craftworld",
-        subtitle=replay_text(replay.record),
+        subtitle=replay_text(record),
+        goal=goal_text(record.settings),
+        ending=story.lines[-1],
+        filters=story.filters(),
         back=back,
+        conditions={one_line(label): address for label, address in (conditions or {}).items()},
         folder=None if assets is None else f"{assets.removesuffix('/')}/" if assets else "",
         assets=trace_assets(),
-        episode={"events": events, "stops": stops(events, steps), "step": step, "seat": seat},
-        steps=steps,
+        opening={"step": step, "seat": seat, "view": view},
+        story=_packed(
+            json.dumps(_story_data(story, replay), separators=(",", ":")).encode(), level=6
+        ),
+        steps=record.steps,
+        seats=len(record.team),
         replay=base64.b64encode(replay.archive.content).decode(),
     )
 
@@ -52,12 +74,37 @@ def trace_assets() -> dict[str, str]:
     return {"trace.js": _script(), "trace.css": style_variables() + _source("trace.css")}
 
 
+def _story_data(story: Story, replay: Replay) -> dict[str, Any]:
+    """Return `story` in the compact form that events.js reads: each distinct line only once."""
+    texts, lag = replay.record.texts, 1 + delay_of(replay)
+    distinct: dict[tuple[Any, ...], int] = {}
+    indexes = []
+    for line in story.lines:
+        fields: list[Any] = list(line[1:])
+        if line.kind == "message":  # the page has the replay's messages, so None stands for one
+            sent = texts.get((line.step - lag, line.seats[0]), Text()).message
+            fields[2], fields[4] = (
+                None if it == sent != "" else it for it in (line.text, line.sent)
+            )
+        indexes.append(distinct.setdefault(tuple(fields), len(distinct)))
+    return {
+        "lag": lag,
+        "distinct": list(distinct),
+        "indexes": indexes,
+        "gaps": np.diff([line.step for line in story.lines], prepend=0).tolist(),
+        "stops": story.stops(MAIN, replay.record.steps),
+    }
+
+
+def _packed(content: bytes, level: int) -> str:
+    return base64.b64encode(zlib.compress(content, level)).decode()
+
+
 @functools.cache
 def _script() -> str:
     packed = {"TABLES": json.dumps(tables()).encode(), "SPRITES": atlas().sprites.tobytes()}
     constants = [
-        f'const PACKED_{name} = "{base64.b64encode(zlib.compress(content, 9)).decode()}";'
-        for name, content in packed.items()
+        f'const PACKED_{name} = "{_packed(content, level=9)}";' for name, content in packed.items()
     ]
     return "\n".join(['"use strict";', *constants, *map(_source, _SCRIPTS)])
 

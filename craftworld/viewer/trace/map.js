@@ -1,4 +1,4 @@
-// The map, with what a watcher needs to know written on it.
+// The map, with what a spectator needs to know written on it.
 
 const MARGIN = 2.5; // tiles kept between the agents and the frame
 const goodIcon = (good) => T.art.goods[good][0];
@@ -14,28 +14,37 @@ class MapView {
   }
 
   /** Draw `frame`, with agents `tween` of the way from where they were in `before`. */
-  draw({ frame, before, tween, seat, whole, story, signals }) {
+  draw({ frame, before, tween, seat, view, story }) {
     const { canvas, pen } = this, { clientWidth: width, clientHeight: height } = canvas;
     const size = [width, height].map((it) => Math.round(it * devicePixelRatio));
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, width, height);
 
-    const me = frame.agents[seat], floor = frame.floors[me.floor];
-    const figures = frame.agents
+    const me = frame.agents[seat], own = view === "own";
+    const floor = own ? floorInView(me) : frame.floors[me.floor];
+    const figures = own ? figuresInView(me) : frame.agents
       .filter((it) => it.floor === me.floor)
       .map((it) => ({ ...it, ...between(before.agents[it.seat], it, tween) }));
-    this.aim(figures, seat, whole, width, height, frame.step - 1 + tween);
+    if (own) this.frameView(me, width, height);
+    else this.aim(figures, seat, view === "floor", width, height, frame.step - 1 + tween);
     this.paint(frame.step, me, floor, figures);
-    const origin = this.cell(0, 0);
-    pen.imageSmoothingEnabled = whole;
+    const origin = this.cell(0, 0), screen = { x: 0, y: 0, w: width, h: height };
+    const shown = own ? this.viewBox(me) : screen;
+    pen.save();
+    pen.beginPath();
+    pen.rect(shown.x, shown.y, shown.w, shown.h);
+    pen.clip();
+    pen.imageSmoothingEnabled = view === "floor";
     pen.drawImage(this.picture, origin.x, origin.y, T.SIDE * this.tile, T.SIDE * this.tile);
+    pen.restore();
     pen.imageSmoothingEnabled = false;
 
-    const labels = new Labels(pen, width, height), screen = { x: 0, y: 0, w: width, h: height };
+    const labels = new Labels(pen, width, height);
     const cells = figures.map((it) => [it.seat, this.cell(it.y, it.x)]);
     this.cells = new Map(cells.filter(([, cell]) => overlap(cell, screen)));
     labels.taken.push(...this.cells.values());
+    announceEnding(labels, story.recent(frame.step, 1));
     story.recent(frame.step, T.TOAST_STEPS).filter((it) => it.kind === "achievement").slice(-3)
       .forEach(({ text }, index) =>
         labels.pin(labels.make([[text]], T.colours.gold, { rim: T.colours.gold }), 8, 8 + 26 * index));
@@ -46,7 +55,8 @@ class MapView {
     }
     for (const figure of figures) this.markAgent(labels, figure, floor);
     this.callOut(labels, story.recent(frame.step, T.CALLOUT_STEPS), frame, tasks);
-    this.speak(labels, story.recent(frame.step, T.BUBBLE_STEPS), signals);
+    const reached = (line) => !own || ![...line.seats, ...line.missedBy].includes(seat);
+    this.speak(labels, story.recent(frame.step, T.BUBBLE_STEPS).filter(reached), heardSignals(own ? [me] : frame.agents));
     labels.finish();
   }
 
@@ -79,6 +89,18 @@ class MapView {
     });
     this.corner = [0, 1].map((axis) => Math.round((half[axis] - this.centre[axis]) * this.tile));
     Object.assign(this, { subject, time });
+  }
+
+  /** Make the view of the agent `me` fill the frame. */
+  frameView(me, width, height) {
+    this.tile = Math.max(Math.floor(Math.min(width / T.VIEW_COLUMNS, height / T.VIEW_ROWS)), 1);
+    this.corner = [[width, me.column], [height, me.row]].map(([size, at]) => Math.round(size / 2 - (at + 0.5) * this.tile));
+    this.subject = null;
+  }
+
+  viewBox(me) {
+    const { x, y } = this.cell(me.row - (T.VIEW_ROWS >> 1), me.column - (T.VIEW_COLUMNS >> 1));
+    return { x, y, w: T.VIEW_COLUMNS * this.tile, h: T.VIEW_ROWS * this.tile };
   }
 
   paint(step, me, floor, figures) {
@@ -137,7 +159,7 @@ class MapView {
       Object.assign(pen, { strokeStyle: colours.dark_ink, lineWidth: 4 }).stroke();
       Object.assign(pen, { strokeStyle: colours.seats[figure.seat], lineWidth: 2 }).stroke();
     }
-    const share = figure.goods[T.GOOD.health] / T.GOODS[T.GOOD.health].most;
+    const share = (figure.health ?? figure.goods[T.GOOD.health]) / T.GOODS[T.GOOD.health].most;
     if (figure.status === T.Status.DOWN) tag(["down"], colours.red);
     else if (share < 1) {
       for (const [part, ink] of [[1, colours.dark_ink], [share, share > 0.4 ? colours.green : colours.red]]) {
@@ -159,7 +181,9 @@ class MapView {
 
   callOut(labels, lines, frame, tasks) {
     const told = new Set(), ink = T.colours.dark_ink;
-    for (const { step, kind, seats, text } of lines.reverse()) {
+    const finished = new Map(lines.filter((it) => it.kind === "finished").map((it) => [it.task, it.step]));
+    for (const { step, kind, seats, text, task } of lines.reverse()) {
+      if (kind === "failed" && step <= finished.get(task)) continue;
       const fresh = seats.filter((seat) => this.cells.has(seat) && !told.has(seat));
       if (!fresh.length || !T.CALLED_OUT.includes(kind)) continue;
       const working = tasks.some((it) => it.stage === T.Stage.ACTIVE && gap(frame.agents[fresh[0]], it) <= 1);
@@ -173,12 +197,48 @@ class MapView {
   speak(labels, lines, signals) {
     for (const [seat, cell] of this.cells) {
       const said = lines.findLast((it) => it.kind === "message" && it.seats[0] === seat);
-      const rows = said ? labels.wrap(said.text, 190, 3) : signals[seat] && [`signal ${signals[seat]}`];
-      if (!rows) continue;
+      const rows = said?.text ? labels.wrap(said.text, 190, 3) : signals.has(seat) && [`signal ${signals.get(seat)}`];
+      if (!rows) {
+        const unheard = lines.some((it) => !it.text && it.seats[0] === seat);
+        if (unheard) labels.add(labels.make([["not heard"]], T.colours.muted), cell, { tail: true });
+        continue;
+      }
       const style = { fill: T.colours.paper, rim: T.colours.seats[seat], bold: false };
       labels.add(labels.make(rows.map((row) => [row]), T.colours.dark_ink, style), cell, { tail: true });
     }
   }
+}
+
+function announceEnding(labels, lines) {
+  for (const { kind, text } of lines.filter((it) => T.ENDINGS.includes(it.kind))) {
+    const rows = labels.wrap(text, labels.width - 60, 3).map((row) => [row]), ink = T.colours.dark_ink;
+    const label = labels.make(rows, ink, { fill: T.colours.kinds[kind], rim: ink });
+    labels.pin(label, (labels.width - label.w) / 2, labels.height - label.h - 32); // clear of the pointers to teammates
+  }
+}
+
+/** Return a floor that holds only what is in the view of the agent `me`. */
+function floorInView(me) {
+  const layer = (value) => new Uint8Array(T.SIDE * T.SIDE).fill(value);
+  const floor = { tiles: layer(T.TILE.dark), occupants: layer(0), light: layer(1) };
+  const top = me.row - (T.VIEW_ROWS >> 1), left = me.column - (T.VIEW_COLUMNS >> 1);
+  me.tiles.forEach((tile, cell) => {
+    const row = top + Math.floor(cell / T.VIEW_COLUMNS), column = left + (cell % T.VIEW_COLUMNS);
+    if (Math.min(row, column) < 0 || Math.max(row, column) >= T.SIDE) return;
+    floor.tiles[row * T.SIDE + column] = tile;
+    floor.occupants[row * T.SIDE + column] = me.occupants[cell];
+  });
+  floor.tasks = me.tasks.map((it) => ({
+    ...it, row: me.row + it.south, column: me.column + it.east,
+    spot_row: me.row + it.spot_south, spot_column: me.column + it.spot_east,
+  }));
+  return floor;
+}
+
+function figuresInView(me) {
+  const mates = me.teammates.filter((it) => it.bearing === T.Bearing.IN_VIEW)
+    .map((it) => ({ ...it, row: me.row + it.south, column: me.column + it.east }));
+  return [me, ...mates].map((it) => ({ ...it, x: it.column, y: it.row }));
 }
 
 function between(start, end, tween) {

@@ -1,13 +1,17 @@
 // The position in the replay, the controls that move it, and the address that names it.
 
+const optionValues = (id) => [...$(id).options].map((it) => it.value);
+
 class Player {
-  constructor(replay, story, stops) {
-    Object.assign(this, { replay, story, stops, position: 0, seat: 0, playing: false, whole: false });
+  /** `opening` has the step, seat and view that an address need not name. */
+  constructor(replay, story, opening) {
+    Object.assign(this, { replay, story, opening, position: 0, seat: 0, view: "team", filter: "main", playing: false });
     this.map = new MapView($("map"));
-    this.cards = range(replay.seats).map((seat) => new Card(seat, () => this.go(this.step, seat)));
+    this.list = new EventList(story, (step) => this.pauseAt(step));
+    this.cards = range(replay.seats).map((seat) => new Card(seat, () => this.choose({ seat })));
     $("agents").append(...this.cards.map((card) => card.root));
-    const ablated = replay.settings.communication !== "full";
-    $("thoughts-panel").hidden = !replay.texts.flat().some((it) => it.notes || it.reasoning || ablated);
+    const thinks = replay.texts.flat().some((it) => it.notes || it.reasoning);
+    this.hasThoughts = thinks || replay.settings.communication !== "full";
   }
 
   get step() {
@@ -15,23 +19,35 @@ class Player {
   }
 
   get address() {
-    return `#step=${this.step}${this.seat ? `&agent=${this.seat}` : ""}`;
+    const { step, seat, view, filter, opening } = this, parts = [`step=${step}`];
+    if (seat || opening.seat) parts.push(`agent=${seat}`);
+    if (view !== "team" || opening.view !== "team") parts.push(`view=${view}`);
+    if (filter !== "main") parts.push(`events=${filter}`);
+    return `#${parts.join("&")}`;
   }
 
-  go(step, seat = this.seat) {
+  go(step) {
     this.position = clamp(step, 0, this.replay.steps);
-    this.seat = clamp(seat, 0, this.replay.seats - 1);
-    this.redraw();
-    clearTimeout(this.naming); // browsers limit how often an address may change
-    this.naming = setTimeout(() => history.replaceState(null, "", this.address), 150);
+    this.choose({});
   }
 
-  /** Go where the address says, or else to the given step and seat. */
-  followAddress(step, seat) {
-    const parts = new URLSearchParams(location.hash.slice(1));
+  /** Change any of the seat, the view and the filter, and put the result in the address. */
+  choose(changes) {
+    Object.assign(this, changes);
+    this.redraw();
+    clearTimeout(this.addressTimer); // browsers limit how often an address may change
+    this.addressTimer = setTimeout(() => history.replaceState(null, "", this.address), 150);
+  }
+
+  /** Go where the address says. What it leaves out, or gets wrong, is as the page opened. */
+  followAddress() {
+    const parts = new URLSearchParams(location.hash.slice(1)), { opening } = this;
     const number = (name, otherwise) => (/^\d+$/.test(parts.get(name)) ? Number(parts.get(name)) : otherwise);
-    this.playing = false;
-    this.go(number("step", step), number("agent", seat));
+    const option = (name, id, otherwise) => (optionValues(id).includes(parts.get(name)) ? parts.get(name) : otherwise);
+    this.seat = clamp(number("agent", opening.seat), 0, this.replay.seats - 1);
+    this.view = option("view", "view", opening.view);
+    this.filter = option("events", "filter", "main");
+    this.pauseAt(number("step", opening.step));
   }
 
   pauseAt(step) {
@@ -67,71 +83,92 @@ class Player {
   }
 
   async draw() {
-    const { replay, story, step, seat, whole } = this, tween = 1 - (step - this.position);
+    const { replay, story, step, seat, view, filter, address } = this, tween = 1 - (step - this.position);
     const frame = await replay.frame(step), before = tween < 1 ? await replay.frame(step - 1) : frame;
-    const signals = range(replay.seats).map((it) => replay.signal(step - 1, it));
-    this.map.draw({ frame, before, tween, seat, whole, story, signals });
+    this.map.draw({ frame, before, tween, seat, view, story });
     $("play").textContent = this.playing ? "Pause" : "Play";
-    $("whole").setAttribute("aria-pressed", whole);
-    if (this.shown === `${step} ${seat}`) return;
-    this.shown = `${step} ${seat}`;
+    if (this.shown === address) return;
+    this.shown = address;
     showScores(frame.agents[seat]);
-    showPlace(frame.agents[seat], step);
+    showPlace(frame.agents[seat], step, view === "own");
     this.cards.forEach((card, it) => card.show(frame.agents[it], it === seat));
-    showLog(story, step);
+    $("thoughts-panel").hidden = !this.hasThoughts && view !== "own";
     if (!$("thoughts-panel").hidden) showThoughts(replay, frame, seat);
-    Object.assign($("step"), { textContent: `step ${step} of ${replay.steps}`, href: this.address });
-    $("scrubber").value = this.step;
+    this.list.show(filter, step);
+    Object.assign($("step"), { textContent: `step ${step} of ${replay.steps}`, href: address });
+    for (const link of document.querySelectorAll("#conditions a")) link.href = link.getAttribute("href").split("#")[0] + address;
+    [$("scrubber").value, $("view").value, $("filter").value] = [this.step, this.view, this.filter];
     document.body.dataset.step = step;
   }
 }
 
 function connect(player) {
-  const commands = {
+  const stops = () => player.story.stops(player.filter);
+  const toggleView = (view) => player.choose({ view: player.view === view ? "team" : view });
+  const buttons = {
     play: () => player.toggle(),
-    back: (stride) => player.pauseAt(player.step - stride),
-    forward: (stride) => player.pauseAt(player.step + stride),
-    previous: () => player.pauseAt(player.stops.findLast((it) => it < player.step)),
-    next: () => player.pauseAt(player.stops.find((it) => it > player.step)),
-    whole: () => Object.assign(player, { whole: !player.whole }).redraw(),
+    back: (shift) => player.pauseAt(player.step - (shift ? 10 : 1)),
+    forward: (shift) => player.pauseAt(player.step + (shift ? 10 : 1)),
+    previous: () => player.pauseAt(stops().findLast((it) => it < player.step)),
+    next: () => player.pauseAt(stops().find((it) => it > player.step)),
+    outcome: () => player.pauseAt(player.replay.steps),
   };
-  const keys = { " ": "play", ArrowLeft: "back", ArrowRight: "forward", p: "previous", n: "next", m: "whole" };
-  for (const [id, command] of Object.entries(commands)) $(id).onclick = () => command(1);
+  const keys = new Map(Object.entries({
+    " ": buttons.play, arrowleft: buttons.back, arrowright: buttons.forward, p: buttons.previous, n: buttons.next,
+    home: () => player.pauseAt(0),
+    end: buttons.outcome,
+    m: () => toggleView("floor"),
+    o: () => toggleView("own"),
+    f: (shift) => {
+      const names = optionValues("filter");
+      player.choose({ filter: names.at((names.indexOf(player.filter) + (shift ? -1 : 1)) % names.length) });
+    },
+  }));
+  for (const seat of range(player.replay.seats)) keys.set(`${seat}`, () => player.choose({ seat }));
+
+  for (const [id, command] of Object.entries(buttons)) {
+    $(id).onclick = (event) => {
+      event.preventDefault();
+      command(event.shiftKey);
+    };
+  }
   addEventListener("keydown", (event) => {
-    const { key, target } = event, native = target.matches("select") || (key === " " && target.matches("button"));
-    if (native || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (key in keys) commands[keys[key]](event.shiftKey ? 10 : 1);
-    else if (/^\d$/.test(key) && key < player.replay.seats) player.go(player.step, Number(key));
-    else return;
+    const command = keys.get(event.key.toLowerCase());
+    if (!command || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
+    if (!event.repeat || event.key !== " ") command(event.shiftKey);
   });
+  // Some browsers press a focused button when Space comes up.
+  addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
   $("scrubber").oninput = ({ target }) => player.pauseAt(Number(target.value));
+  for (const id of ["view", "filter"]) $(id).onchange = ({ target }) => player.choose({ [id]: target.value });
   $("map").onclick = ({ offsetX: x, offsetY: y }) => {
     for (const [seat, cell] of player.map.cells) {
-      if (overlap(cell, { x, y, w: 1, h: 1 })) player.go(player.step, seat);
+      if (overlap(cell, { x, y, w: 1, h: 1 })) player.choose({ seat });
     }
   };
-  addEventListener("hashchange", () => player.followAddress(player.step, player.seat));
+  addEventListener("hashchange", () => player.followAddress());
   new ResizeObserver(() => {
-    showMarks(player.story.events, player.replay.steps);
+    showMarks(player.story.lines, player.replay.steps);
     player.redraw();
   }).observe($("stage"));
 }
 
 async function start() {
   const unpack = (text) => inflate(fromBase64(text), "deflate");
-  T = JSON.parse(decodeText(await unpack(PACKED_TABLES)));
+  const unpackJson = async (text) => JSON.parse(decodeText(await unpack(text)));
+  T = await unpackJson(PACKED_TABLES);
   loadSprites(await unpack(PACKED_SPRITES));
-  const { events, stops, step, seat } = JSON.parse($("episode").textContent);
   const bytes = fromBase64($("replay").textContent), replay = await Replay.open(bytes);
+  const story = new Story(replay, await unpackJson($("story").textContent));
 
   $("speed").append(...T.SPEEDS.map((it) => new Option(`${it}/s`, it, false, it === T.SPEED)));
   $("legend").append(...Object.entries(T.TIMELINE).map(([kind, meaning]) =>
     element("span", {}, coloured("span", T.colours.kinds[kind], "■ "), meaning)));
   Object.assign($("download"), { href: URL.createObjectURL(new Blob([bytes])), download: "episode.replay" });
-  const player = new Player(replay, new Story(replay, events), stops);
+  const player = new Player(replay, story, JSON.parse($("opening").textContent));
   connect(player);
-  player.followAddress(step, seat);
+  player.followAddress();
 }
 
 start().catch((error) => {

@@ -1,6 +1,5 @@
 // The scores, the agents' cards and the panels of words. Text only ever enters as text nodes.
 
-const LOG_LINES = 150;
 const $ = (id) => document.getElementById(id);
 const agentName = (seat) => `agent_${seat}`;
 const capital = (word) => word[0].toUpperCase() + word.slice(1);
@@ -24,42 +23,6 @@ function gauge(share, colour) {
   return element("div", { className: "gauge" }, filled);
 }
 
-/** What was said and what happened, in order of time, as story.py makes it. */
-class Story {
-  constructor(replay, events) {
-    const said = [];
-    for (const seat of range(replay.seats)) {
-      for (const step of range(replay.steps)) {
-        const line = (kind, text) => said.push({ step: step + 1, kind, seats: [seat], text });
-        const message = replay.texts[seat][step]?.message, signal = replay.signal(step, seat);
-        if (message) line("message", message);
-        if (signal && signal !== replay.signal(step - 1, seat)) line("signal", `signal ${signal}`);
-      }
-    }
-    this.events = events.map(([step, kind, seats, text]) => ({ step, kind, seats, text }));
-    this.lines = said.concat(this.events).sort((a, b) => a.step - b.step);
-    const gist = (line) => line && `${line.kind} ${line.seats} ${line.text}`;
-    this.lines.forEach((line, index) => {
-      const before = this.lines[index - 1];
-      line.times = gist(line) === gist(before) ? before.times + 1 : 1; // in a row, so far
-    });
-  }
-
-  count(step) {
-    let low = 0, high = this.lines.length;
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.lines[middle].step <= step) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
-
-  recent(step, steps) {
-    return this.lines.slice(this.count(step - steps), this.count(step));
-  }
-}
-
 function showScores(agent) {
   const earned = (index) => (agent.achievements[index >> 3] >> (index & 7)) & 1;
   $("scores").replaceChildren(...Object.entries(T.WORTH).map(([name, worth]) => {
@@ -70,9 +33,10 @@ function showScores(agent) {
   }));
 }
 
-function showPlace(agent, step) {
+function showPlace(agent, step, own) {
   const { name, nights } = T.FLOORS[agent.floor], part = step % T.DAY_LENGTH < T.NIGHTFALL ? "day" : "night";
-  $("place").textContent = capital(name) + (nights ? ` · ${part} ${Math.floor(step / T.DAY_LENGTH) + 1}` : "");
+  const time = nights ? ` · ${part} ${Math.floor(step / T.DAY_LENGTH) + 1}` : "";
+  $("place").textContent = own ? `What ${agentName(agent.seat)} sees` : capital(name) + time;
 }
 
 class Card {
@@ -81,12 +45,11 @@ class Card {
     this.view = newCanvas(T.VIEW_COLUMNS * T.CELL, T.VIEW_ROWS * T.CELL);
     Object.assign(this.view, { className: "view", title: `What ${agentName(seat)} sees` });
     for (const name of ["title", "vitals", "pack", "move"]) this[name] = element("div", { className: name });
-    const middle = element("div", { className: "middle" }, this.view, this.vitals);
     const properties = {
       className: "card", role: "button", tabIndex: 0, style: `--seat: ${T.colours.seats[seat]}`,
-      onpointerdown: choose, onkeydown: (event) => event.key === "Enter" && choose(),
+      onclick: choose, onkeydown: (event) => event.key === "Enter" && choose(),
     };
-    this.root = element("div", properties, this.title, middle, this.pack, this.move);
+    this.root = element("div", properties, this.title, this.view, this.vitals, this.pack, this.move);
   }
 
   show(agent, chosen) {
@@ -120,41 +83,21 @@ function lastMove(agent) {
   return coloured("span", agent.outcome >= T.FIRST_FAILURE ? T.colours.orange : T.colours.ink, text);
 }
 
-function showLog(story, step) {
-  const lines = [];
-  for (let index = story.count(step) - 1; index >= 0 && lines.length < LOG_LINES; index -= lines[0].times) {
-    lines.unshift(story.lines[index]);
-  }
-  for (const line of lines) {
-    line.entry ??= logEntry(line);
-    line.entry.className = line.step === step ? "fresh" : "";
-  }
-  const log = $("log");
-  if (log.lastChild === (lines.at(-1)?.entry ?? null)) return;
-  log.replaceChildren(...lines.map((line) => line.entry));
-  log.scrollTop = log.scrollHeight;
-}
-
-function logEntry({ step, kind, seats, text, times }) {
-  const names = seats.map((it, index) => coloured("b", T.colours.seats[it], index ? `& ${it}` : agentName(it)));
-  if (times > 1) names.push(coloured("b", T.colours.muted, `×${times}`));
-  const words = kind === "message"
-    ? element("p", { className: "said" }, printable(text))
-    : coloured("span", T.colours.kinds[kind], text);
-  return element("li", {}, element("a", { href: `#step=${step}` }, step), element("div", {}, ...names, words));
-}
-
 /** Show what a seat has just heard, and what it makes of this frame. */
-function showThoughts(replay, { step, heard }, seat) {
-  const texts = replay.texts[seat];
+function showThoughts(replay, { step, agents, heard }, seat) {
+  const texts = replay.texts[seat], signalText = (signal) => (signal ? `signal ${signal}` : "");
   let noted = step;
   while (noted >= 0 && !texts[noted]?.notes) noted--;
+  const arrived = [
+    ...[...heardSignals([agents[seat]])].sort().map(([sender, signal]) => [sender, signalText(signal)]),
+    ...heard.filter((it) => it[1] === seat).map(([, , sender, text]) => [sender, printable(text).replace(/\s+/g, " ")]),
+  ];
   const sections = [
+    ["Heard", arrived.map(([sender, text]) => `${agentName(sender)}: ${text}`).join("\n") || "nothing"],
     ["Does next", replay.action(step, seat)],
+    ["Sends", [signalText(replay.signal(step, seat)), texts[step]?.message].filter(Boolean).join("\n")],
     ["Reasoning", texts[step]?.reasoning],
-    ["Says", texts[step]?.message],
     [`Notes from step ${noted}`, texts[noted]?.notes],
-    ...heard.filter((it) => it[1] === seat).map(([, , sender, text]) => [`Heard from ${agentName(sender)}`, text]),
   ];
   $("thoughts-title").replaceChildren(coloured("span", T.colours.seats[seat], agentName(seat)), ` at step ${step}`);
   $("thoughts").replaceChildren(...sections.flatMap(([heading, text]) =>
@@ -167,6 +110,6 @@ function showMarks(events, steps) {
   [canvas.width, canvas.height] = [canvas.clientWidth, canvas.clientHeight];
   for (const { step, kind } of events.filter((it) => it.kind in T.TIMELINE)) {
     pen.fillStyle = T.colours.kinds[kind];
-    pen.fillRect(Math.round((step / steps) * (canvas.width - 4)), 3 + lanes.indexOf(kind) * 7, 3, 6);
+    pen.fillRect(Math.round((step / Math.max(steps, 1)) * (canvas.width - 4)), 3 + lanes.indexOf(kind) * 7, 3, 6);
   }
 }

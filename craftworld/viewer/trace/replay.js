@@ -95,6 +95,12 @@ function restoreView(agent, layer, floor) {
   });
 }
 
+/** Return, by sender, the signals that reached any of `agents`. */
+function heardSignals(agents) {
+  const mates = agents.flatMap((it) => it.teammates);
+  return new Map(mates.filter((it) => it.bearing !== T.Bearing.ABSENT && it.signal).map((it) => [it.seat, it.signal]));
+}
+
 class Replay {
   static KEPT_CHUNKS = 6;
 
@@ -119,7 +125,7 @@ class Replay {
   }
 
   signal(step, seat) {
-    return step >= 0 ? this.signals[seat * this.steps + step] : 0;
+    return step < this.steps ? this.signals[seat * this.steps + step] : 0;
   }
 
   async frame(step) {

@@ -26,6 +26,7 @@ _ACCENTS = ("GOLD", "GREEN", "RED", "ORANGE", "BLUE", "VIOLET")
 
 
 def tables() -> dict[str, Any]:
+    """Return the tables that the script calls `T`, ready to be written as JSON."""
     sprites = {name: it for name, it in vars(atlas()).items() if isinstance(it, np.ndarray)}
     return {
         **_constants(constants, "SIDE VIEW_ROWS VIEW_COLUMNS DARK_SIGHT DAY_LENGTH NIGHTFALL"),
@@ -34,7 +35,7 @@ def tables() -> dict[str, Any]:
         **_constants(art, "CELL VARIANTS BEACH"),
         **_constants(scene, "LIGHTS DUSK_STEPS"),
         **_constants(theme, "TIMELINE SPEEDS SPEED BUBBLE_STEPS CALLOUT_STEPS TOAST_STEPS"),
-        **_constants(theme, "PHASE_STEPS NAMING_RANGE CALLED_OUT"),
+        **_constants(theme, "PHASE_STEPS NAMING_RANGE CALLED_OUT ENDINGS REPEAT_STEPS"),
         **{enum.__name__: _members(enum) for enum in (Bearing, Method, Stage, Status)},
         "CHUNK_FRAMES": CHUNK_FRAMES,
         "FIRST_FAILURE": FIRST_FAILURE,
@@ -68,6 +69,7 @@ def tables() -> dict[str, Any]:
 
 
 def style_variables() -> str:
+    """Return the theme's colours as CSS variables."""
     return f":root {{ {' '.join(f'--{name}: {code};' for name, code in _palette().items())} }}\n"
 
 

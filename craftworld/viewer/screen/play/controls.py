@@ -43,7 +43,10 @@ _WAIT_SECONDS = 0.01  # seconds that a frame waits for teammates
 
 
 class Controls:
-    """With a `pace`, in steps a second, the world moves on without waiting for a key."""
+    """Turns a person's keys and clicks into moves in `session`.
+
+    With a `pace`, in steps a second, the world moves on without waiting for a key.
+    """
 
     def __init__(self, session: Session, pace: float = 0) -> None:
         self.session, self._pace = session, pace
@@ -56,6 +59,7 @@ class Controls:
         self._opening_char = ""  # the text of the key that opened the message line
 
     def run(self, window: Window) -> None:
+        """Draw in `window` and obey its events until the person quits."""
         pygame.key.set_repeat(220, 110)
         pygame.key.start_text_input()
         changed = True
@@ -71,7 +75,7 @@ class Controls:
             changed = self.advance(elapsed) or moving or bool(events)
 
     def advance(self, seconds: float) -> bool:
-        """Let time pass, and return whether a step was played."""
+        """Let `seconds` pass, and return whether a step was played."""
         session = self.session
         self._idle += seconds
         if not (session.waiting or session.episode.done) and (action := self._next_action()):
@@ -83,12 +87,14 @@ class Controls:
         return stepped
 
     def draw(self, target: Surface) -> None:
+        """Draw the whole window on `target`."""
         tween = min(self._idle / _TWEEN_SECONDS, 1)
         self.layout.draw(target, tween, self._prompt(), typing=self.draft is not None)
         if self.showing_help:
             draw_help(target, HELP)
 
     def handle(self, event: pygame.Event) -> None:
+        """Act on one pygame `event`."""
         match event.type:
             case pygame.QUIT:
                 self.running = False
@@ -122,7 +128,7 @@ class Controls:
         if self.draft is not None:
             return f"Message (Enter keeps it, Esc drops it): {self.draft}▏"
         if session.episode.done:
-            return "The episode is over. Ctrl+Q saves the replay and quits."
+            return f"{session.story.lines[-1].text}. Ctrl+Q saves the replay and quits."
         if session.waiting:
             return "Your teammates are thinking…"
         going = [f"signal {session.signal}"] * bool(session.signal)

@@ -13,6 +13,7 @@ from craftworld.text.wording import agent_name, amount
 from craftworld.viewer import theme
 from craftworld.viewer.art import CELL
 from craftworld.viewer.atlas import atlas
+from craftworld.viewer.ending import goal_text
 from craftworld.viewer.screen.play.menu import Menu
 from craftworld.viewer.screen.widgets import header
 from craftworld.viewer.screen.widgets.camera import Camera
@@ -29,18 +30,25 @@ _LEAST_ZOOM = 2  # at which the whole view must fit
 
 
 class PlayLayout:
+    """Places the map, the panels and the action `menu` for the person in `session`."""
+
     def __init__(self, session: Session, menu: Menu) -> None:
         self._session, self._menu, self._map = session, menu, MapView(Camera(centred=True))
         self.log_box = self.briefing_box = Rect(0, 0, 0, 0)
         self.log_scroll = self.briefing_scroll = 0
 
     def draw(self, target: Surface, tween: float, prompt: str, typing: bool) -> None:
+        """Draw on `target`, with things `tween` of the way from the last step to this one.
+
+        `prompt` is the bottom line, and `typing` says that it holds a message being written.
+        """
         session, me = self._session, self._session.me
         target.fill(theme.BACKGROUND)
         box = target.get_rect().inflate(-2 * GAP, 0)
         team = session.episode.team.name
         header.draw_header(target, box, me, f"{team} · {settings_text(session.episode.settings)}")
-        top, height = header.HEIGHT, box.height - header.HEIGHT - _FOOT_HEIGHT - 2 * GAP
+        top = header.draw_goal(target, box, goal_text(session.episode.settings))
+        height = box.height - top - _FOOT_HEIGHT - 2 * GAP
         left = Rect(box.left, top, _LEFT_WIDTH - 30 * (box.width < 1000), height)
         spare = box.width - left.width - 2 * GAP - _LEAST_ZOOM * VIEW_COLUMNS * CELL
         right = Rect(0, top, min(box.width * 3 // 10, 340, spare), height).move_to(right=box.right)
@@ -50,7 +58,7 @@ class PlayLayout:
         self._menu.draw(target, right.move_to(height=height // 2, top=top))
         self.log_box = Rect(right.left, top + height // 2 + GAP, right.width, height // 2 - GAP)
         step = session.scene.step
-        self.log_scroll = draw_log(target, self.log_box, session.story, step, self.log_scroll)
+        self.log_scroll, _ = draw_log(target, self.log_box, session.story, step, self.log_scroll)
 
         moment = Moment(session.scene, session.before, tween, session.story, session.signals)
         zoom = min(middle.width // VIEW_COLUMNS, middle.height // VIEW_ROWS) // CELL

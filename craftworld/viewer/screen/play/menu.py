@@ -17,6 +17,8 @@ _ON_KEYS = (Effect.WAIT, Effect.MOVE, Effect.INTERACT)
 
 
 class Menu:
+    """Lists the actions that have no key of their own, for the person in `session`."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self.filter: str | None = None  # what has been typed, while the menu has the keyboard
@@ -36,12 +38,15 @@ class Menu:
         return sorted(matching, key=lambda it: (it[0].effect == Effect.REQUEST, not it[1]))
 
     def move_cursor(self, rows: int) -> None:
+        """Move the cursor down by `rows`, or up if that is negative."""
         self.cursor = max(min(self.cursor + rows, len(self.entries()) - 1), 0)
 
     def chosen(self) -> str | None:
+        """Return the name of the action under the cursor, or None if nothing matches."""
         return next((action.name for action, _ in self.entries()[self.cursor :]), None)
 
     def draw(self, target: Surface, box: Rect) -> None:
+        """Draw the menu in `box` on `target`, and note where each row lies."""
         self.box, self.rows = box, {}
         hint = "Tab or click to choose" if self.filter is None else f"find: {self.filter}▏"
         with panel(target, box, "ACTIONS", hint) as inside:

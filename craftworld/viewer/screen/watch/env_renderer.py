@@ -6,18 +6,23 @@ import pygame
 
 from craftworld.replay import Frame
 from craftworld.viewer.art import Image
+from craftworld.viewer.ending import ending_line
+from craftworld.viewer.heard import delivered, heard_signals
 from craftworld.viewer.scene import whole_scene
 from craftworld.viewer.screen.watch.layout import ViewOptions, WatchLayout
 from craftworld.viewer.screen.widgets.map_view import Moment
 from craftworld.viewer.screen.widgets.paint import to_array
 from craftworld.viewer.screen.window import NoDisplay, Window
-from craftworld.viewer.story import Story, delivered, heard_signals
+from craftworld.viewer.story import Story
+from craftworld.viewer.theme import ENDINGS
 
 _SIZE = 1088, 720  # multiples of 16, as video encoders like
 _FRAME_RATE = 10
 
 
 class EnvRenderer:
+    """Draws a running game's frames: in a window if `windowed`, and otherwise into arrays."""
+
     def __init__(self, windowed: bool) -> None:
         self._windowed = windowed
         self._window = _try_window() if windowed else None
@@ -25,14 +30,25 @@ class EnvRenderer:
         self._layout, self._story = WatchLayout(ViewOptions()), Story()
         self._last: tuple[int, Frame] | None = None
 
-    def show(self, frame: Frame, seed: int) -> Image | None:
+    def show(
+        self, frame: Frame, seed: int, goal: str = "", ending: str | None = None
+    ) -> Image | None:
+        """Draw `frame` of the world `seed`. Return its pixels, unless it goes to a window.
+
+        A drill has a `goal`, and at its last step an `ending` as `ending_line` takes it.
+        """
         self._extend_story(frame, seed)
+        self._layout.goal = goal
+        if ending and not any(it.kind in ENDINGS for it in self._story.recent(frame.step, 1)):
+            self._story.lines.append(ending_line(frame.agents[0], ending))
         if self._window:
             self._handle_events(self._window, seats=len(frame.agents))
         canvas = self._window.canvas if self._window else self._canvas
         scene = whole_scene(frame, self._layout.options.seat)
         moment = Moment(scene, scene, 1, self._story, heard_signals(frame.agents))
-        self._layout.draw_panels(canvas, canvas.get_rect(), frame, moment)
+        self._layout.draw_panels(
+            canvas, canvas.get_rect(), frame, self._story, "Messages and events"
+        )
         self._layout.draw_map(canvas, moment)
         if self._window:
             self._window.show()
@@ -40,6 +56,7 @@ class EnvRenderer:
         return None if self._windowed else to_array(canvas)
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         if self._window:
             self._window.close()
             self._window = None

@@ -22,16 +22,22 @@ Advance = Callable[[], None]  # called for each picture
 
 MOST_PICTURES = {".png": 2000, ".gif": 5000, ".mp4": 250_000}
 _PALETTE_SAMPLES = 48
+_ENDING_SECONDS = 2
 _GIF = ["-lavfi", "paletteuse=dither=none:diff_mode=rectangle"]
 _MP4 = ["-pix_fmt", "yuv420p", "-crf", "20", "-preset", "veryfast", "-movflags", "+faststart"]
 
 
 class Exporter:
+    """Writes pictures of `replay`, shown as `options` says, at `size` in pixels."""
+
     def __init__(self, replay: Replay, options: ViewOptions, size: tuple[int, int]) -> None:
         self._replay, self._options, self._size = replay, options, size
 
     def write_pngs(self, path: Path, steps: range, advance: Advance) -> list[Path]:
-        """Write one step to `path`, or several with their numbers added to its name."""
+        """Write a PNG for each of `steps`, calling `advance` after each. Return the files.
+
+        One step goes to `path`. Several have their numbers added to its name.
+        """
         _check_count(path, len(steps))
         digits = len(str(steps[-1]))
         paths = [path.with_stem(f"{path.stem}-{step:0{digits}}") for step in steps]
@@ -45,13 +51,17 @@ class Exporter:
     def write_video(
         self, path: Path, positions: Sequence[float], rate: int, advance: Advance
     ) -> None:
-        """Write a GIF or an MP4, with a frame for each position."""
+        """Write a GIF or an MP4 to `path`, at `rate` frames a second.
+
+        It has a frame for each of `positions`, which are in steps. `advance` is called after each.
+        """
         with tempfile.TemporaryDirectory() as folder:
             draft = Path(folder, f"video{path.suffix.lower()}")
             if draft.suffix == ".gif":
                 # One palette for the whole video, so that what keeps still costs nothing.
                 palette = Path(folder, "palette.png")
-                samples = self._pictures(positions[:: len(positions) // _PALETTE_SAMPLES + 1])
+                stride = len(positions) // _PALETTE_SAMPLES + 1
+                samples = self._pictures([*positions[::stride], positions[-1]])
                 self._encode(samples, rate, ["-vf", "palettegen", "-update", "1", palette])
                 options: list[str | Path] = ["-i", palette, *_GIF]
             else:
@@ -89,11 +99,16 @@ class Exporter:
             raise UserError(f"ffmpeg could not make the video: {complaint.partition(chr(10))[0]}")
 
 
-def video_positions(path: Path, steps: range, speed: float, rate: int) -> list[float]:
-    """Return the position at each frame of a video that plays `speed` steps a second."""
-    _check_count(path, math.ceil((len(steps) - 1) * rate / speed) + 1)
+def video_positions(path: Path, steps: range, speed: float, rate: int, last: int) -> list[float]:
+    """Return the position, in steps, at each frame of the video `path`.
+
+    It shows `steps` at `speed` steps and `rate` frames a second. If they include the episode's
+    `last` step it rests there, so that the ending can be read.
+    """
+    resting = _ENDING_SECONDS * rate if steps[-1] == last else 1
+    _check_count(path, math.ceil((len(steps) - 1) * rate / speed) + resting)
     moving = np.arange(steps[0], steps[-1], speed / rate).round(6)
-    return [*moving.tolist(), steps[-1]]
+    return [*moving.tolist(), *[steps[-1]] * resting]
 
 
 def _check_count(path: Path, count: int) -> None:

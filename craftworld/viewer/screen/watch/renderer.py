@@ -7,22 +7,31 @@ from bisect import bisect_right
 
 from pygame import Rect, Surface
 
+from craftworld.printable import one_line
 from craftworld.replay import Frame, Replay, Text
 from craftworld.rules import ACTIONS
 from craftworld.text.wording import agent_name
-from craftworld.viewer.scene import Scene, whole_scene
+from craftworld.viewer.ending import goal_text
+from craftworld.viewer.heard import heard_signals, signal_text
+from craftworld.viewer.scene import Scene, own_scene, whole_scene
 from craftworld.viewer.screen.watch.layout import ViewOptions, WatchLayout
 from craftworld.viewer.screen.widgets.map_view import Moment
 from craftworld.viewer.screen.widgets.talk import Section
-from craftworld.viewer.story import Story
+from craftworld.viewer.story import MAIN, Story
 from craftworld.viewer.words import replay_text
 
 
 class ReplayRenderer:
+    """Draws `replay` as `options` says. It follows later changes to them."""
+
     def __init__(self, replay: Replay, options: ViewOptions) -> None:
         self.record = record = replay.record
         self.story = Story.of(replay)
-        self.layout = WatchLayout(options, replay_text(record))
+        self.filters = self.story.filters()
+        if options.filter not in self.filters:
+            options.filter = MAIN
+        self.layout = WatchLayout(options, replay_text(record), goal_text(record.settings))
+        self._listed = functools.cache(self.story.filtered)
         self._frame = functools.lru_cache(maxsize=4)(replay.frame)
         self._scene = functools.lru_cache(maxsize=4)(self._make_scene)
         self._noted: list[list[int]] = [[] for _ in record.team]  # by seat, the steps with notes
@@ -30,21 +39,27 @@ class ReplayRenderer:
             if text.notes:
                 self._noted[seat].append(step)
         thinks = any(text.notes or text.reasoning for text in record.texts.values())
-        self._has_thoughts = thinks or (
-            record.settings.communication != "full" and bool(record.texts)
-        )
+        self._has_thoughts = thinks or record.settings.communication != "full"
         self._drawn: object = None
 
     def draw(self, target: Surface, box: Rect, position: float) -> None:
-        """Draw a position, in steps. While only its fraction changes, only the map is redrawn."""
+        """Draw `position`, in steps, in `box` on `target`.
+
+        While only its fraction changes, only the map is drawn again.
+        """
         options, step = self.layout.options, math.ceil(position)
-        tween, scene = 1 - (step - position), self._scene(step, options.seat)
-        before = self._scene(step - 1, options.seat) if tween < 1 else scene
-        signals = dict(enumerate(self.record.signals[step - 1].tolist())) if step else {}
+        frame, seat, own_view = self._frame(step), options.seat, options.own_view
+        tween, scene = 1 - (step - position), self._scene(step, seat, own_view)
+        before = self._scene(step - 1, seat, False) if tween < 1 and not own_view else scene
+        signals = heard_signals(frame.agents[seat : seat + 1] if own_view else frame.agents)
         moment = Moment(scene, before, tween, self.story, signals)
         if self._drawn != (target, box, step, options):
-            frame = self._frame(step)
-            self.layout.draw_panels(target, box, frame, moment, self._thoughts(frame, options.seat))
+            listed, heading = (
+                self._listed(options.filter),
+                f"Events: {self.filters[options.filter]}",
+            )
+            thoughts = self._thoughts(frame, seat) if self._has_thoughts or own_view else []
+            self.layout.draw_panels(target, box, frame, listed, heading, thoughts)
             self._drawn = (target, box.copy(), step, dataclasses.replace(options))
         self.layout.draw_map(target, moment)
 
@@ -52,20 +67,26 @@ class ReplayRenderer:
         """Draw everything the next time, because something was drawn over it."""
         self._drawn = None
 
-    def _make_scene(self, step: int, seat: int) -> Scene:
-        return whole_scene(self._frame(step), seat)
+    def _make_scene(self, step: int, seat: int, own_view: bool) -> Scene:
+        frame = self._frame(step)
+        return own_scene(frame.agents[seat]) if own_view else whole_scene(frame, seat)
 
     def _thoughts(self, frame: Frame, seat: int) -> list[Section]:
         """Return what a seat has just heard, and what it makes of this frame."""
-        if not self._has_thoughts:
-            return []
         record, step = self.record, frame.step
         turn = record.texts.get((step, seat), Text())
         noted = self._noted[seat][: bisect_right(self._noted[seat], step)][-1:]
+        signals = heard_signals(frame.agents[seat : seat + 1])
+        heard = [*((it, signal_text(signals[it])) for it in sorted(signals)), *frame.inboxes[seat]]
+        moves = step < record.steps
+        sends = signal_text(record.signals[step, seat]) if moves else "", turn.message
         return [
-            ("Does next", ACTIONS[record.actions[step, seat]] if step < record.steps else ""),
+            (
+                "Heard",
+                "\n".join(f"{agent_name(it)}: {one_line(text)}" for it, text in heard) or "nothing",
+            ),
+            ("Does next", ACTIONS[record.actions[step, seat]] if moves else ""),
+            ("Sends", "\n".join(filter(None, sends))),
             ("Reasoning", turn.reasoning),
-            ("Says", turn.message),
             *((f"Notes from step {it}", record.texts[it, seat].notes) for it in noted),
-            *((f"Heard from {agent_name(sender)}", text) for sender, text in frame.inboxes[seat]),
         ]

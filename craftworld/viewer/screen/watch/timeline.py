@@ -14,6 +14,8 @@ _BUTTONS = {"previous_event": "⇤", "back": "←", "toggle": "▶", "forward": 
 
 
 class Timeline:
+    """Marks the events of `story` along a track that is `steps` long."""
+
     def __init__(self, story: Story, steps: int) -> None:
         self.track = Rect(0, 0, 1, 1)
         self.buttons: dict[str, Rect] = {}  # by the command that each gives
@@ -22,11 +24,13 @@ class Timeline:
         self._picture = Surface((0, 0))
 
     def step_at(self, x: int) -> int:
+        """Return the step under the screen's column `x`."""
         return min(
             max(round((x - self.track.left) / self.track.width * self._steps), 0), self._steps
         )
 
     def draw(self, target: Surface, box: Rect, step: int, playing: bool, speed: float) -> None:
+        """Draw in `box` on `target`, showing `step`, whether it is `playing`, and its `speed`."""
         for index, (command, glyph) in enumerate(_BUTTONS.items()):
             button = self.buttons[command] = Rect(box.left + index * 34, box.top + 4, 30, 30)
             pygame.draw.rect(target, theme.RAISED, button, border_radius=6)

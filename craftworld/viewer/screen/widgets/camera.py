@@ -3,11 +3,11 @@
 import numpy as np
 from pygame import Rect
 
-from craftworld.rules.constants import SIDE
+from craftworld.rules.constants import SIDE, VIEW_COLUMNS, VIEW_ROWS
 from craftworld.viewer.art import CELL
-from craftworld.viewer.scene import Scene
+from craftworld.viewer.scene import Figure, Scene
 
-WHOLE_FLOOR = 0  # as a zoom
+WHOLE_FLOOR, OWN_VIEW = 0, -1  # as zooms
 MOST_ZOOM = 6
 _MARGIN = 2.5  # tiles kept between the agents and the frame
 _CATCH_UP = 0.6  # the share of the way to its aim that it covers in a step
@@ -26,12 +26,18 @@ class Camera:
         self._time = 0.0
 
     def follow(self, box: Rect, zoom: int, scene: Scene, seat: int, time: float) -> None:
-        """Frame `seat`, and those teammates that fit. `time` is in steps."""
+        """Choose the part of `scene` to show in `box`: `seat`, and those teammates that fit.
+
+        `zoom` is screen pixels to a pixel of art, WHOLE_FLOOR or OWN_VIEW. `time` is in steps.
+        """
         side = SIDE * CELL
         if zoom == WHOLE_FLOOR:
             self.scale = min(box.size) / side
             self.box = Rect(0, 0, min(box.size), min(box.size)).move_to(center=box.center)
             self.source, self._subject = Rect(0, 0, side, side), None
+            return
+        if zoom == OWN_VIEW:
+            self._frame_view(box, scene.figures[seat])
             return
         size = np.minimum(-(-np.array(box.size) // zoom), side)
         half = size / CELL / 2
@@ -55,9 +61,24 @@ class Camera:
         self.box = Rect(0, 0, *(size * zoom).tolist()).move_to(center=box.center)
 
     def cell(self, row: float, column: float) -> Rect:
+        """Return where on the screen the cell at `row` and `column` lies."""
         left = self.box.left + (round(column * CELL) - self.source.left) * self.scale
         top = self.box.top + (round(row * CELL) - self.source.top) * self.scale
         return Rect(round(left), round(top), round(CELL * self.scale), round(CELL * self.scale))
+
+    def _frame_view(self, box: Rect, figure: Figure) -> None:
+        """Fill `box` with an agent's view, less any part that lies beyond the floor."""
+        view = Rect(figure.column * CELL, figure.row * CELL, CELL, CELL)
+        view.inflate_ip((VIEW_COLUMNS - 1) * CELL, (VIEW_ROWS - 1) * CELL)
+        tile = min(box.width // VIEW_COLUMNS, box.height // VIEW_ROWS)
+        self.source, self._subject = view.clip(0, 0, SIDE * CELL, SIDE * CELL), None
+        self.scale = tile / CELL
+        self.box = Rect(
+            box.centerx + (self.source.left - view.centerx) * self.scale,
+            box.centery + (self.source.top - view.centery) * self.scale,
+            self.source.width * self.scale,
+            self.source.height * self.scale,
+        )
 
 
 def _group(scene: Scene, seat: int, most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -26,7 +26,10 @@ _COUNT = TextStyle(11, bold=True)
 
 
 def draw_cards(target: Surface, box: Rect, agents: np.ndarray, chosen: int) -> dict[int, Rect]:
-    """Draw as many cards in full as fit, the chosen seat's among them. Return where each lies."""
+    """Draw a card for each OBSERVATION record in `agents`, in `box` on `target`.
+
+    As many as fit are drawn in full, the `chosen` seat's among them. Return where each lies.
+    """
     count = len(agents)
     spare = box.height - count * _BRIEF_HEIGHT - (count - 1) * GAP // 2
     fitting = min(max(spare // (_FULL_HEIGHT - _BRIEF_HEIGHT), 1), count)
@@ -43,6 +46,7 @@ def draw_cards(target: Surface, box: Rect, agents: np.ndarray, chosen: int) -> d
 
 
 def draw_title(target: Surface, box: Rect, agent: Any) -> Rect:
+    """Draw the figure, name and role of `agent` atop `box` on `target`. Return the role's place."""
     target.blit(sprite(atlas().agents[agent["seat"], agent["role"], Status.UP, 1]), box.topleft)
     style = TextStyle(13, seat_colour(agent["seat"]), bold=True)
     name = write(target, agent_name(agent["seat"]), style, topleft=(box.left + 20, box.top))
@@ -50,6 +54,7 @@ def draw_title(target: Surface, box: Rect, agent: Any) -> Rect:
 
 
 def draw_move(target: Surface, agent: Any, most: int, **at: tuple[int, int]) -> None:
+    """Draw the last move of `agent` on `target`, at most `most` wide. `at` is as for `write`."""
     colour = theme.ORANGE if agent["outcome"] >= FIRST_FAILURE else theme.INK
     text = last_move(agent) if agent["step"] else ""
     if agent["status"] != Status.UP:
@@ -58,6 +63,7 @@ def draw_move(target: Surface, agent: Any, most: int, **at: tuple[int, int]) -> 
 
 
 def draw_vitals(target: Surface, box: Rect, agent: Any) -> None:
+    """Draw a gauge for each of the vitals of `agent`, in `box` on `target`."""
     pitch = box.height // len(theme.VITAL_COLOURS)
     for row, (name, colour) in enumerate(theme.VITAL_COLOURS.items()):
         good, top = GOOD[name], box.top + row * pitch

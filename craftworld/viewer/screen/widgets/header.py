@@ -14,9 +14,10 @@ from craftworld.viewer import theme
 from craftworld.viewer.atlas import atlas
 from craftworld.viewer.scene import time_of_day
 from craftworld.viewer.screen.widgets.paint import BODY, SMALL, bar, panel, sprite, write
-from craftworld.viewer.screen.widgets.text import TextStyle
+from craftworld.viewer.screen.widgets.text import TextStyle, clamp
 
 HEIGHT = 46
+_GOAL = TextStyle(13, theme.GOLD)
 _SCORE_WIDTHS = {"base": 92, "coordination": 136, "total": 92}
 _LEGEND = {
     Stage.READY: "A task is ready, and needs this many agents",
@@ -27,7 +28,10 @@ _LEGEND = {
 
 
 def draw_header(target: Surface, box: Rect, agent: Any, subtitle: str) -> None:
-    """Draw where and when an OBSERVATION record is, and its team's score."""
+    """Draw the floor, step and score in the OBSERVATION record `agent`, above `subtitle`.
+
+    They go along the top of `box` on `target`.
+    """
     right = box.right - 4
     for name, percent in reversed(score(achievement_names(agent["achievements"])).items()):
         gauge = Rect(right - _SCORE_WIDTHS[name], box.top + 29, _SCORE_WIDTHS[name], 6)
@@ -51,7 +55,19 @@ def draw_header(target: Surface, box: Rect, agent: Any, subtitle: str) -> None:
     write(target, subtitle, SMALL, room, topleft=(left, box.top + 27))
 
 
+def draw_goal(target: Surface, box: Rect, goal: str) -> int:
+    """Draw a drill's `goal`, if any, under the header in `box` on `target`.
+
+    Return the height of the two together.
+    """
+    rows = clamp(goal, _GOAL, box.width - 8, 3)
+    for number, row in enumerate(rows):
+        write(target, row, _GOAL, topleft=(box.left + 4, box.top + HEIGHT + number * _GOAL.height))
+    return HEIGHT + len(rows) * _GOAL.height + 4 * bool(rows)
+
+
 def draw_help(target: Surface, keys: Sequence[tuple[str, str]]) -> None:
+    """Dim `target`, and list `keys`, each with its meaning, above the legend of task badges."""
     target.fill((90, 90, 100), special_flags=pygame.BLEND_RGB_MULT)
     box = Rect(0, 0, 620, (len(keys) + len(_LEGEND)) * 23 + 64)
     with panel(target, box.move_to(center=target.get_rect().center), "KEYS", "H closes") as inside:

@@ -20,6 +20,7 @@ _TRIES = 12  # places tried for a label, before it is left out
 def label(
     rows: tuple[tuple[LabelPart, ...], ...], style: TextStyle, fill: Colour, rim: Colour
 ) -> Surface:
+    """Return `rows` of text in `style` and of sprites, on a plate coloured `fill` with a `rim`."""
     lines = [
         [render(it, style) if isinstance(it, str) else sprite(it) for it in row] for row in rows
     ]
@@ -35,27 +36,34 @@ def label(
 
 
 def tag(parts: Sequence[LabelPart], colour: Colour, size: int = 12) -> Surface:
-    """Return one line in a colour, on a dark plate."""
+    """Return `parts` as one line on a dark plate, with text of this `colour` and `size`."""
     return label((tuple(parts),), TextStyle(size, colour, bold=True), DARK_INK, DARK_INK)
 
 
 class Labels:
+    """Collects the labels for one picture of the map, which lies in `frame` on `target`."""
+
     def __init__(self, target: Surface, frame: Rect) -> None:
         self._target, self._frame = target, frame.inflate(-8, -8)
         self._taken: list[Rect] = []
         self._pictures: list[tuple[Surface, Rect]] = []
 
     def avoid(self, box: Rect) -> None:
+        """Keep later labels off `box`."""
         self._taken.append(box)
 
     def pin(self, picture: Surface, box: Rect) -> None:
+        """Put `picture` exactly in `box`."""
         self._taken.append(box)
         self._pictures.append((picture, box))
 
     def add(
         self, picture: Surface, cell: Rect, below: bool = False, tail: Colour | None = None
     ) -> None:
-        """Put a picture by a cell, in the nearest place that is free."""
+        """Put `picture` in the nearest free place by `cell`, or leave it out if there is none.
+
+        It prefers to be above, unless `below`. With a `tail` colour it points at the cell.
+        """
         gap = 7 if tail else 1
         over = picture.get_rect(midbottom=(cell.centerx, cell.top - gap))
         under = picture.get_rect(midtop=(cell.centerx, cell.bottom + gap))
@@ -69,6 +77,7 @@ class Labels:
         self.pin(picture, box)
 
     def finish(self) -> None:
+        """Draw the labels, over everything else."""
         self._target.fblits([(picture, box.topleft) for picture, box in self._pictures])
 
     def _first_free(self, box: Rect, way: int) -> Rect | None:

@@ -1,4 +1,4 @@
-"""The map, with what a watcher needs to know written on it."""
+"""The map, with what a spectator needs to know written on it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -15,29 +15,35 @@ from craftworld.rules.tasks import Method, Stage
 from craftworld.viewer import theme
 from craftworld.viewer.art import CELL
 from craftworld.viewer.atlas import MOST_CREW, atlas, seat_colour
+from craftworld.viewer.lines import Line
 from craftworld.viewer.scene import Figure, Scene
-from craftworld.viewer.screen.widgets.camera import Camera
+from craftworld.viewer.screen.widgets.camera import OWN_VIEW, Camera
 from craftworld.viewer.screen.widgets.labels import LabelPart, Labels, label, tag
 from craftworld.viewer.screen.widgets.paint import bar, clipped, sprite
 from craftworld.viewer.screen.widgets.text import TextStyle, clamp
 from craftworld.viewer.screen.widgets.world import WorldPainter, position
-from craftworld.viewer.story import Line, Story
+from craftworld.viewer.story import Story
 from craftworld.viewer.words import spaced
 
 _SPEECH = TextStyle(13, theme.DARK_INK)
+_ENDING = TextStyle(16, theme.DARK_INK, bold=True)
 _BUBBLE_WIDTH, _BUBBLE_LINES = 200, 3
 _MOST_TOASTS = 3
 
 
 class Moment(NamedTuple):
+    """All that the map needs to draw one instant."""
+
     scene: Scene
     before: Scene  # a step earlier, or the same again
     tween: float  # how far things have moved from `before`
     story: Story
-    signals: Mapping[int, int]  # by sender
+    signals: Mapping[int, int]  # those that were heard, by sender
 
 
 class MapView:
+    """Draws the part of a floor that `camera` chooses."""
+
     def __init__(self, camera: Camera) -> None:
         self.camera = camera
         self.cells: dict[int, Rect] = {}  # where each seat was last drawn
@@ -46,6 +52,10 @@ class MapView:
     def draw(
         self, target: Surface, box: Rect, moment: Moment, seat: int, zoom: int, sight: bool = False
     ) -> None:
+        """Draw `moment` in `box` on `target`, following `seat`.
+
+        `zoom` is as for `Camera.follow`. `sight` outlines each agent's view.
+        """
         scene, before, tween, story, signals = moment
         if before.floor != scene.floor:
             before = scene
@@ -66,6 +76,7 @@ class MapView:
             shown = {seat: cell for seat, cell in self.cells.items() if cell.colliderect(frame)}
             for cell in shown.values():
                 labels.avoid(cell)
+            _announce_ending(labels, frame, story.recent(scene.step, 1))
             _toast(labels, frame, story.recent(scene.step, theme.TOAST_STEPS))
             tasks = [(it, self._mark_task(target, labels, it)) for it in scene.tasks]
             for task, place in tasks:  # these have no tail, so they get the nearest places
@@ -77,7 +88,10 @@ class MapView:
                 else:
                     _point_to(labels, frame, figure, self.cells[other])
             self._call_out(target, labels, moment, shown)
-            _speak(labels, story.recent(scene.step, theme.BUBBLE_STEPS), signals, shown)
+            talk = story.recent(scene.step, theme.BUBBLE_STEPS)
+            if zoom == OWN_VIEW:
+                talk = [it for it in talk if seat not in (*it.seats, *it.missed_by)]
+            _speak(labels, talk, signals, shown)
             labels.finish()
 
     def _outline_sight(self, target: Surface) -> None:
@@ -122,7 +136,7 @@ class MapView:
         """Show what last came of each agent's joint work, and ring those who took part."""
         scene, told = moment.scene, set[int]()
         active = scene.tasks[scene.tasks["stage"] == Stage.ACTIVE]
-        for line in reversed(moment.story.recent(scene.step, theme.CALLOUT_STEPS)):
+        for line in reversed(_not_outdated(moment.story.recent(scene.step, theme.CALLOUT_STEPS))):
             seats = [seat for seat in line.seats if seat in shown and seat not in told]
             if not seats or line.kind not in theme.CALLED_OUT:
                 continue
@@ -138,10 +152,17 @@ class MapView:
             labels.add(label(((line.text,),), style, colour, theme.DARK_INK), shown[seats[0]], True)
 
     def mark_facing(self, target: Surface, box: Rect, figure: Figure) -> None:
+        """Mark the cell that `figure` faces, on the map in `box` on `target`."""
         south, east = STEPS[figure.facing]
         cell = self.camera.cell(figure.row + south, figure.column + east)
         with clipped(target, box):
             target.blit(sprite(atlas().marks["facing"], int(self.camera.scale)), cell)
+
+
+def _not_outdated(lines: Sequence[Line]) -> list[Line]:
+    """Drop the failed tries at a task that has been finished since."""
+    finished = {line.task: line.step for line in lines if line.kind == "finished"}
+    return [it for it in lines if it.kind != "failed" or it.step > finished.get(it.task, -math.inf)]
 
 
 def _task_words(task: Any, scene: Scene) -> list[LabelPart]:
@@ -192,6 +213,7 @@ def _speak(
     labels: Labels, lines: Sequence[Line], signals: Mapping[int, int], shown: Mapping[int, Rect]
 ) -> None:
     said = {line.seats[0]: line.text for line in lines if line.kind == "message"}
+    unheard = {line.seats[0] for line in lines if not line.text}
     for seat, cell in shown.items():
         text = clamp(said.get(seat, ""), _SPEECH, _BUBBLE_WIDTH, _BUBBLE_LINES)
         rows = text or ((f"signal {signals[seat]}",) if signals.get(seat) else ())
@@ -199,6 +221,17 @@ def _speak(
             colour = seat_colour(seat)
             bubble = label(tuple((row,) for row in rows), _SPEECH, theme.PAPER, colour)
             labels.add(bubble, cell, tail=colour)
+        elif seat in unheard:
+            labels.add(tag(["not heard"], theme.MUTED, 11), cell, tail=theme.DARK_INK)
+
+
+def _announce_ending(labels: Labels, frame: Rect, lines: Sequence[Line]) -> None:
+    for line in lines:
+        if line.kind in theme.ENDINGS:
+            rows = tuple((row,) for row in clamp(line.text, _ENDING, frame.width - 40, 3))
+            picture = label(rows, _ENDING, theme.KIND_COLOURS[line.kind], theme.DARK_INK)
+            bottom = frame.bottom - 34  # clear of the pointers to teammates
+            labels.pin(picture, picture.get_rect(midbottom=(frame.centerx, bottom)))
 
 
 def _toast(labels: Labels, frame: Rect, lines: Sequence[Line]) -> None:

@@ -23,18 +23,21 @@ GAP = 8
 
 @functools.cache
 def sprite(index: int, scale: int = 1) -> Surface:
+    """Return the atlas's sprite at `index`, `scale` times its size."""
     pixels = np.ascontiguousarray(atlas().sprites[index][..., [2, 1, 0, 3]])
     picture = pygame.image.frombytes(pixels.tobytes(), (CELL, CELL), "BGRA")  # blits quickest
     return pygame.transform.scale_by(picture, scale)
 
 
 def from_array(pixels: Image) -> Surface:
+    """Return RGB `pixels`, shaped [height, width, 3], as a surface."""
     picture = Surface(pixels.shape[1::-1], depth=32)
     pygame.surfarray.blit_array(picture, pixels.swapaxes(0, 1))
     return picture
 
 
 def to_array(surface: Surface) -> Image:
+    """Return a copy of `surface` as RGB pixels, shaped [height, width, 3]."""
     content = bytearray(pygame.image.tobytes(surface, "RGB"))
     return np.frombuffer(content, np.uint8).reshape(surface.height, surface.width, 3)
 
@@ -42,7 +45,10 @@ def to_array(surface: Surface) -> Image:
 def write(
     target: Surface, text: str, style: TextStyle = BODY, most: int = 4000, **at: Point
 ) -> Rect:
-    """Draw one line, shortened to `most` pixels, with a named point of its box `at` a place."""
+    """Draw `text` in `style` on `target` as one line at most `most` pixels wide. Return its box.
+
+    `at` names a point of that box and gives its place, as in `topleft=(4, 8)`.
+    """
     picture = render(shorten(text, style, most), style)
     box = picture.get_rect(**at)
     target.blit(picture, box)
@@ -50,6 +56,7 @@ def write(
 
 
 def bar(target: Surface, box: Rect, share: float, colour: Colour, back: Colour = RAISED) -> None:
+    """Draw a gauge in `box` on `target`, with `share` of it in `colour` and the rest in `back`."""
     pygame.draw.rect(target, back, box, border_radius=3)
     if share > 0:
         filled = Rect(box.topleft, (max(round(box.width * min(share, 1)), 2), box.height))
@@ -58,6 +65,7 @@ def bar(target: Surface, box: Rect, share: float, colour: Colour, back: Colour =
 
 @contextlib.contextmanager
 def clipped(target: Surface, box: Rect) -> Iterator[Rect]:
+    """Keep all drawing on `target` inside `box`."""
     before = target.get_clip()
     target.set_clip(box.clip(before))
     try:
@@ -68,7 +76,10 @@ def clipped(target: Surface, box: Rect) -> Iterator[Rect]:
 
 @contextlib.contextmanager
 def panel(target: Surface, box: Rect, heading: str = "", hint: str = "") -> Iterator[Rect]:
-    """Draw a panel, and yield its inside, beyond which nothing will draw."""
+    """Draw a panel in `box` on `target`, and yield its inside, beyond which nothing will draw.
+
+    `heading` goes at its top left, and `hint` at its top right.
+    """
     pygame.draw.rect(target, PANEL, box, border_radius=8)
     inside = box.inflate(-2 * GAP - 4, -2 * GAP)
     if heading:

@@ -27,18 +27,21 @@ _PIECES = re.compile(r"\n|[^ \n]{1,200} *| +")
 
 
 class TextStyle(NamedTuple):
+    """A size in pixels, a colour and a weight."""
+
     size: int = 13
     colour: Colour = INK
     bold: bool = False
 
     @property
     def height(self) -> int:
+        """The height of a line, in pixels."""
         return self.size * 4 // 3 + 1
 
 
 @functools.lru_cache(maxsize=2048)
 def render(line: str, style: TextStyle) -> pygame.Surface:
-    """Return a picture of one printable line, which is always `style.height` tall."""
+    """Return a picture of one printable `line` in `style`. It is always `style.height` tall."""
     runs = []
     for path, script, text in _runs(line, style.bold):
         font = _font(path, style.size, script)
@@ -53,11 +56,12 @@ def render(line: str, style: TextStyle) -> pygame.Surface:
 
 
 def width(line: str, style: TextStyle) -> int:
+    """Return about how many pixels wide `line` is in `style`."""
     return sum(_advance(char, style.size, style.bold) for char in line)
 
 
 def wrap(text: str, style: TextStyle, most: int) -> Iterator[str]:
-    """Yield printable lines at most `most` wide, only as far as they are read."""
+    """Yield `text` as printable lines at most `most` pixels wide in `style`, as they are read."""
     line, used = "", 0
     for match in _PIECES.finditer(_printable(text)):
         word = match[0]
@@ -76,7 +80,7 @@ def wrap(text: str, style: TextStyle, most: int) -> Iterator[str]:
 
 @functools.lru_cache(maxsize=1024)
 def clamp(text: str, style: TextStyle, most: int, lines: int) -> tuple[str, ...]:
-    """Return `text`, with its white space folded, as at most `lines` lines."""
+    """Return `text` as at most `lines` lines of `most` pixels in `style`, spaces folded."""
     kept = list(itertools.islice(wrap(one_line(text), style, most), lines + 1))
     if len(kept) > lines:
         kept[lines - 1 :] = [shorten(" ".join(kept[lines - 1 :]) + "…", style, most)]
@@ -85,6 +89,7 @@ def clamp(text: str, style: TextStyle, most: int, lines: int) -> tuple[str, ...]
 
 @functools.lru_cache(maxsize=1024)
 def shorten(text: str, style: TextStyle, most: int) -> str:
+    """Return `text` as one line at most `most` pixels wide in `style`, ending in "…" if cut."""
     line = one_line(text)
     if width(line, style) <= most:
         return line

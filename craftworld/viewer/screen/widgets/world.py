@@ -22,6 +22,8 @@ _LUNGE = 0.3  # tiles towards whatever an agent works on
 
 
 class WorldPainter:
+    """Paints floors, and keeps the terrain from one picture to the next."""
+
     def __init__(self) -> None:
         self._terrain = Surface((SIDE * CELL, SIDE * CELL), depth=32)
         self._picture = self._terrain.copy()  # reused, since a new one each frame is slow
@@ -69,6 +71,7 @@ class WorldPainter:
 
 
 def position(figure: Figure, before: Scene, tween: float) -> Place:
+    """Return where `figure` is, `tween` of the way from its place in the scene `before`."""
     earlier = before.figures.get(figure.seat, figure)
     return _between((earlier.row, earlier.column), (figure.row, figure.column), tween)
 
