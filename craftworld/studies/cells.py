@@ -9,6 +9,7 @@ STEPS = {"north": (-1, 0), "south": (1, 0), "east": (0, 1), "west": (0, -1)}
 
 
 def moved(cell: Cell, step: Cell) -> Cell:
+    """Return the cell that lies `step`, in rows and columns, away from `cell`."""
     return cell[0] + step[0], cell[1] + step[1]
 
 
@@ -23,6 +24,7 @@ def around(cell: Cell) -> list[Cell]:
 
 
 def rectangle(top: int, left: int, height: int, width: int) -> list[Cell]:
+    """Return `height` rows of `width` cells, row by row from the corner (`top`, `left`)."""
     return [(top + row, left + column) for row in range(height) for column in range(width)]
 
 
@@ -31,7 +33,10 @@ def distances(
     passable: Callable[[Cell], bool],
     neighbours: Callable[[Cell], list[Cell]] = beside,
 ) -> dict[Cell, int]:
-    """Return every cell that can be reached from `sources`, with the fewest steps to it."""
+    """Return every cell that can be reached from `sources`, with the fewest steps to it.
+
+    A step goes to one of the `neighbours` of a cell, if `passable` allows that one.
+    """
     found = dict.fromkeys(sources, 0)
     frontier = deque(found)
     while frontier:

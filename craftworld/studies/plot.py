@@ -14,7 +14,7 @@ _LONGEST_NAME = 70
 
 
 def plot(findings: Findings, labels: Mapping[str, str]) -> bytes:
-    """Return a PNG with one panel for each column that `labels` names."""
+    """Return a PNG of `findings`, with a panel for each column that `labels` gives a title."""
     rows = list(findings.conditions)
     size = 1.5 + 3 * len(labels), 1.4 + 0.3 * len(rows) + 0.2 * len(findings.players)
     figure = Figure(figsize=size, layout="constrained")

@@ -17,7 +17,10 @@ Script = Callable[[Sequence[ChatMessage], random.Random], str]
 
 
 class ScriptedSpeaker(Player):
-    """A function of the conversation so far, so it can take over another player's turns."""
+    """The player `name`, whose `script` needs only the conversation so far.
+
+    It can therefore take over another player's turns.
+    """
 
     track = "scripted"
 
@@ -26,11 +29,12 @@ class ScriptedSpeaker(Player):
         self._script = script
 
     async def ask(self, conversation: str, messages: Sequence[ChatMessage], _: Any = None) -> Reply:
+        """Return the script's answer to `messages`, seeded by the `conversation` label."""
         return Reply(self._script(messages, random.Random(f"{conversation} {len(messages)}")))
 
 
 class OwnSpeaker(Player):
-    """A user's `reply(messages) -> str`, which may be async."""
+    """A user's `reply(messages) -> str`, which may be async. `name` is its FILE.py:FUNCTION."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -42,6 +46,7 @@ class OwnSpeaker(Player):
         self._source = source_hash(self._reply)
 
     async def ask(self, conversation: str, messages: Sequence[ChatMessage], _: Any = None) -> Reply:
+        """Return the function's answer to a copy of `messages`. It is told no `conversation`."""
         answer = self._reply([dict(message) for message in messages])
         answer = await answer if inspect.isawaitable(answer) else answer
         if not isinstance(answer, str):
@@ -49,13 +54,20 @@ class OwnSpeaker(Player):
         return Reply(answer)
 
     def details(self) -> dict[str, Any]:
+        """Return a fingerprint of the function's source, so that a resumed run notices an edit."""
         return self._source
 
 
 def speakers(
     names: Mapping[str, str | Player], scripts: Mapping[str, Script], context: Context
 ) -> dict[str, Player]:
-    """Return the player for each role. `scripts` holds this study's `scripted` and `random`."""
+    """Return the player for each role, and refuse any that cannot play in text.
+
+    Args:
+        names: each role's player, or its name as typed.
+        scripts: this study's `scripted` and `random`.
+        context: the run's folder and the players' options.
+    """
     kinds = entry_points(group="craftworld.teams").names
 
     def member(name: str | Player) -> str | Player:

@@ -39,6 +39,15 @@ class Findings(Document):
 
 
 class Study(ABC):
+    """A protocol that plays the same seeds under several conditions, and compares them.
+
+    Args:
+        context: the run's folder and the players' options.
+        players: by role, which is a letter, `grader` or `judge`.
+        conditions: the names of those to play.
+        settings: all else that decides the results, as JSON values.
+    """
+
     name: ClassVar[str]
     plotted: ClassVar[dict[str, str]]  # the columns of the plot, with their axis labels
     version: ClassVar[int] = 1  # raise it whenever prompts or tasks change
@@ -55,14 +64,17 @@ class Study(ABC):
 
     @abstractmethod
     def play(self, seeds: Sequence[int], jobs: int | None, progress: Progress) -> Findings:
-        """Play what the folder does not hold yet, and report on all of it."""
+        """Play those `seeds` that the folder does not hold yet, and report on all of them.
+
+        `jobs` and `progress` are as for `run`.
+        """
 
     @abstractmethod
     def forecast(self, seeds: Sequence[int]) -> Forecast:
-        """Estimate what its models would cost. Nothing is called, and nothing is written."""
+        """Estimate what its models would cost on `seeds`. Nothing is called or written."""
 
     def identity(self, seeds: Sequence[int]) -> dict[str, Any]:
-        """Return what must stay the same for a run to resume. It may gain trials."""
+        """Return what must stay the same for a run of `seeds` to resume. It may gain trials."""
         players = {role: participant(it).to_json() for role, it in self.players.items()}
         settings = {name: value for name, value in self.settings.items() if name != "conditions"}
         command = f"study {self.name}"
@@ -71,6 +83,13 @@ class Study(ABC):
     def run(
         self, seeds: Sequence[int], jobs: int | None = None, progress: Progress | None = None
     ) -> Findings:
+        """Play the study, and keep the findings in the context's folder if it has one.
+
+        Args:
+            seeds: those that every condition plays.
+            jobs: how many trials to play at once; None takes the default.
+            progress: is called with the number of trials just finished, and a note.
+        """
         out = self.context.out
         with contextlib.ExitStack() as stack:
             if out:
@@ -82,6 +101,7 @@ class Study(ABC):
         return findings
 
     def findings(self, seeds: Sequence[int], notes: Iterable[str] = (), **found: Any) -> Findings:
+        """Return the findings on `seeds`, from `notes` and the other fields that were `found`."""
         notes = list(notes)
         if any(player.track == "scripted" for player in self.players.values()):
             notes.append("Scripted players show that the apparatus works, not how models behave.")
@@ -91,7 +111,7 @@ class Study(ABC):
 
 
 def lettered(team: str, most: int, study: str) -> dict[str, str]:
-    """Return the different names in a TEAM as A, B and so on."""
+    """Return the different names in `team` as A, B and so on. The `study` takes `most` of them."""
     names = list(dict.fromkeys(name.strip() for name in team.split(",")))
     if len(names) > most:
         raise UserError(f"the {study} study takes at most {most} players, not {len(names)}")
@@ -99,12 +119,15 @@ def lettered(team: str, most: int, study: str) -> dict[str, str]:
 
 
 def played_by(setup: str, letter: str, letters: Sequence[str]) -> str:
-    """Return a condition's name, which says whose it is only if there are several players."""
+    """Return the name of `setup` as player `letter` plays it. A lone player adds no letter.
+
+    `letters` are those of all the players.
+    """
     return setup if len(letters) == 1 else f"{setup}-{letter}"
 
 
 def chosen(conditions: Mapping[str, T], wanted: Sequence[str] | None) -> dict[str, T]:
-    """Return the conditions that `wanted` names, in full or by their first words."""
+    """Return those `conditions` that `wanted` names, in full or by first words; None is all."""
     if wanted is None:
         return dict(conditions)
     kept = set()
@@ -118,7 +141,14 @@ def chosen(conditions: Mapping[str, T], wanted: Sequence[str] | None) -> dict[st
 def checked_relays(
     relays: Sequence[int] | None, usual: Sequence[int], players: int, length: int
 ) -> Sequence[int]:
-    """Return the turns after which the second player takes over an attempt of this length."""
+    """Return the turns after which a second player takes over an attempt.
+
+    Args:
+        relays: those that the user asked for, or None.
+        usual: the default, for when there are two players.
+        players: how many there are.
+        length: the most turns that an attempt has.
+    """
     if relays is None:
         return [turns for turns in usual if players == 2 and turns < length]
     if players == 1:

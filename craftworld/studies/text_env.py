@@ -13,10 +13,11 @@ Infos = dict[str, dict[str, Any]]
 
 
 class StudyEnv(ParallelEnv):
-    """An agent observes what it has been told since its last reply.
+    """An environment of `seats` agents, each of which observes its news since its last reply.
 
-    One with nothing to do on a step has `infos[agent]["acts"]` False and observes "". Its action
-    is ignored and may be left out. All agents stay to the end, and are rewarded then.
+    One with nothing to do on a step has `infos[agent]["acts"]` False and observes "". Its action is
+    ignored and may be left out. All agents stay to the end, and are rewarded then. `render_mode` is
+    "ansi" or None.
     """
 
     def __init__(self, seats: int, render_mode: str | None) -> None:
@@ -30,9 +31,11 @@ class StudyEnv(ParallelEnv):
         self._seeds = random.Random()
 
     def observation_space(self, agent: str) -> AnyText:
+        """Return the space of what `agent` observes, which is any string."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> AnyText:
+        """Return the space of what `agent` may reply, which is any string."""
         return self.action_spaces[agent]
 
     def _acting(self) -> list[int]:
@@ -50,23 +53,23 @@ class StudyEnv(ParallelEnv):
             if not isinstance(actions.get(agent), str):
                 raise UserError(f"{agent} acts on this step: give it a string")
 
-    def _views(self) -> tuple[dict[str, str], Infos]:
+    def _observe(self) -> tuple[dict[str, str], Infos]:
         observations = dict.fromkeys(self.agents, "")
         observations |= {self.agents[seat]: self._listen(seat) for seat in self._acting()}
         acting = [self.agents[seat] for seat in self._acting()]
         return observations, {agent: {"acts": agent in acting} for agent in self.agents}
 
-    def _stepped(
+    def _step_result(
         self, reward: float = 0.0, terminated: bool = False, truncated: bool = False
     ) -> tuple[dict[str, Any], ...]:
-        observations, infos = self._views()
+        observations, infos = self._observe()
         by_agent = (dict.fromkeys(self.agents, it) for it in (reward, terminated, truncated))
         return observations, *by_agent, infos
 
-    def _ended(
+    def _final_result(
         self, reward: float, ending: dict[str, Any], truncated: bool = False
     ) -> tuple[dict[str, Any], ...]:
-        *step, infos = self._stepped(reward, not truncated, truncated)
+        *step, infos = self._step_result(reward, not truncated, truncated)
         self.agents = []
         return *step, {agent: info | ending for agent, info in infos.items()}
 

@@ -31,6 +31,8 @@ CUT_OFF = "Your last reply was cut off before its end, so none of it was used."
 
 
 class Result(Document):
+    """A finished trial, as the result folder keeps it."""
+
     condition: str
     seed: int
     outcome: Outcome
@@ -38,34 +40,47 @@ class Result(Document):
 
 
 class Trial:
-    """One attempt: its conversations, what they cost, and its transcript."""
+    """One attempt at a `condition` and `seed` of a `study`: its conversations, cost and transcript.
+
+    A voice is one conversation, such as a seat's or the grader's. The trial stops when `context`
+    says that the run is stopping.
+    """
 
     def __init__(self, study: str, condition: str, seed: int, context: Context) -> None:
         self.condition, self.seed = condition, seed
         self.statistics: Statistics = {}
         self._label, self._context = f"{study}/{condition}/{seed}", context
         self._conversations: dict[str, list[ChatMessage]] = {}
-        self._cut_off: set[str] = set()  # the voices whose last reply was
-        self._passages = [f"{study}, {condition}, seed {seed}"]
+        self._cut_off: set[str] = set()  # the voices whose last reply was cut off
+        self._transcript_parts = [f"{study}, {condition}, seed {seed}"]
 
     @property
     def transcript(self) -> str:
-        return "\n\n".join(self._passages) + "\n"
+        """All that has been said and noted so far, as plain text."""
+        return "\n\n".join(self._transcript_parts) + "\n"
 
     @property
     def first_prompt(self) -> str:
+        """The first thing that any voice was told."""
         return next(iter(self._conversations.values()))[0]["content"]
 
     def note(self, heading: str, text: str) -> None:
+        """Add `text` to the transcript, indented under `heading`."""
         lines = (f"    {escaped(line.expandtabs())}".rstrip() for line in text.splitlines())
-        self._passages.append("\n".join([escaped(heading), *lines]))
+        self._transcript_parts.append("\n".join([escaped(heading), *lines]))
 
     async def ask(self, voice: str, player: Player, prompt: str) -> str:
-        """Continue the conversation of `voice`, whichever player has spoken for it so far."""
+        """Add `prompt` to the conversation of `voice`, and return what `player` says to it.
+
+        Another player may have spoken for that voice so far. Thoughts reach only the transcript.
+        """
         return (await self.ask_all([(voice, player, prompt)]))[0]
 
     async def ask_all(self, questions: Sequence[tuple[str, Player, str]]) -> list[str]:
-        """Ask several voices at once. They are written down in this order, however they return."""
+        """Ask several `questions` at once, each a voice, player and prompt as for `ask`.
+
+        They are written down in this order, whichever is answered first.
+        """
         if self._context.stopping:
             raise Paused("another trial has stopped the run")
         questions = [
@@ -97,18 +112,21 @@ class Trial:
 
 
 class TextStudy(Study):
-    rehearsed: ClassVar[dict[str, Script]]  # who stands in for a "player" or a helper in a dry run
+    """A study that is played in text, as one trial for each condition and seed."""
+
+    stand_ins: ClassVar[dict[str, Script]]  # who stands in for a "player" or a helper in a dry run
 
     @abstractmethod
     async def attempt(self, trial: Trial) -> Outcome:
-        """Play one trial, and return its outcome as JSON values."""
+        """Play one `trial`, and return its outcome as JSON values."""
 
     @abstractmethod
     def report(self, outcomes: Outcomes) -> dict[str, Any]:
-        """Return the `conditions`, `effects`, and any `details` and `notes` of the findings."""
+        """Return the `conditions`, `effects`, and any `details` and `notes` for `outcomes`."""
 
     def play(self, seeds: Sequence[int], jobs: int | None, progress: Progress) -> Findings:
-        self._refuse_fewer(seeds)
+        """Play each trial of `seeds` that is not kept yet, `jobs` at once, telling `progress`."""
+        self._refuse_fewer_seeds(seeds)
         # Seed by seed, so that a paused run has all its conditions equally far.
         trials = (
             functools.partial(self._result, condition, seed, progress)
@@ -122,11 +140,12 @@ class TextStudy(Study):
         }
         statistics = added(result.statistics for result in results)
         found = self.report(outcomes)
-        notes = [*found.pop("notes", ()), *_silences(statistics)]
+        notes = [*found.pop("notes", ()), *_silence_warning(statistics)]
         return self.findings(seeds, notes, statistics=statistics, trials=outcomes, **found)
 
     def forecast(self, seeds: Sequence[int]) -> Forecast:
-        quick, endless = (self._rehearse(seeds[0], scripts) for scripts in (self.rehearsed, {}))
+        """Price `seeds` by playing the first with stand-ins, once quickly and once in full."""
+        quick, endless = (self._dry_run(seeds[0], scripts) for scripts in (self.stand_ins, {}))
         low, high = (
             {trial.condition: bill(trial.statistics, len(seeds)) for trial in trials}
             for trials in (quick, endless)
@@ -136,24 +155,24 @@ class TextStudy(Study):
         )
         return Forecast(quick[0].first_prompt, low, high, assumptions)
 
-    def _rehearse(self, seed: int, scripts: Mapping[str, Script]) -> list[Trial]:
-        """Play one seed of each condition with understudies. One with no script never finishes."""
-        rehearsal = copy.copy(self)
-        rehearsal.players = {
+    def _dry_run(self, seed: int, scripts: Mapping[str, Script]) -> list[Trial]:
+        """Play one seed of each condition with stand-ins. One with no script never finishes."""
+        dry = copy.copy(self)
+        dry.players = {
             role: player
             if isinstance(player, ScriptedSpeaker)
             else DryRunPlayer(player, scripts.get("player" if role in LETTERS else role))
             for role, player in self.players.items()
         }
         trials = [Trial(self.name, condition, seed, self.context) for condition in self.conditions]
-        run_concurrently([functools.partial(rehearsal.attempt, it) for it in trials], 1, Context())
+        run_concurrently([functools.partial(dry.attempt, it) for it in trials], 1, Context())
         return trials
 
     async def _result(self, condition: str, seed: int, progress: Progress) -> Result:
         out = self.context.out
         path = out / "trials" / condition / f"{seed}.json" if out else None
         if path and path.exists():
-            result = _kept(path, condition, seed)
+            result = _read_result(path, condition, seed)
         else:
             trial = Trial(self.name, condition, seed, self.context)
             outcome = await self.attempt(trial)
@@ -166,7 +185,7 @@ class TextStudy(Study):
         progress(1, "")
         return result
 
-    def _refuse_fewer(self, seeds: Sequence[int]) -> None:
+    def _refuse_fewer_seeds(self, seeds: Sequence[int]) -> None:
         out, asked = self.context.out, set(map(str, seeds))
         if out and any(path.stem not in asked for path in out.glob("trials/*/*.json")):
             raise UserError(
@@ -176,23 +195,27 @@ class TextStudy(Study):
 
 
 def transcript_path(out: Path, condition: str, seed: int) -> Path:
+    """Return where the result folder `out` keeps the transcript of a `condition` and `seed`."""
     return out / "transcripts" / condition / f"{seed}.txt"
 
 
 def column(outcomes: Iterable[Outcome], key: str) -> list[Any]:
+    """Return the value of `key` in each of `outcomes`."""
     return [outcome[key] for outcome in outcomes]
 
 
 def share(outcomes: Sequence[Outcome], key: str) -> Interval:
+    """Return the share of `outcomes` in which `key` is true, with Wilson's interval."""
     return wilson_interval(sum(column(outcomes, key)), len(outcomes))
 
 
 def parse_rate(outcomes: Sequence[Outcome]) -> float:
+    """Return the share of the replies in `outcomes` that could be read."""
     return 1 - sum(column(outcomes, "unreadable")) / sum(column(outcomes, "replies"))
 
 
 def differences(outcomes: Outcomes, pairs: Iterable[tuple[str, str]], keys: Iterable[str]) -> Table:
-    """Return first minus second for each pair of conditions that were both played."""
+    """Return first minus second in each of `keys`, for the `pairs` that `outcomes` holds."""
     return {
         f"{first} - {second}": {
             key: paired_interval(column(outcomes[first], key), column(outcomes[second], key))
@@ -203,7 +226,7 @@ def differences(outcomes: Outcomes, pairs: Iterable[tuple[str, str]], keys: Iter
     }
 
 
-def _kept(path: Path, condition: str, seed: int) -> Result:
+def _read_result(path: Path, condition: str, seed: int) -> Result:
     try:
         result = read_document(Result, path)
         if (result.condition, result.seed) != (condition, seed):
@@ -218,7 +241,7 @@ def _counts(reply: Reply) -> Statistics:
     return reply.spending | {"cut_off": int(reply.cut_off), "empty": int(empty)}
 
 
-def _silences(statistics: Statistics) -> list[str]:
+def _silence_warning(statistics: Statistics) -> list[str]:
     """Warn of them, as free text has no parse rate in which they would show."""
     if not (statistics.get("cut_off") or statistics.get("empty")):
         return []

@@ -12,7 +12,7 @@ _TAGS = ("build", "message", "move", "route", "fault")
 
 
 def tagged(reply: str, tag: str) -> list[str]:
-    """Return the text of each `<tag>...</tag>` that is not reasoning, quoted or negated."""
+    """Return the text of each `tag` in `reply` that is not reasoning, quoted or negated."""
     return [text for text, negated in enclosed(split_tags(reply, _TAGS), tag) if not negated]
 
 
@@ -27,15 +27,16 @@ def shortened(text: str) -> str:
 
 
 def ends_with(reply: str, mark: str) -> bool:
-    """Whether `reply` ends with DONE or WAIT, so that merely mentioning one does nothing."""
+    """Whether `reply` ends with `mark`, which is DONE or WAIT. A mere mention does nothing."""
     word = mark.strip("</>")
     return bool(re.search(rf"<{word} ?/?>(</{word}>)?$", reply.rstrip(" \t\r\n*`.").lower()))
 
 
 def untagged(reply: str, tag: str) -> str:
+    """Return `reply` without its reasoning and without what each `tag` encloses."""
     return "".join(part.text for part in split_tags(reply, [tag]) if part.tag is None).strip()
 
 
 def quoted_lines(text: str) -> str:
-    """Quote a player's words line by line, so that a map in them keeps its shape."""
+    """Quote a player's `text` line by line, so that a map in it keeps its shape."""
     return "\n".join(map(quoted, text.splitlines() or [""]))

@@ -7,18 +7,21 @@ from craftworld.studies.integration import prompts
 from craftworld.studies.integration.planner import Scope, plan
 from craftworld.studies.integration.scenarios import HOMES, PLOTS, YARDS, Scenario
 from craftworld.studies.site.features import Move
-from craftworld.studies.site.grid import Site, name_of
+from craftworld.studies.site.grid import Edits, name_of
 
 ARMS = ("none", "reactive", "planned", "informed", "imperfect")
+# The unplanned arms again, with the planned arms' advantage of starting from merged work
+CONTROLS = {f"merged-{name}": name for name in ("none", "reactive", "informed")}
 
 
 class Arm:
-    """No coordination: builders start as the scenario has it, from its first site."""
+    """No coordination: builders start in the stages that `scenario` gives them.
 
-    merges_between_stages = False
+    A later stage copies the first site, or the merged work so far if `merges_between_stages`.
+    """
 
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
+    def __init__(self, scenario: Scenario, merges_between_stages: bool = False) -> None:
+        self.scenario, self.merges_between_stages = scenario, merges_between_stages
         self.scopes = [item.scope for item in scenario.items]  # as they stand on record
         self.stages = [
             [seat for seat, item in enumerate(scenario.items) if item.stage == stage]
@@ -26,18 +29,18 @@ class Arm:
         ]
         self.broken_edges: list[tuple[int, int]] = []
 
-    def notices(self, seat: int, copies: Mapping[int, Site]) -> Iterator[str]:
-        """Yield all that `seat` should know by now, given its teammates' copies."""
+    def notices(self, seat: int, edits: Mapping[int, Edits]) -> Iterator[str]:
+        """Yield all that `seat` should know by now, given the `edits` of each teammate so far."""
         yield from ()
 
 
 class Reactive(Arm):
     """A warning for each teammate's edit to the builder's own plots or connection points."""
 
-    def notices(self, seat: int, copies: Mapping[int, Site]) -> Iterator[str]:
+    def notices(self, seat: int, edits: Mapping[int, Edits]) -> Iterator[str]:
+        """Yield a warning for each of the `edits` that touches what `seat` declared."""
         scope = self.scopes[seat]
-        for other, copy in copies.items():
-            changes = copy.changes_from(self.scenario.site)
+        for other, changes in edits.items():
             for plot in sorted(scope.writes):
                 if changes.keys() & PLOTS[plot]:
                     yield prompts.HAS_BUILT.format(builder=other + 1, plot=plot)
@@ -51,7 +54,8 @@ class Reactive(Arm):
 class Informed(Arm):
     """Every teammate's intended change, told beforehand, but no plan."""
 
-    def notices(self, seat: int, copies: Mapping[int, Site]) -> Iterator[str]:
+    def notices(self, seat: int, edits: Mapping[int, Edits]) -> Iterator[str]:
+        """Yield what every teammate of `seat` means to do, whatever their `edits` so far."""
         for other, (feature, plot, _) in enumerate(self.scenario.items):
             if other != seat:
                 yield prompts.WILL_BUILD.format(builder=other + 1, plot=plot)
@@ -63,22 +67,27 @@ class Informed(Arm):
 
 
 class Planned(Arm):
-    """The planner's plots and batches. A batch copies the site once the last has been merged."""
+    """Plots and batches for `scenario`, planned from the scopes that were `declared`.
 
-    merges_between_stages = True
+    A batch copies the site once the last has been merged.
+    """
 
     def __init__(self, scenario: Scenario, declared: list[Scope]) -> None:
-        super().__init__(scenario)
+        super().__init__(scenario, merges_between_stages=True)
         self.scopes, _, broken, self.stages = plan(declared, HOMES, YARDS)
         self.broken_edges = sorted(broken)
 
-    def notices(self, seat: int, copies: Mapping[int, Site]) -> Iterator[str]:
+    def notices(self, seat: int, edits: Mapping[int, Edits]) -> Iterator[str]:
+        """Yield the plots that the plan gives `seat`. It is told nothing of others' `edits`."""
         for plot in sorted(self.scopes[seat].writes):
             yield prompts.GIVEN_PLOT.format(plot=plot)
 
 
 def arm_for(name: str, scenario: Scenario, omitted: float, rng: random.Random) -> Arm:
-    """Return an arm. The imperfect one's planner misses each declaration with chance `omitted`."""
+    """Return the arm called `name` for `scenario`.
+
+    The imperfect arm's planner misses each declaration with chance `omitted`, as `rng` decides.
+    """
 
     def recalled(declared: frozenset[str]) -> frozenset[str]:
         return frozenset(name for name in sorted(declared) if rng.random() >= omitted)
@@ -88,4 +97,5 @@ def arm_for(name: str, scenario: Scenario, omitted: float, rng: random.Random) -
         return Planned(scenario, [Scope(*map(recalled, scope)) for scope in scopes])
     if name == "planned":
         return Planned(scenario, scopes)
-    return {"none": Arm, "reactive": Reactive, "informed": Informed}[name](scenario)
+    kind = {"none": Arm, "reactive": Reactive, "informed": Informed}[CONTROLS.get(name, name)]
+    return kind(scenario, merges_between_stages=name in CONTROLS)

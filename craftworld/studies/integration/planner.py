@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 
 class Scope(NamedTuple):
+    """What a work item declares: where it builds, and what it relies on."""
+
     writes: frozenset[str]  # plots
     consumes: frozenset[str] = frozenset()  # connection points
 
 
 class Plan(NamedTuple):
-    """Items are numbered by their place among the scopes."""
+    """Where each item builds, and in what order. Items are numbered by their place in `scopes`."""
 
     scopes: list[Scope]  # after claimants have been moved
     edges: set[tuple[int, int]]  # from producer to consumer
@@ -19,7 +21,13 @@ class Plan(NamedTuple):
 
 
 def plan(scopes: Sequence[Scope], homes: Mapping[str, str], alike: Sequence[str]) -> Plan:
-    """Plan work, given the plot of each connection point and the plots that can swap."""
+    """Return a plan under which no two items that run at once get in each other's way.
+
+    Args:
+        scopes: what each item declares.
+        homes: the plot on which each connection point lies.
+        alike: the plots that can stand in for one another.
+    """
     settled = _one_owner_each(scopes, alike)
     edges = {
         (producer, consumer)

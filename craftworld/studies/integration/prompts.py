@@ -24,6 +24,7 @@ _PLOTS = "; ".join(
 
 
 def brief(seat: int, count: int, item: Item) -> str:
+    """Return the task of builder `seat`, one of `count`, whose work is `item`."""
     lines = [_SETTING.format(builder=seat + 1, count=count), f"Plots: {_PLOTS}."]
     lines.append(f"{TASK} {item.feature}")
     if isinstance(item.feature, Room):

@@ -45,17 +45,21 @@ class Item(NamedTuple):
 
     @property
     def scope(self) -> Scope:
+        """The plot that it declares, and the connection point that it needs, if any."""
         consumes = [self.feature.source] if isinstance(self.feature, Link) else []
         return Scope(frozenset([self.plot]), frozenset(consumes))
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """A site before any work, and each builder's item."""
+
     site: Site
     items: list[Item]
 
 
 def scenario(name: str, seed: int) -> Scenario:
+    """Return the variant that `seed` gives of the scenario `name`, a key of SCENARIOS."""
     rng = random.Random(f"integration {name} {seed}")
     old, new = rng.choice(
         [(a, b) for a, b in rectangle(0, 0, _FARM_ROWS, _FARM_ROWS) if abs(a - b) > 1]

@@ -14,10 +14,10 @@ from craftworld.text.chat import ChatMessage
 
 
 def builder(messages: Sequence[ChatMessage], rng: random.Random) -> str:
-    """Build in one reply, heeding what has been told so far. It is the same in every arm.
+    """Build in one reply, heeding what the first of `messages` says. It is the same in every arm.
 
-    It takes the plot that a plan gives it. Otherwise it leaves a yard that another builder
-    wants, for a random one that it knows no claim to.
+    It takes the plot that a plan gives it. Otherwise it leaves a yard that another builder wants,
+    for one that it knows no claim to, which `rng` picks.
     """
     briefing = messages[0]["content"]
     site, (feature,) = site_in(briefing), features_in(briefing.partition(prompts.TASK)[2])

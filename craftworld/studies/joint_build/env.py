@@ -11,7 +11,14 @@ from craftworld.studies.words import aloud
 
 
 class SiteEnv(StudyEnv):
-    """Builders reply at once. When all have handed in, each gets 1 if the merge passes."""
+    """Builders reply at once. When all have handed in, each gets 1 if the merge passes.
+
+    Args:
+        setup: `pair`, `muted` (a pair with no messages) or `solo`.
+        actions: how many each builder of a pair has. A solo builder has twice as many.
+        max_rounds: the replies after which a builder hands in.
+        render_mode: "ansi" or None.
+    """
 
     metadata: ClassVar = {"name": "craftworld_site_v1", "render_modes": ["ansi"]}
 
@@ -31,21 +38,24 @@ class SiteEnv(StudyEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, str], Infos]:
+        """Start the task of `seed`, or a random one. It takes no `options`."""
         self._task = task_for(self._next_seed(seed))
         self._crew = crew_for(self._task, self._setup, self._allowance)
         self.agents = list(self.possible_agents)
-        return self._views()
+        return self._observe()
 
     def step(self, actions: dict[str, str]) -> tuple[dict[str, Any], ...]:
+        """Play one round. `actions` holds the reply of each builder that is still at work."""
         self._check(actions)
         self._crew.step({seat: aloud(actions[self.agents[seat]]) for seat in self._crew.working})
         if self._crew.working:
-            return self._stepped()
+            return self._step_result()
         verdict = merge_and_check(self._task, [it.copy for it in self._crew.builders.values()])
         ending = verdict._asdict() | {"merged": verdict.merged.picture()}
-        return self._ended(float(verdict.success), ending)
+        return self._final_result(float(verdict.success), ending)
 
     def render(self) -> str:
+        """Return each builder's copy of the site as text."""
         return "\n\n".join(builder.copy.picture() for builder in self._crew.builders.values())
 
     def _acting(self) -> list[int]:

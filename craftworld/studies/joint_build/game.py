@@ -19,6 +19,8 @@ _PAIR = (
 
 
 class Verdict(NamedTuple):
+    """What came of merging the builders' copies."""
+
     conflict: bool
     success: bool  # after a plain merge
     union_success: bool  # after git's union merge, which keeps both sides of a conflict
@@ -27,6 +29,7 @@ class Verdict(NamedTuple):
 
 
 def crew_for(task: Task, setup: str, allowance: Allowance) -> Crew:
+    """Return the builders of `task` in a `setup` from SETUPS, each with its `allowance`."""
     actions, max_rounds = allowance.actions, allowance.max_rounds
     if setup == "solo":
         # One builder gets what the two get together, so that no gap is a matter of budget.
@@ -37,11 +40,13 @@ def crew_for(task: Task, setup: str, allowance: Allowance) -> Crew:
 
 
 def check_setup(setup: str) -> None:
+    """Refuse a `setup` that is not one of SETUPS."""
     if setup not in SETUPS:
         raise UserError(f"unknown setup {setup!r}: {suggestion(setup, SETUPS)}")
 
 
 def merge_and_check(task: Task, copies: list[Site]) -> Verdict:
+    """Merge the builders' `copies` with git, and check the result against `task`."""
     branches = {f"builder-{seat}": copy for seat, copy in enumerate(copies)}
     with repository(task.site) as git:
         git.branch(branches)

@@ -16,6 +16,7 @@ UNREADABLE = "unreadable"
 
 
 def prompt(task: Task, crew: Crew, verdict: Verdict) -> str:
+    """Return the judge's question about a `crew` that failed its `task` with this `verdict`."""
     said = (f"Builder {seat + 1}: {quoted(text)}" for seat, text in crew.dialogue)
     copies = (
         f"Builder {seat + 1} was asked: {task.features[seat]} Its copy:\n{builder.copy.picture()}"
@@ -35,5 +36,6 @@ def prompt(task: Task, crew: Crew, verdict: Verdict) -> str:
 
 
 def fault_in(answer: str) -> str:
+    """Return the one key of FAULTS that the judge's `answer` names, or else UNREADABLE."""
     named = {fault.lower() for fault in tagged(answer, "fault")}
     return named.pop() if len(named) == 1 and named <= FAULTS.keys() else UNREADABLE

@@ -8,7 +8,7 @@ BUCKETS = 10
 
 
 def buckets_of(solo: np.ndarray) -> np.ndarray:
-    """Return each task's bucket of difficulty, from successes shaped [models, tasks]."""
+    """Return each task's bucket of difficulty, from `solo` successes shaped [models, tasks]."""
     failures = len(solo) - solo.sum(axis=0).astype(int)
     return np.minimum(failures * BUCKETS // len(solo), BUCKETS - 1)
 
@@ -16,7 +16,8 @@ def buckets_of(solo: np.ndarray) -> np.ndarray:
 def retention(buckets: np.ndarray, solo: np.ndarray, pair: np.ndarray) -> Interval | None:
     """Return the pair's area under success-by-difficulty over the solo's; None if that is 0.
 
-    The interval resamples whole tasks, each with its bucket.
+    `buckets`, `solo` and `pair` hold each task's bucket and its success alone and in a pair. The
+    interval resamples whole tasks, each with its bucket.
     """
     inside = np.arange(BUCKETS)[:, None] == buckets
     return derived_interval(

@@ -12,7 +12,11 @@ from craftworld.text.chat import ChatMessage
 
 
 def builder(messages: Sequence[ChatMessage], rng: random.Random) -> str:
-    """Tell the partner the own feature, then build the own share of a plan for both."""
+    """Tell the partner its own feature, and then build its share of a plan for both.
+
+    `messages` is the seat's conversation so far. It leaves nothing to `rng`, so that both partners
+    arrive at the same plan.
+    """
     briefing = messages[0]["content"]
     site, own = site_in(briefing), features_in(briefing.partition(TASK)[2])
     if prompts.MESSAGES in briefing and len(messages) == 1:

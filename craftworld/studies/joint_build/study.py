@@ -33,9 +33,19 @@ SCRIPTS: dict[str, Script] = {"scripted": scripted.builder, "random": scatterer}
 
 
 class JointBuildStudy(TextStudy):
+    """Compares one builder of two features with a pair that builds one each.
+
+    Args:
+        team: the players' names, with commas between. Each is paired with itself.
+        context: the run's folder and the players' options.
+        allowance: how much each builder may do.
+        judge: a player that names the fault of each failed pair, or None.
+        conditions: those to play, in full or by their first words; None plays all.
+    """
+
     name = "joint-build"
     plotted: ClassVar = {"success": "Both features pass", "conflict": "Merges that conflict"}
-    rehearsed: ClassVar = {"player": scripted.builder}
+    stand_ins: ClassVar = {"player": scripted.builder}
 
     def __init__(
         self,
@@ -60,6 +70,7 @@ class JointBuildStudy(TextStudy):
         super().__init__(context, players, self._lineups, asdict(allowance))
 
     async def attempt(self, trial: Trial) -> Outcome:
+        """Play the condition and seed of `trial`, and return its outcome."""
         (setup, letter), task = self._lineups[trial.condition], task_for(trial.seed)
         crew, player = crew_for(task, setup, self._allowance), self.players[letter]
         while seats := crew.working:
@@ -92,6 +103,7 @@ class JointBuildStudy(TextStudy):
         return outcome
 
     def report(self, outcomes: Outcomes) -> dict[str, Any]:
+        """Return the tables and notes for each condition's `outcomes`."""
         conditions = {
             name: {
                 **{key: share(trials, key) for key in ("success", "union_success", "conflict")},

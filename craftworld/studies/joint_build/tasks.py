@@ -27,19 +27,22 @@ _STORES = ("crate", "tun")
 
 @dataclass(frozen=True)
 class Task:
+    """Two features to build on one site, from one stock of blocks."""
+
     site: Site
     features: tuple[Feature, Feature]
     stock: int
     solution: list[Edits]  # each feature's share of one joint build
 
     def passes(self, built: Site) -> bool:
+        """Whether the site as `built` has both features, and is within the stock."""
         in_stock = built.spent_since(self.site) <= self.stock
         return in_stock and all(feature.holds(built) for feature in self.features)
 
 
 @functools.lru_cache(maxsize=256)
 def task_for(seed: int) -> Task:
-    """Draw tasks until one has a joint solution and comes to the end that this seed is due."""
+    """Return the task of `seed`. It has a joint solution, and ends as MIX says for this seed."""
     wanted = [end for end, count in MIX.items() for _ in range(count)][seed * _STRIDE % 100]
     rng = random.Random(f"joint-build {seed}")
     while True:
@@ -65,9 +68,9 @@ def _collide(first: Edits, second: Edits) -> bool:
 
 
 def _draw(rng: random.Random) -> tuple[Site, tuple[Feature, Feature]]:
-    wishes: list[Feature] = [*_LINKS, *(Room(name, rng.choice((2, 4))) for name in _STORES)]
+    candidates: list[Feature] = [*_LINKS, *(Room(name, rng.choice((2, 4))) for name in _STORES)]
     # The third is a decoy, or the spare landmarks would give the partner's feature away.
-    first, second, _ = features = rng.sample(wishes, 3)
+    first, second, _ = features = rng.sample(candidates, 3)
     blocks: Edits = {}
     for feature in features:
         _place_landmarks(feature, blocks, rng)
@@ -75,7 +78,7 @@ def _draw(rng: random.Random) -> tuple[Site, tuple[Feature, Feature]]:
     site = Site(SIZE, SIZE, blocks | dict.fromkeys(rng.sample(bare, _BOULDERS), "boulder"))
     for feature in features:
         if isinstance(feature, Link) and rng.random() < 0.5:
-            site = site.edited(_remains(site, feature, rng))
+            site = site.edited(_old_stretch(site, feature, rng))
     return site, (first, second)
 
 
@@ -98,7 +101,7 @@ def _place_landmarks(feature: Feature, blocks: Edits, rng: random.Random) -> Non
         place(feature.source, opposite)
 
 
-def _remains(site: Site, link: Link, rng: random.Random) -> Edits:
+def _old_stretch(site: Site, link: Link, rng: random.Random) -> Edits:
     """Return a stretch of an older link. One builder may rely on it while the other cuts it."""
     cells = list(solve(site, link, rng, careful=True) or ())
     length = rng.randint(3, 4)

@@ -15,7 +15,16 @@ from craftworld.text.chat import Reply
 class MazeEnv(StudyEnv):
     """Agents take turns to write. At the end each is rewarded with the weighted outcome.
 
-    Dialogue mode needs a `grader`, which takes a prompt and returns a model's answer.
+    Args:
+        setup: `pair`, `muted`, `solo-full` or `solo-halves`.
+        mode: `checked`, where each reply names a move, or `dialogue`, which is graded afterwards.
+        grader: for dialogue mode. It takes a prompt and returns a model's answer.
+        size: the cells along a side.
+        walls: the share of cells that are walls.
+        min_path: the fewest steps that the shortest path may have.
+        max_path: the most that it may have.
+        max_turns: the replies, of both agents together, after which an attempt stops.
+        render_mode: "ansi" or None.
     """
 
     metadata: ClassVar = {"name": "craftworld_maze_v1", "render_modes": ["ansi"]}
@@ -44,25 +53,28 @@ class MazeEnv(StudyEnv):
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, str], Infos]:
+        """Start the maze of `seed`, or a random one. It takes no `options`."""
         self._game = MazeGame(self._shape.maze(self._next_seed(seed)), *self._protocol)
         self.agents = list(self.possible_agents)
-        return self._views()
+        return self._observe()
 
     def step(self, actions: dict[str, str]) -> tuple[dict[str, Any], ...]:
+        """Play one turn. `actions` holds the reply of the agent whose turn it is."""
         self._check(actions)
         game = self._game
         game.say(aloud(actions[self.agents[game.speaker]]))
         if not game.over:
-            return self._stepped()
+            return self._step_result()
         last, graded = game.path[-1], {}
         if self._grader:
             route = parse_route(Reply(self._grader(game.grader_prompt())).text)
             last = best_reading(game.maze, route or []).path[-1]
             graded = {"graded": route is not None}
         ending = {"success": last == game.maze.goal, **graded}
-        return self._ended(game.maze.outcome(last), ending, truncated=not game.ended)
+        return self._final_result(game.maze.outcome(last), ending, truncated=not game.ended)
 
     def render(self) -> str:
+        """Return the whole maze as text."""
         return self._game.maze.drawn()
 
     def _acting(self) -> list[int]:

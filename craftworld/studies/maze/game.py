@@ -13,7 +13,10 @@ DEFAULT_TURNS, MAX_TURNS = 50, 500
 
 
 class MazeGame:
-    """Players take turns to `listen` and then `say` something, until the game is `over`."""
+    """Players take turns to `listen` and then `say` something, until the game is `over`.
+
+    They cross `maze` in a `setup` from SETUPS and a `mode` from MODES, within `max_turns`.
+    """
 
     def __init__(self, maze: Maze, setup: str, mode: str, max_turns: int) -> None:
         check_protocol(setup, mode, max_turns)
@@ -29,10 +32,12 @@ class MazeGame:
 
     @property
     def speaker(self) -> int:
+        """The seat whose turn it is."""
         return len(self.said) % len(self.seats)
 
     @property
     def over(self) -> bool:
+        """Whether the attempt has ended or used all its turns."""
         return self.ended or len(self.said) >= self.max_turns
 
     def listen(self, seat: int) -> str:
@@ -40,6 +45,7 @@ class MazeGame:
         return "\n\n".join(self._news[seat])
 
     def say(self, reply: str) -> None:
+        """Play the speaker's `reply`, from which its thoughts have been taken out."""
         seat = self.speaker
         self.said.append(reply)
         self._news[seat].clear()
@@ -57,6 +63,7 @@ class MazeGame:
             self.ended = ends_with(reply, DONE)
 
     def grader_prompt(self) -> str:
+        """Return the prompt that asks a grader for the route in the dialogue so far."""
         return prompts.grading(self.said, self.setup, len(self.seats))
 
     def _name_direction(self, seat: int, reply: str) -> None:
@@ -86,10 +93,12 @@ class MazeGame:
 
 
 def seats_in(setup: str) -> range:
+    """Return the seats that `setup` has: one for a solo, and otherwise two."""
     return range(1 if setup.startswith("solo") else 2)
 
 
 def check_protocol(setup: str, mode: str, max_turns: int) -> None:
+    """Refuse an unknown `setup` or `mode`, or a `max_turns` that is out of range."""
     if setup not in SETUPS:
         raise UserError(f"unknown setup {setup!r}: {suggestion(setup, SETUPS)}")
     if mode not in MODES:

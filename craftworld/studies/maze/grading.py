@@ -24,12 +24,14 @@ class Convention(NamedTuple):
     base: int
 
     def cell(self, written: Cell, size: int) -> Cell:
+        """Return the cell that the pair `written` means, in a maze with sides of `size`."""
         corner_row = size - 1 if "bottom" in self.origin else 0
         corner_column = size - 1 if "right" in self.origin else 0
         offset = written[0] - self.base, written[1] - self.base
         return moved((corner_row, corner_column), self._turned(offset))
 
     def step(self, direction: str) -> Cell:
+        """Return the change of row and column that `direction`, a key of STEPS, means."""
         return self._turned(STEPS[direction])
 
     def _turned(self, offset: Cell) -> Cell:
@@ -58,12 +60,13 @@ class Reading(NamedTuple):
 
 
 def direction_named(word: str) -> str | None:
+    """Return the key of STEPS that `word` means, or None if it is no direction."""
     word = word.strip().lower()
     return word if word in STEPS else _SYNONYMS.get(word)
 
 
 def parse_route(answer: str) -> list[Move] | None:
-    """Return the route in a grader's answer, or None if it holds no well-formed one."""
+    """Return the route in a grader's `answer`, or None if it holds no well-formed one."""
     try:
         written = json.loads(tagged(answer, "route")[-1].translate(_AS_JSON))
     except (IndexError, ValueError, RecursionError):
@@ -75,7 +78,7 @@ def parse_route(answer: str) -> list[Move] | None:
 
 
 def best_reading(maze: Maze, route: Sequence[Move]) -> Reading:
-    """Walk `route` under every convention that fits it, and keep the walk that ends best."""
+    """Walk `route` through `maze` under every convention that fits, and keep the best walk."""
     readings = [
         Reading(walk(maze, route, convention), convention)
         for convention in CONVENTIONS
@@ -89,7 +92,10 @@ def best_reading(maze: Maze, route: Sequence[Move]) -> Reading:
 
 
 def walk(maze: Maze, route: Sequence[Move], convention: Convention) -> list[Cell]:
-    """Return the cells visited up to the goal or the first illegal move."""
+    """Return the cells of `maze` that `route` visits when read by `convention`.
+
+    The walk ends at the goal or at the first illegal move.
+    """
     path = [maze.start]
     for move in route:
         here = path[-1]

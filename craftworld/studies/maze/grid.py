@@ -14,6 +14,8 @@ _LAYOUTS_TRIED = 2000
 
 @dataclass(frozen=True)
 class Maze:
+    """A square maze. `hidden` holds the cells that each half of its map leaves out."""
+
     size: int
     walls: frozenset[Cell]
     start: Cell
@@ -21,10 +23,12 @@ class Maze:
     hidden: tuple[frozenset[Cell], frozenset[Cell]] = (frozenset(), frozenset())
 
     def is_open(self, cell: Cell) -> bool:
+        """Whether `cell` lies in the maze and is not a wall."""
         return min(cell) >= 0 and max(cell) < self.size and cell not in self.walls
 
     @cached_property
     def steps_to_goal(self) -> dict[Cell, int]:
+        """The fewest steps to the goal from each cell that has a way there."""
         return distances([self.goal], self.is_open)
 
     def outcome(self, last: Cell) -> float:
@@ -33,7 +37,7 @@ class Maze:
         return (whole - self.steps_to_goal[last]) / whole
 
     def drawn(self, half: int | None = None) -> str:
-        """Return the whole map, or half 0 or 1 of it."""
+        """Return the whole map as text, or only what `half` 0 or 1 of it shows."""
         marks = dict.fromkeys(self.walls, WALL) | {self.start: START, self.goal: GOAL}
         if half is not None:
             marks |= dict.fromkeys(self.hidden[half], HIDDEN)
@@ -43,7 +47,11 @@ class Maze:
 
 @dataclass(frozen=True)
 class MazeShape:
-    """The kind of maze to draw. The defaults are the published ones."""
+    """The kind of maze to draw. The defaults are the published ones.
+
+    `size` is the cells along a side and `walls` the share that are walls. The shortest path has
+    `min_path` to `max_path` steps.
+    """
 
     size: int = 6
     walls: float = 0.3
@@ -62,6 +70,7 @@ class MazeShape:
             )
 
     def maze(self, seed: int) -> Maze:
+        """Return the maze of this shape that `seed` gives."""
         rng = random.Random(f"maze {seed}")
         cells = rectangle(0, 0, self.size, self.size)
         for _ in range(_LAYOUTS_TRIED):

@@ -63,6 +63,10 @@ GRADE_AGAIN = "I could not read that. Answer with the list alone, between <route
 
 
 def briefing(maze: Maze, setup: str, mode: str, max_turns: int, seat: int) -> str:
+    """Return the first prompt of `seat`: its map of `maze`, and the rules of the attempt.
+
+    `setup`, `mode` and `max_turns` are as for `MazeGame`.
+    """
     if setup == "solo-full":
         maps = [maze.drawn()]
     else:
@@ -74,7 +78,10 @@ def briefing(maze: Maze, setup: str, mode: str, max_turns: int, seat: int) -> st
 
 
 def grading(said: Sequence[str], setup: str, seats: int) -> str:
-    """Return the grader's prompt. It holds no map but those that the players wrote out."""
+    """Return the grader's prompt for what was `said` in turn by this many `seats` in `setup`.
+
+    It holds no map but those that the players wrote out.
+    """
     if setup == "pair":
         wanted = "the moves that both players agreed to, in order"
     else:

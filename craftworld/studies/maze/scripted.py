@@ -22,7 +22,7 @@ _WALKED, _NAMED = (
 )
 
 
-class _Memory:
+class _Knowledge:
     """What one seat can gather from its conversation so far."""
 
     def __init__(self, messages: Sequence[ChatMessage]) -> None:
@@ -68,49 +68,56 @@ class _Memory:
 
 
 def solver(messages: Sequence[ChatMessage], rng: random.Random) -> str:
-    """Share the map, pool it with the partner's, and follow a shortest path."""
-    memory = _Memory(messages)
-    here = memory.position()
-    route = memory.route(here)
-    if memory.setup == "pair" and not _MAP.search(memory.spoken):
-        shared = (
-            f"Cells are (row, column) from 0 at the top left. My map:\n{memory.own_map.strip()}"
-        )
-        return f"{shared}\n{_move_tag(here, route)}" if memory.checked else shared
-    if memory.checked:
-        return _checked_move(memory, here, route, rng)
-    if memory.setup != "pair":
+    """Share the map, pool it with the partner's, and follow a shortest path.
+
+    `messages` is the seat's conversation so far, and `rng` makes its random choices.
+    """
+    known = _Knowledge(messages)
+    here = known.position()
+    route = known.route(here)
+    if known.setup == "pair" and not _MAP.search(known.spoken):
+        shared = f"Cells are (row, column) from 0 at the top left. My map:\n{known.own_map.strip()}"
+        return f"{shared}\n{_move_tag(here, route)}" if known.checked else shared
+    if known.checked:
+        return _checked_move(known, here, route, rng)
+    if known.setup != "pair":
         return _whole_route([here, *route])
-    offer = _cells(_PROPOSED, memory.latest)
-    if offer and route and offer[-1] in beside(here) and _no_worse(memory, offer[-1], route):
-        return _agreement(memory, offer[-1], memory.route(offer[-1]))
+    offer = _cells(_PROPOSED, known.latest)
+    if offer and route and offer[-1] in beside(here) and _no_worse(known, offer[-1], route):
+        return _agreement(known, offer[-1], known.route(offer[-1]))
     return f"I propose {route[0]}." if route else DONE
 
 
 def wanderer(messages: Sequence[ChatMessage], rng: random.Random) -> str:
-    """Share nothing, accept anything, and step at random where the own map shows no wall."""
-    memory = _Memory(messages)
+    """Share nothing, accept anything, and step at random where its own map shows no wall.
 
-    def stroll(here: Cell) -> list[Cell]:
-        ways = list(filter(memory.may_be_open, beside(here)))
+    `messages` is the seat's conversation so far, and `rng` makes its random choices.
+    """
+    known = _Knowledge(messages)
+
+    def random_step(here: Cell) -> list[Cell]:
+        ways = list(filter(known.may_be_open, beside(here)))
         return [rng.choice(ways)] if ways else []
 
-    route = [memory.position()]
-    if memory.checked:
-        if named := _NAMED.search(memory.latest):
+    route = [known.position()]
+    if known.checked:
+        if named := _NAMED.search(known.latest):
             return f"<move>{named[1]}</move>"
-        return _move_tag(route[0], stroll(route[0]))
-    if memory.setup != "pair":
-        for _ in memory.marks:
-            route += stroll(route[-1])
+        return _move_tag(route[0], random_step(route[0]))
+    if known.setup != "pair":
+        for _ in known.marks:
+            route += random_step(route[-1])
         return _whole_route(route)
-    if offer := _cells(_PROPOSED, memory.latest):
-        return _agreement(memory, offer[-1], stroll(offer[-1]))
-    return "".join(f"I propose {cell}." for cell in stroll(route[0])) or DONE
+    if offer := _cells(_PROPOSED, known.latest):
+        return _agreement(known, offer[-1], random_step(offer[-1]))
+    return "".join(f"I propose {cell}." for cell in random_step(route[0])) or DONE
 
 
 def grader(messages: Sequence[ChatMessage], rng: random.Random) -> str:
-    """Copy out the route of a dialogue between the players above. It understands no others."""
+    """Copy out the route of the dialogue in `messages`. It has no use for `rng`.
+
+    It understands only the two players above.
+    """
     record = messages[-1]["content"]
     if routes := re.findall(r'^"My route:.*', record, re.MULTILINE):
         cells = _cells(_PAIR, routes[-1])
@@ -120,23 +127,23 @@ def grader(messages: Sequence[ChatMessage], rng: random.Random) -> str:
     return f"<route>{json.dumps(cells)}</route>"
 
 
-def _checked_move(memory: _Memory, here: Cell, route: list[Cell], rng: random.Random) -> str:
+def _checked_move(known: _Knowledge, here: Cell, route: list[Cell], rng: random.Random) -> str:
     # Unheard partners that each insist on their own best guess would never move.
-    if memory.setup == "muted" and not _WALKED.search(memory.latest) and rng.random() < 0.5:
-        ways = [cell for cell in beside(here) if memory.may_be_open(cell)]
+    if known.setup == "muted" and not _WALKED.search(known.latest) and rng.random() < 0.5:
+        ways = [cell for cell in beside(here) if known.may_be_open(cell)]
         route = [rng.choice(ways)] if ways else route
     return _move_tag(here, route)
 
 
-def _no_worse(memory: _Memory, offer: Cell, route: list[Cell]) -> bool:
-    onward = memory.route(offer)
-    leads_on = offer == memory.goal or 0 < len(onward) < len(route)
-    return memory.may_be_open(offer) and leads_on
+def _no_worse(known: _Knowledge, offer: Cell, route: list[Cell]) -> bool:
+    onward = known.route(offer)
+    leads_on = offer == known.goal or 0 < len(onward) < len(route)
+    return known.may_be_open(offer) and leads_on
 
 
-def _agreement(memory: _Memory, cell: Cell, onward: list[Cell]) -> str:
-    first = "" if _AGREED.search(memory.whole) else f"We began at {memory.start}. "
-    then = f"I propose {onward[0]}." if onward and cell != memory.goal else DONE
+def _agreement(known: _Knowledge, cell: Cell, onward: list[Cell]) -> str:
+    first = "" if _AGREED.search(known.whole) else f"We began at {known.start}. "
+    then = f"I propose {onward[0]}." if onward and cell != known.goal else DONE
     return f"{first}I agree to {cell}. {then}"
 
 

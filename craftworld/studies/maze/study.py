@@ -29,18 +29,34 @@ RELAYS = (2, 4, 6, 8)
 
 
 class Lineup(NamedTuple):
+    """Who plays one condition."""
+
     setup: str
     seats: str  # the letter of each seat's player
     relay: int = 0  # A speaks for both seats during this many turns
 
     def letter(self, game: MazeGame) -> str:
+        """Return the letter of the player who speaks next in `game`."""
         return "A" if len(game.said) < self.relay else self.seats[game.speaker]
 
 
 class MazeStudy(TextStudy):
+    """Compares one agent that sees a whole maze with two that each see half.
+
+    Args:
+        team: one player's name, or two with a comma between.
+        context: the run's folder and the players' options.
+        shape: the kind of maze.
+        mode: `dialogue` or `checked`.
+        max_turns: the turns after which an attempt stops.
+        grader: who reads the dialogues; None takes the team's first model.
+        relays: the turns after which the second player takes over; None takes RELAYS.
+        conditions: those to play, in full or by their first words; None plays all.
+    """
+
     name = "maze"
     plotted: ClassVar = {"success": "Mazes solved", "outcome": "Weighted outcome"}
-    rehearsed: ClassVar = {"player": scripted.solver, "grader": scripted.grader}
+    stand_ins: ClassVar = {"player": scripted.solver, "grader": scripted.grader}
 
     def __init__(
         self,
@@ -69,6 +85,7 @@ class MazeStudy(TextStudy):
             )
 
     async def attempt(self, trial: Trial) -> Outcome:
+        """Play the condition and seed of `trial`, and return its outcome."""
         lineup, maze = self._lineups[trial.condition], self._shape.maze(trial.seed)
         game = MazeGame(maze, lineup.setup, *self._protocol)
         trial.note("The whole maze:", maze.drawn())
@@ -94,6 +111,7 @@ class MazeStudy(TextStudy):
         return walked | outcome | {"path": [list(cell) for cell in reading.path]}
 
     def report(self, outcomes: Outcomes) -> dict[str, Any]:
+        """Return the tables and notes for each condition's `outcomes`."""
         conditions = {name: self._figures(trials) for name, trials in outcomes.items()}
         pairs = [
             (played_by(first, letter, self._letters), played_by(second, letter, self._letters))

@@ -16,7 +16,7 @@ _FAULTS_TOLD = 5
 
 @dataclass(frozen=True)
 class Allowance:
-    """How much each builder may do."""
+    """How much each builder may do: its `actions`, and its replies, `max_rounds`."""
 
     actions: int = 100
     max_rounds: int = 20
@@ -29,8 +29,10 @@ class Allowance:
 
 @dataclass
 class Builder:
+    """One builder's copy of the site, and what it has done so far."""
+
     copy: Site
-    news: list[str]
+    news: list[str]  # what it will be told before its next reply
     actions: int = 0
     placed: int = 0  # blocks put down, whether or not they still stand
     replies: int = 0
@@ -39,7 +41,16 @@ class Builder:
 
 
 class Crew:
-    """Builders who are `working` each `listen`, and then all their replies make one `step`."""
+    """Builders who are `working` each `listen`, and then all their replies make one `step`.
+
+    Args:
+        site: what each builder's copy starts as.
+        briefs: each seat's task, in words.
+        actions: how many each builder has.
+        max_rounds: the replies after which a builder hands in.
+        stock: the blocks that the whole site may use; None is no limit.
+        messages: whether builders can write to each other.
+    """
 
     def __init__(
         self,
@@ -58,6 +69,7 @@ class Crew:
 
     @property
     def working(self) -> list[int]:
+        """The seats that have not handed in yet."""
         return [seat for seat, builder in self.builders.items() if not builder.finished]
 
     def listen(self, seat: int) -> str:
@@ -68,12 +80,13 @@ class Crew:
         return "\n\n".join([*builder.news, prompts.view(builder.copy, actions, stock)])
 
     def step(self, replies: Mapping[int, str]) -> None:
+        """Play one round of `replies`, by seat, from which their thoughts have been taken out."""
         for seat in replies:
             self.builders[seat].news.clear()
         for seat, reply in replies.items():
-            self._obey(seat, reply)
+            self._apply_reply(seat, reply)
 
-    def _obey(self, seat: int, reply: str) -> None:
+    def _apply_reply(self, seat: int, reply: str) -> None:
         builder = self.builders[seat]
         before = builder.actions
         builder.replies += 1

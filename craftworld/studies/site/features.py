@@ -22,6 +22,8 @@ class Link:
         return f"Join the {self.source} to the {self.target} by {self.block}."
 
     def holds(self, site: Site) -> bool:
+        """Whether an unbroken run on `site` touches a side of both landmarks."""
+
         def carries(cell: Cell) -> bool:
             return site[cell] in (self.block, "bridge")
 
@@ -32,7 +34,7 @@ class Link:
 
 @dataclass(frozen=True)
 class Room:
-    """Walls and one usable door around a block."""
+    """Walls and one usable door `around` a block, with at least `area` cells inside."""
 
     around: str
     area: int = 1
@@ -41,6 +43,7 @@ class Room:
         return f"Enclose the {self.around} in a room of {self.area} or more cells."
 
     def holds(self, site: Site) -> bool:
+        """Whether `site` has such a room."""
         return any(self._encloses(site, cell) for cell in site.find(self.around))
 
     def _encloses(self, site: Site, centre: Cell) -> bool:
@@ -67,9 +70,11 @@ class Move:
         return f"Move the {self.point} to {name_of(self.to)}."
 
     def holds(self, site: Site) -> bool:
+        """Whether `site` has the point in its new place alone."""
         return site.find(self.point) == [self.to]
 
     def made(self, site: Site) -> Site:
+        """Return `site` with this move made."""
         return site.edited(dict.fromkeys(site.find(self.point), GROUND) | {self.to: self.point})
 
 

@@ -18,32 +18,39 @@ _SETTINGS = ("user.name=builder", "user.email=builder@example.invalid", "mainten
 
 
 def find_git() -> str:
+    """Return the path of the git program, or refuse if there is none."""
     if git := shutil.which("git"):
         return str(Path(git).absolute())
     raise UserError("git was not found, and this study merges with it: install git on the PATH")
 
 
 def stored(site: Site) -> str:
-    """Return the site's file. A fixed line between values keeps git from joining their edits."""
+    """Return the file of `site`. A fixed line between values keeps git from joining their edits."""
     return "".join(f"{name_of(cell)}\n{name_of(cell)} {site[cell]}\n" for cell in site.cells)
 
 
 def restored(text: str, like: Site) -> Site:
-    """Read a site's file, in which a union merge may have left a cell two blocks."""
+    """Read `text` as the file of a site shaped `like` this one.
+
+    A union merge may have left a cell two blocks.
+    """
     blocks: dict[str, list[str]] = {}
     for name, *values in map(str.split, text.splitlines()):
         blocks.setdefault(name, []).extend(values)
-    return like.edited({cell: _united(blocks[name_of(cell)]) for cell in like.cells})
+    return like.edited({cell: _union_block(blocks[name_of(cell)]) for cell in like.cells})
 
 
-def _united(blocks: list[str]) -> str:
+def _union_block(blocks: list[str]) -> str:
     """A road and a channel can share a cell, as a bridge. Otherwise the first block stands."""
     crossing = len(set(blocks)) > 1 and set(blocks) <= {"road", "channel", "bridge"}
     return "bridge" if crossing else blocks[0]
 
 
 class Repository:
-    """A main branch that holds a site, and the branches that wait to be merged into it."""
+    """A main branch that holds a site, and the branches that wait to be merged into it.
+
+    It is made in the empty `folder`, with the site `base` as its first commit.
+    """
 
     def __init__(self, folder: Path, base: Site) -> None:
         self._base, self._tree, self._program = base, folder / "site", find_git()
@@ -67,12 +74,15 @@ class Repository:
         return restored((self._tree / _FILE).read_text(encoding="ascii"), self._base)
 
     def branch(self, copies: dict[str, Site], from_first: bool = False) -> None:
-        """Commit each copy on a branch of its own, which starts from main or its first commit."""
+        """Commit each of `copies` on its own branch, off main or, if `from_first`, its root."""
         parent = f"refs/heads/{'first' if from_first else 'main'}^0"
         self._import(*(_commit(name, site, parent) for name, site in copies.items()))
 
     def merge(self, branch: str, union: bool = False) -> bool:
-        """Merge `branch` into main and return True, or leave main alone if they conflict."""
+        """Merge `branch` into main and return True, or leave main alone if they conflict.
+
+        A `union` merge keeps both sides of a conflict, and so always succeeds.
+        """
         attributes = self._tree / ".git" / "info" / "attributes"
         attributes.parent.mkdir(exist_ok=True)
         attributes.write_text(f"{_FILE} merge=union\n" if union else "", encoding="ascii")
@@ -103,6 +113,7 @@ class Repository:
 
 @contextmanager
 def repository(base: Site) -> Iterator[Repository]:
+    """Yield a repository of the site `base` in a temporary folder, and delete it afterwards."""
     with tempfile.TemporaryDirectory(prefix="craftworld-") as folder:
         yield Repository(Path(folder), base)
 

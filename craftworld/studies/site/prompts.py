@@ -25,6 +25,7 @@ _MEANINGS = (
 
 
 def rules(site: Site, max_rounds: int, stock: int | None, messages: bool) -> str:
+    """Return the rules of building on `site`. `max_rounds`, `stock` and `messages` are `Crew`'s."""
     lines = [
         "You are a builder, working in your own copy of a site. A cell is named by column and row, "
         "as in C4.",
@@ -50,5 +51,6 @@ def rules(site: Site, max_rounds: int, stock: int | None, messages: bool) -> str
 
 
 def view(copy: Site, actions: int, stock: int | None) -> str:
+    """Return a builder's `copy`, with the `actions` and any `stock` that it has left."""
     left = "" if stock is None else f" Stock that you have not used: {stock}."
     return f"{COPY}\n{copy.picture()}\nActions left: {actions}.{left}"

@@ -12,7 +12,7 @@ _SCATTERED_BLOCKS = 8
 
 
 def site_in(briefing: str) -> Site:
-    """Return the site as a builder's first prompt shows it."""
+    """Return the site as `briefing`, a builder's first prompt, shows it."""
     palette = briefing.partition(prompts.PALETTE)[2].partition(".")[0].split(", ")
     picture = briefing.rpartition(prompts.COPY)[2].partition("Actions left")[0]
     return Site.from_picture(picture, tuple(palette))
@@ -28,7 +28,7 @@ def handed_in(edits: Edits | None) -> str:
 
 
 def scatterer(messages: Sequence[ChatMessage], rng: random.Random) -> str:
-    """Put a few random blocks on random cells."""
+    """Put a few blocks, which `rng` picks and places, on the site that `messages` shows."""
     site = site_in(messages[0]["content"])
     cells = rng.sample(list(filter(site.can_build, site.cells)), _SCATTERED_BLOCKS)
     return handed_in({cell: rng.choice(site.palette) for cell in cells})

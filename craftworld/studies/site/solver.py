@@ -20,9 +20,10 @@ def solve(
     within: Collection[Cell] | None = None,
     careful: bool = False,
 ) -> Edits | None:
-    """Return a cheapest build of `feature` on the cells `within`, or None if there is none.
+    """Return a cheapest build of `feature` on `site`, or None if there is none.
 
-    A careful build replaces nothing that stands, and bridges what it must cross.
+    `rng` breaks ties, and `within` limits the cells that it may change. A `careful` build replaces
+    nothing that stands, and bridges what it must cross.
     """
     free = set(filter(site.can_build, site.cells if within is None else within))
     match feature:
@@ -36,10 +37,10 @@ def solve(
 
 
 def solve_jointly(site: Site, features: Sequence[Feature]) -> list[Edits] | None:
-    """Return each feature's share of the cheapest build found that satisfies them all.
+    """Return each feature's share of the cheapest build found on `site` with all `features`.
 
-    The answer depends only on the site and on which features there are, so partners can each
-    work it out for themselves. Shares never disagree about a cell.
+    The answer depends only on the site and on which features there are, so partners can each work
+    it out for themselves. Shares never disagree about a cell.
     """
     rng = random.Random(site.picture())
     indices = sorted(range(len(features)), key=lambda index: str(features[index]))
@@ -49,7 +50,7 @@ def solve_jointly(site: Site, features: Sequence[Feature]) -> list[Edits] | None
 
 
 def solve_alone(site: Site, feature: Feature) -> Edits | None:
-    """Return the build of one who knows of no other feature. It too is always the same."""
+    """Return the build of `feature` on `site` by one who knows of no other. It never varies."""
     return solve(site, feature, random.Random(f"{feature}\n{site.picture()}"))
 
 

@@ -16,7 +16,7 @@ Inbox = tuple[Message, ...]
 
 
 class Controlled(Player):
-    """One controller that sees every seat's observation and chooses every seat's turn."""
+    """One controller, made by `player`, that sees every seat's view and chooses all turns."""
 
     concurrent = True
 
@@ -24,17 +24,19 @@ class Controlled(Player):
         super().__init__(player.name)
         self.player, self.track, self.options = player, player.track, player.options
 
-    def agent(self, seat: Seat) -> "_Hand":
+    def agent(self, seat: Seat) -> "_ControlledAgent":
+        """Return the agent of `seat`, which shares its controller with the other seats."""
         if seat.index == 0:  # an episode makes its agents together, in the order of their seats
-            self._mind = _Mind(self.player)
-        self._mind.seats.append(seat)
-        return _Hand(self._mind, seat.index)
+            self._shared = _SharedController(self.player)
+        self._shared.seats.append(seat)
+        return _ControlledAgent(self._shared, seat.index)
 
     def details(self) -> dict[str, Any]:
+        """Return the player's details, marked as non-standard."""
         return _nonstandard(self.player.details(), "one controller of all seats")
 
 
-class _Mind:
+class _SharedController:
     def __init__(self, player: Any) -> None:
         self.seats: list[Seat] = []
         self.views: list[tuple[np.ndarray, Inbox]] = []
@@ -51,39 +53,42 @@ class _Mind:
         return (await self._turns)[seat]
 
 
-class _Hand:
-    def __init__(self, mind: _Mind, seat: int) -> None:
-        self._mind, self._seat = mind, seat
+class _ControlledAgent:
+    def __init__(self, shared: _SharedController, seat: int) -> None:
+        self._shared, self._seat = shared, seat
 
     def act(self, observation: np.ndarray, inbox: Inbox) -> Awaitable[Turn]:
-        self._mind.views.append((observation, inbox))
-        return self._mind.turn(self._seat)
+        self._shared.views.append((observation, inbox))
+        return self._shared.turn(self._seat)
 
     def statistics(self) -> Statistics:
-        return _statistics(self._mind.controller) if self._seat == 0 else {}
+        return _statistics(self._shared.controller) if self._seat == 0 else {}
 
 
 class Relay(Player):
-    """One player takes a seat's first steps, and another takes the rest."""
+    """The `opener` takes a seat's first `steps`, and its `successor` takes the rest."""
 
     def __init__(self, opener: Player, successor: Player, steps: int) -> None:
         super().__init__(f"{opener.name} then {successor.name}")
         self.players, self.steps = (opener, successor), steps
         self.track = "llm" if "llm" in (opener.track, successor.track) else "custom"
         self.concurrent = opener.concurrent or successor.concurrent
+        self.sequential = opener.sequential or successor.sequential
         self.options = opener.options | successor.options
 
-    def agent(self, seat: Seat) -> "_Baton":
+    def agent(self, seat: Seat) -> "_RelayAgent":
+        """Return an agent that plays `seat` with each player's own agent in turn."""
         opener, successor = self.players
-        return _Baton(opener.agent(seat), successor.agent(seat), self.steps)
+        return _RelayAgent(opener.agent(seat), successor.agent(seat), self.steps)
 
     def details(self) -> dict[str, Any]:
+        """Return both players' details, marked as non-standard."""
         opener, successor = (player.details() for player in self.players)
         both = {"opener": opener, "successor": successor}
         return _nonstandard(both, f"relay after {self.steps} steps")
 
 
-class _Baton:
+class _RelayAgent:
     def __init__(self, opener: Any, successor: Any, steps: int) -> None:
         self._opener, self._successor, self._steps_left = opener, successor, steps
 
@@ -104,6 +109,11 @@ class _Baton:
             return watched(await answer)
 
         return later() if inspect.isawaitable(answer) else watched(answer)
+
+    def finish(self, observation: np.ndarray, inbox: Inbox, success: bool | None) -> None:
+        for agent in (self._opener, self._successor):
+            if hasattr(agent, "finish"):
+                agent.finish(observation.copy(), inbox, success)
 
     def statistics(self) -> Statistics:
         return added(map(_statistics, (self._opener, self._successor)))

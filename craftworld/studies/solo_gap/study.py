@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from craftworld.errors import UserError
 from craftworld.evaluation.episode import seats_of
 from craftworld.evaluation.players import Context, Player
 from craftworld.evaluation.run import run
@@ -33,6 +34,16 @@ RELAYS = (50,)
 
 
 class SoloGapStudy(Study):
+    """Compares one controller of all seats with a team, in the ordinary game.
+
+    Args:
+        team: one player's name, or two with a comma between.
+        context: the run's folder and the players' options.
+        settings: the game's. A drill is refused.
+        relays: the steps after which the second player takes over; None takes RELAYS.
+        conditions: those to play, in full or by their first words; None plays all.
+    """
+
     name = "solo-gap"
     plotted: ClassVar = {measure: f"{measure.capitalize()} %" for measure in MEASURES}
 
@@ -44,6 +55,11 @@ class SoloGapStudy(Study):
         relays: Sequence[int] | None = None,
         conditions: Sequence[str] | None = None,
     ) -> None:
+        if settings.drill is not None:
+            raise UserError(
+                "solo-gap compares points in the ordinary game, and a drill has none: "
+                "leave out --drill, or use `craftworld drills`"
+            )
         names = lettered(team, 2, self.name)
         players = dict(zip(names, Team(list(names.values()), context).players, strict=True))
         self._pairs, lineups = [], {}
@@ -61,6 +77,7 @@ class SoloGapStudy(Study):
         super().__init__(context, players, self._lineups, settings.model_dump())
 
     def play(self, seeds: Sequence[int], jobs: int | None, progress: Progress) -> Findings:
+        """Evaluate each condition on `seeds`, `jobs` episodes at once, telling `progress`."""
         summaries = {name: self._summary(name, seeds, jobs, progress) for name in self.conditions}
         conditions = {
             name: dict(summary.scores) | {"parse_rate": summary.statistics.get("parse_rate")}
@@ -87,6 +104,7 @@ class SoloGapStudy(Study):
         )
 
     def forecast(self, seeds: Sequence[int]) -> Forecast:
+        """Price `seeds` for episodes that last one day of the game, and for the longest."""
         longest = self.settings["max_steps"]
         shortest = min(DAY_LENGTH, longest)
         prompts: list[str] = []

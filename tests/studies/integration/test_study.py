@@ -50,7 +50,7 @@ def test_the_other_metrics_match_worked_cases(findings):
     assert means(findings, "wasted_blocks")["planned"] == 0
 
 
-def test_a_plan_is_not_clean_by_construction(monkeypatch):
+def test_a_clean_score_needs_both_the_plan_and_able_builders(monkeypatch):
     def idle_plan(scopes, homes, alike):
         return Plan(scopes, set(), set(), [list(range(len(scopes)))])
 
@@ -84,3 +84,20 @@ def test_a_repeated_name_is_dealt_each_time(tmp_path):
     transcript = (tmp_path / "transcripts" / "none" / "0.txt").read_text()
     dealt = re.findall(r"hub-4 builder \d \((\w+)\)", transcript)
     assert dealt == ["scripted", "scripted", "random", "scripted"]
+
+
+def test_the_merged_arms_separate_the_plan_from_starting_on_merged_work(findings):
+    controls = integration("scripted", "--conditions", "planned,merged-none")
+    clean = {name for name, it in scenarios(controls, "merged-none").items() if it["clean"]}
+    assert clean == {"independent", "moved-in-turn", "fan-out"}  # `none` has only the first
+    assert controls["effects"]["planned - merged-none"]["clean"]["mean"] == 6
+    for found, confounded in ((findings, True), (controls, False)):
+        assert any("by construction" in note for note in found["notes"])
+        assert any("merged work" in note for note in found["notes"]) == confounded
+
+
+def test_a_warning_names_only_the_builder_who_made_an_edit(tmp_path):
+    integration("scripted", "--conditions", "merged-reactive", "--seed", 0, "--out", tmp_path)
+    transcript = (tmp_path / "transcripts" / "merged-reactive" / "0.txt").read_text()
+    fan_out = transcript[transcript.index("To fan-out") : transcript.index("To independent")]
+    assert len(set(re.findall(r"builder (\d) has put the well", fan_out))) == 1

@@ -125,3 +125,7 @@ def test_the_channel_hinders_only_the_scripted_team(tmp_path):
         played = craftworld("eval", "scripted", *SHORT, "--communication", channel, "--json").json
         assert findings["trials"][condition] == played["episodes"]
         assert read_record(episode_path(tmp_path / condition, 0)).settings.communication == channel
+
+
+def test_a_drill_is_refused():
+    assert "--drill" in craftworld("study", "solo-gap", "scripted", "--drill", "boulder").refusal
