@@ -15,6 +15,7 @@ def require_extra(extra: str, *modules: str) -> None:
 
 
 def load_plugin(entry: EntryPoint) -> Any:
+    """Return what the entry point `entry` names, or say in one line why it cannot be loaded."""
     try:
         return entry.load()
     except Exception as error:

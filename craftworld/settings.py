@@ -49,6 +49,7 @@ class Channel(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """Return the setting that `text` spells, such as "delay:3", or raise a ValueError."""
         mode, _, amount = text.partition(":")
         if text in ("full", "none", "scrambled", "noise"):
             return cls(text)
@@ -108,6 +109,7 @@ class Settings(BaseModel):
 
     @property
     def channel(self) -> Channel:
+        """The `communication` setting, parsed."""
         return Channel.parse(self.communication)
 
     @model_serializer(mode="wrap")
@@ -159,6 +161,7 @@ class Settings(BaseModel):
 
 
 def is_integer(value: object) -> bool:
+    """Return whether `value` is a Python or numpy integer, and no bool."""
     # The first test is much the quicker, and every step makes it.
     return type(value) is int or (
         isinstance(value, numbers.Integral) and not isinstance(value, bool)

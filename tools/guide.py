@@ -16,6 +16,7 @@ GUIDE = Path(__file__).parent.parent / "docs" / "guide.md"
 
 
 def amounts(bundle: Amounts) -> str:
+    """Return the goods in `bundle` as words."""
     return ", ".join(_amount(name, amount) for name, amount in bundle.items())
 
 
@@ -25,6 +26,7 @@ def _amount(name: str, amount: int) -> str:
 
 
 def result(action: Action) -> str:
+    """Return what the recipe `action` makes, as words."""
     if action.effect == Effect.PLACE:
         return f"{action.subject}, on {' or '.join(action.onto)}"
     if action.effect == Effect.SHOOT:
@@ -33,11 +35,13 @@ def result(action: Action) -> str:
 
 
 def tasks_on(features: str) -> str:
+    """Return the tasks among a floor's `features`, as words."""
     counts = Counter(name for name in features.split() if name in rules.TASK)
     return ", ".join(name + f" ×{count}" * (count > 1) for name, count in sorted(counts.items()))
 
 
 def render() -> str:
+    """Return the text of the player's guide."""
     pages = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True)
     pages.undefined = jinja2.StrictUndefined
     pages.filters |= {"amounts": amounts, "result": result, "tasks_on": tasks_on}

@@ -14,6 +14,7 @@ MOST_SEEDS = 100
 
 
 def find_witnesses() -> list[Record]:
+    """Play scripted episodes until some between them earn every achievement."""
     missing, witnesses = {achievement.name for achievement in ACHIEVEMENTS}, []
     team, settings = Team.parse("scripted"), Settings.of(difficulty="hard")
     for seed in range(MOST_SEEDS):
@@ -28,6 +29,7 @@ def find_witnesses() -> list[Record]:
 
 
 def main() -> None:
+    """Replace the stored witnesses with new ones."""
     witnesses = find_witnesses()  # first, so that a search that fails leaves the old ones
     for old in FOLDER.glob("*.replay"):
         old.unlink()

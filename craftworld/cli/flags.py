@@ -83,6 +83,7 @@ def settings_flags(
     ] = _DEFAULT.drill_level,
     rules: Annotated[int, _setting("The rules version.", metavar="N")] = _DEFAULT.rules,
 ) -> Settings:
+    """Return the game's settings from their flags, each of which its help text explains."""
     return Settings.of(**locals())
 
 

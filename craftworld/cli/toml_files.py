@@ -18,6 +18,7 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # those that Notepad saves in
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    """Return the values in the TOML file at `path`, or refuse it in one line."""
     text = _read_text(path)
     try:
         return tomllib.loads(text)
@@ -31,7 +32,9 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def _read_text(path: Path) -> str:
     content = read_limited(path, MAX_BYTES)
-    best = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    # Its own ranking can take short UTF-8 for Windows-1252, so any that decodes counts, in order.
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if best is None:
         raise UserError(f"{path} is not text in a known encoding: save it as UTF-8")
     if best.encoding == "cp1252":  # a guess, which other code pages would pass too

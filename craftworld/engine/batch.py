@@ -45,6 +45,7 @@ class Outputs(NamedTuple):
 
     @classmethod
     def empty(cls, rows: int) -> "Outputs":
+        """Return buffers for `rows` seats in all."""
         return cls(
             observations=aligned_zeros(rows, OBSERVATION),
             masks=np.empty((rows, _ACTIONS), np.int8),
@@ -58,6 +59,7 @@ class Outputs(NamedTuple):
         )
 
     def as_bytes(self) -> Array:
+        """Return a view of the observations as rows of bytes."""
         return self.observations.view(np.uint8).reshape(len(self.observations), -1)
 
 
@@ -73,8 +75,8 @@ def advance(worlds: Array, inputs: Array, out: Outputs, start: int, stop: int) -
         fetch_team(worlds[min(index + 2, last)], seats)
         fetch_row(inputs, index + 2, seats * inputs.strides[0])
         _play(world, inputs[index * seats :])
-        _show(world, following, out, index * seats)
-        ended += _conclude(world, out, index * seats)
+        _write_outputs(world, following, out, index * seats)
+        ended += _check_end(world, out, index * seats)
     return ended
 
 
@@ -126,7 +128,7 @@ def _play(world: World, inputs: Array) -> None:
 
 
 @noinline_kernel
-def _show(world: World, following: World, out: Outputs, first_row: int) -> None:
+def _write_outputs(world: World, following: World, out: Outputs, first_row: int) -> None:
     seats, team_reward = world.config.agents, 0
     for seat in range(seats):
         team_reward += world.agents[seat].reward
@@ -145,7 +147,7 @@ def _show(world: World, following: World, out: Outputs, first_row: int) -> None:
 
 
 @kernel
-def _conclude(world: World, out: Outputs, first_row: int) -> bool:
+def _check_end(world: World, out: Outputs, first_row: int) -> bool:
     terminal = is_terminal(world)
     ended = terminal or world.team.ending != 0 or world.team.step >= world.config.max_steps
     world.phase = Phase.OVER if ended else Phase.RUNNING

@@ -1,4 +1,7 @@
-"""Turning deeds into achievements and rewards, and telling agents how their actions went."""
+"""Turning deeds into achievements and rewards, and telling agents how their actions went.
+
+A deed is anything that an achievement counts, such as felling a tree or finishing a task.
+"""
 
 import numpy as np
 
@@ -14,11 +17,13 @@ CREW_SIZE = np.array([crew.bit_count() for crew in range(1 << MAX_AGENTS)], np.i
 
 @kernel
 def seat_bit(agent: Agent) -> int:
+    """Return the crew that holds only `agent`."""
     return 1 << agent.seat
 
 
 @kernel
 def in_crew(crew: int, seat: int) -> bool:
+    """Return whether `seat` is one of `crew`."""
     return crew >> seat & 1 == 1
 
 
@@ -47,11 +52,13 @@ def _award(world: World, index: int, crew: int) -> None:
 
 @kernel
 def report(agent: Agent, outcome: int, detail: int) -> None:
+    """Tell `agent` the `outcome` of its action. `Outcome` says what `detail` then holds."""
     agent.outcome, agent.detail = outcome, detail
 
 
 @noinline_kernel
 def report_to_crew(world: World, crew: int, outcome: int, detail: int) -> None:
+    """Like `report`, for each agent of `crew`."""
     for seat in range(world.config.agents):
         if in_crew(crew, seat):
             report(world.agents[seat], outcome, detail)

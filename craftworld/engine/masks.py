@@ -72,6 +72,7 @@ OFFERS_FOR = np.array(  # by the good requested
 
 @kernel
 def compute_mask(world: World, floor: Floor, agent: Agent) -> None:
+    """Work out `agent.legal`, and the gates that say why each other action is masked."""
     gates = agent.gates
     agent.stations = stations_in_reach(floor, agent)
     affordable, gainful = EVERY, EVERY
@@ -93,7 +94,10 @@ def compute_mask(world: World, floor: Floor, agent: Agent) -> None:
 
 @kernel
 def why_masked(agent: Agent, action: int) -> int:
-    """The gates stand in the order of the outcomes from UNABLE on."""
+    """Return the outcome that says why `action` is masked for `agent`.
+
+    GATES has the same order as the masked outcomes, so a gate's index gives its outcome.
+    """
     gates, outcome = agent.gates, Outcome.UNABLE.value
     passed = 1
     for gate in (gates.able, gates.goods, gates.gain, gates.station, gates.target):

@@ -37,6 +37,7 @@ unsigned = np.uint64  # unsigned indices spare numba its negative-index check
 
 @kernel
 def observe(world: World, floor: Floor, agent: Agent, out: Record) -> None:
+    """Write all that `agent`, which is on `floor`, knows into the OBSERVATION record `out`."""
     clear(out)
     _observe_window(world, floor, agent, out)
     _observe_self(world, floor, agent, out)

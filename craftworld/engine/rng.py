@@ -27,6 +27,7 @@ def _mix(bits: np.uint64) -> np.uint64:
 
 @kernel
 def stream(seed: int, number: int) -> np.uint64:
+    """Return the first state of the generator that has this `number` in the world of `seed`."""
     return _mix(np.add(_mix(np.add(u64(seed), _GOLDEN)), u64(number)))
 
 
@@ -45,11 +46,13 @@ def draw(generator: Record) -> Any:
 
 @kernel
 def below(generator: Record, bound: int) -> int:
+    """Draw a whole number from 0 to `bound` - 1."""
     return (draw(generator) >> 31) * bound >> 32
 
 
 @kernel
 def happens(generator: Record, per_mille: int) -> bool:
+    """Return True with a chance of `per_mille` in 1,000."""
     return below(generator, PER_MILLE) < per_mille
 
 

@@ -15,16 +15,19 @@ _STATIONS_OF = TILES["stations"].astype(np.uint8)
 
 @kernel
 def ahead(agent: Agent) -> tuple[int, int]:
+    """Return the row and column of the cell that `agent` faces."""
     return agent.row + SOUTH[agent.facing], agent.column + EAST[agent.facing]
 
 
 @kernel
 def plot_at(row: int, column: int) -> int:
+    """Return the plot that holds the cell at `row` and `column`, or is nearest to it."""
     return PLOT_LINE[row] * PLOTS_ACROSS + PLOT_LINE[column]
 
 
 @kernel
 def task_at(floor: Floor, row: int, column: int) -> Task:
+    """Return the task record of the plot at `row` and `column`. Its `kind` is 0 if it has none."""
     return floor.tasks[plot_at(row, column)]
 
 
@@ -36,6 +39,7 @@ def distance(body: Agent, row: int, column: int) -> int:
 
 @kernel
 def in_view(agent: Agent, row: int, column: int) -> bool:
+    """Return whether the cell at `row` and `column` lies in the window of `agent`, lit or not."""
     south, east = row - agent.row, column - agent.column
     return (abs(south) <= VIEW_ROWS // 2) & (abs(east) <= VIEW_COLUMNS // 2)  # `and` would branch
 
@@ -48,16 +52,19 @@ def sees(agent: Agent, other: Agent) -> bool:
 
 @kernel
 def is_dark(world: World, depth: int) -> bool:
+    """Return whether sight is short now on the floor at `depth`."""
     return FLOORS[depth].dark != 0 or (world.team.night != 0 and FLOORS[depth].night_danger > 0)
 
 
 @kernel
 def is_free(floor: Floor, row: int, column: int) -> bool:
+    """Return whether an agent can step onto the cell at `row` and `column`."""
     return TILES[floor.tiles[row, column]].walkable != 0 and floor.occupants[row, column] == NOBODY
 
 
 @kernel
 def stations_in_reach(floor: Floor, agent: Agent) -> int:
+    """Return a bit for each kind of station in the eight cells around `agent`."""
     stations = 0
     for south in range(-1, 2):
         line = floor.tiles[np.uint64(agent.row + south)]
@@ -68,12 +75,14 @@ def stations_in_reach(floor: Floor, agent: Agent) -> int:
 
 @kernel
 def change_tile(floor: Floor, row: int, column: int, becomes: int) -> None:
+    """Turn a cell into `becomes`: a tile's id, GROUND for the floor's own, or STAYS."""
     if becomes != STAYS:
         floor.tiles[row, column] = FLOORS[floor.depth].ground if becomes == GROUND else becomes
 
 
 @noinline_kernel
 def light_up(floor: Floor, top: int, left: int, rows: int, columns: int) -> None:
+    """Light a rectangle of `rows` by `columns` cells, from `top` and `left`."""
     lit = ((np.int64(1) << columns) - 1) << left  # as plain Python, 1 would take their width
     for row in range(top, top + rows):
         floor.light[row] |= lit

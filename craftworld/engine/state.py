@@ -65,6 +65,7 @@ def _numbers(names: str, kind: str = "<i2") -> list[tuple[str, str]]:
 
 
 def offset(kind: Any, field: str) -> int:
+    """Return the byte at which `field` starts in the record type `kind`."""
     return kind.fields[field][1]
 
 

@@ -10,7 +10,7 @@ from craftworld.engine.mechanics.creatures import run_floors, settle_strikes
 from craftworld.engine.mechanics.interaction import interact
 from craftworld.engine.mechanics.movement import walk
 from craftworld.engine.mechanics.recipes import follow_recipe
-from craftworld.engine.mechanics.survival import fall_asleep, live
+from craftworld.engine.mechanics.survival import fall_asleep, update_vitals
 from craftworld.engine.mechanics.trade import expire_requests, trade
 from craftworld.engine.rng import shuffle
 from craftworld.engine.space import ahead, task_at
@@ -51,7 +51,7 @@ def step(world: World, inputs: Any) -> None:
     for seat in range(count):
         agent = agents[seat]
         if agent.status != Status.DOWN:
-            live(world, agent)
+            update_vitals(world, agent)
         expire_requests(agent)
         agent.reward += agent.goods[HEALTH]
     time_tasks(world)

@@ -36,6 +36,7 @@ def bundle(amounts: Amounts) -> list[tuple[int, int]]:
 
 
 def bit_set(names: Iterable[str], among: Sequence[str]) -> int:
+    """Return a number with a bit set for each of `names`, at its place `among` all the names."""
     return sum(1 << among.index(name) for name in names)
 
 

@@ -41,6 +41,7 @@ class OneSeat(gymnasium.Env):
         self._episode: Episode | None = None
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        """Start the world of `seed`, or of one derived from the last. `options` are ignored."""
         if seed is None:
             seed = seed_after(self._episode.seed if self._episode else None)
         super().reset(seed=checked_seed(seed))
@@ -50,6 +51,7 @@ class OneSeat(gymnasium.Env):
         return self._show()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Play `action` for the caller's seat, while the teammates choose theirs."""
         episode = self._started_episode()
         game = episode.game
         game.refuse_if_done()
@@ -59,10 +61,12 @@ class OneSeat(gymnasium.Env):
         return observation, float(game.rewards[SEAT]), game.terminated, game.truncated, info
 
     def render(self) -> Any:
+        """Draw the world in the environment's render mode."""
         game = self._started_episode().game
         return self._presentation.render(game.world, game.observations, game.inboxes)
 
     def close(self) -> None:
+        """Release the teammates' resources, and close the window."""
         if self._episode:
             self._episode.close()
         self._presentation.close()

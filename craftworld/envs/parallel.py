@@ -38,12 +38,15 @@ class CraftWorld(ParallelEnv):
         self._game: Game | None = None
 
     def observation_space(self, agent: str) -> Any:
+        """Return the space of what `agent`, a name such as "agent_0", observes."""
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Any:
+        """Return the space of the moves of `agent`, a name such as "agent_0"."""
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
+        """Start the world of `seed`, or of one derived from the last. `options` are ignored."""
         if seed is None:
             seed = seed_after(self._game.seed if self._game else None)
         self._game = game = Game(self.settings, seed)
@@ -55,6 +58,7 @@ class CraftWorld(ParallelEnv):
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
+        """Play one step. `actions` holds a move for every agent, by name, even one that is down."""
         game = self._started_game()
         game.refuse_if_done()
         if not isinstance(actions, _MAPPING) or actions.keys() != self.action_spaces.keys():
@@ -77,10 +81,12 @@ class CraftWorld(ParallelEnv):
         return self._presentation.states(self._started_game().observations)[0]
 
     def render(self) -> Any:
+        """Draw the world in the environment's render mode."""
         game = self._started_game()
         return self._presentation.render(game.world, game.observations, game.inboxes)
 
     def close(self) -> None:
+        """Close the window, if one is open."""
         self._presentation.close()
 
     def _play(self, game: Game, actions: Mapping[str, Any]) -> None:
@@ -139,6 +145,7 @@ class AecEnv(parallel_to_aec_wrapper):
         return super().agent_iter(max_iter)
 
     def step(self, action: Any) -> None:
+        """Take `action` for the selected agent. The world moves once every seat has given one."""
         game = self.env._started_game()
         if not self.agents:
             game.refuse_if_done()

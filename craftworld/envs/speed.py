@@ -31,6 +31,7 @@ class Rate:
 
     @classmethod
     def of(cls, play: Round) -> "Rate":
+        """Time one call of `play`."""
         cpu, wall = time.process_time(), time.perf_counter()
         steps = play()
         cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
@@ -47,6 +48,7 @@ def best_rate(play: Round, rounds: int) -> Rate:
 def vector_round(
     settings: Settings, worlds: int, observation: str = "bytes", threads: int = 1
 ) -> Round:
+    """Return a round of a vector environment with so many `worlds` and `threads`."""
     env = CraftWorldVector(worlds, threads, False, observation=observation, **settings.model_dump())
     env.reset(seed=0)
     actions = random_actions(settings, DAY_LENGTH, env.num_envs)
@@ -60,6 +62,7 @@ def vector_round(
 
 
 def parallel_round(settings: Settings, observation: str = "floats") -> Round:
+    """Return a round of a parallel environment that gives this kind of `observation`."""
     env = CraftWorld(observation=observation, **settings.model_dump())
     env.reset(seed=0)
     drawn = random_actions(settings, _DAYS_ALONE * DAY_LENGTH, settings.num_agents)

@@ -33,6 +33,8 @@ class Deed(IntEnum):
 
 
 class Achievement(NamedTuple):
+    """A team earns its `points` once, when it has done any of its `deeds` `times` times in all."""
+
     name: str
     points: int
     family: str

@@ -27,6 +27,8 @@ class Effect(IntEnum):
 
 
 class Action(NamedTuple):
+    """One row of ACTION_ROWS. Its `effect` says how `subject` and `amount` are read."""
+
     name: str
     effect: Effect
     subject: str = ""

@@ -7,6 +7,8 @@ from craftworld.rules.table import NOTHING, Amounts, ids
 
 
 class Temper(IntEnum):
+    """How a creature behaves."""
+
     NONE = 0  # not a creature
     PASSIVE = 1
     MELEE = 2
@@ -15,6 +17,8 @@ class Temper(IntEnum):
 
 
 class Creature(NamedTuple):
+    """One row of CREATURES."""
+
     name: str
     glyph: str
     temper: Temper

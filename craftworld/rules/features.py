@@ -14,6 +14,8 @@ from craftworld.rules.tasks import TASKS, Method, Task
 
 
 class Feature(NamedTuple):
+    """What one plot holds: a drawing, and perhaps a task."""
+
     name: str
     drawing: str  # rows, parted by spaces
     task: str = "none"

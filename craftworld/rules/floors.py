@@ -10,6 +10,8 @@ Band = tuple[int, Amounts]
 
 
 class Floor(NamedTuple):
+    """One row of FLOORS: a floor's land, creatures and features."""
+
     name: str
     ground: str
     tree: str

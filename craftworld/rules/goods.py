@@ -11,6 +11,8 @@ TIERS = ("wood", "stone", "iron", "diamond")
 
 
 class Good(NamedTuple):
+    """One row of GOODS. An agent holds from 0 to `most` of it."""
+
     name: str
     section: str  # vitals, pack, gear or traits
     most: int = 9

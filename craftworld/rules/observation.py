@@ -18,12 +18,16 @@ ACHIEVEMENT_BYTES = 16
 
 
 class Status(IntEnum):
+    """Whether an agent can act."""
+
     UP = 0
     ASLEEP = 1
     DOWN = 2
 
 
 class Bearing(IntEnum):
+    """Where a teammate is: in view, past an edge of the view, or on another floor."""
+
     ABSENT = 0  # the team has no such seat
     IN_VIEW = 1
     NORTH_WEST = 2
@@ -149,11 +153,13 @@ def unpack(observation: ArrayLike) -> dict[str, NDArray[Any]]:
 
 
 def action_mask(observation: ArrayLike) -> NDArray[np.int8]:
+    """Return 1 for each action that is legal in a byte `observation`, or in a batch of them."""
     legal = as_records(observation)["legal"]
     return _bits(np.ascontiguousarray(legal[..., None]).view(np.uint8), len(ACTIONS)).view(np.int8)
 
 
 def achievement_names(bits: NDArray[np.uint8]) -> list[str]:
+    """Return the names of the achievements in `bits`, an observation's `achievements` bytes."""
     return [ACHIEVEMENTS[index].name for index in np.flatnonzero(_bits(bits, len(ACHIEVEMENTS)))]
 
 

@@ -23,6 +23,7 @@ def score(names: Collection[str]) -> dict[str, float]:
 
 
 def family_scores(names: Collection[str]) -> dict[str, float]:
+    """Return the percent of each family's points that the achievements in `names` earn."""
     return {family: _percent(names, (family,)) for family in FAMILIES}
 
 

@@ -10,8 +10,11 @@ NOTHING: Amounts = {}
 
 
 class Named(Protocol):
+    """A row of any table."""
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The row's name, which is unique in its table."""
 
 
 def ids(rows: Iterable[Named]) -> dict[str, int]:

@@ -20,6 +20,8 @@ class Method(IntEnum):
 
 
 class Stage(IntEnum):
+    """The state that a task is in."""
+
     READY = 0
     LOCKED = 1  # until its timer ends
     ACTIVE = 2  # a window or an attempt is open until its timer ends
@@ -28,6 +30,8 @@ class Stage(IntEnum):
 
 
 class Task(NamedTuple):
+    """One row of TASKS."""
+
     name: str
     family: str
     method: Method

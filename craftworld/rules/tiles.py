@@ -22,6 +22,8 @@ FLOOR_GROUND = "ground"  # stands for whichever ground the floor has
 
 
 class Tile(NamedTuple):
+    """One row of TILES."""
+
     name: str
     glyph: str
     group: str  # ground, path, wall, plant, ore, liquid, fixture or task
@@ -35,10 +37,12 @@ class Tile(NamedTuple):
 
     @property
     def walkable(self) -> bool:
+        """Whether an agent can stand on it."""
         return self.group in ("ground", "path")  # creatures keep to the ground
 
     @property
     def stops_shots(self) -> bool:
+        """Whether it blocks arrows and spells."""
         return not self.walkable and self.group != "liquid"
 
 

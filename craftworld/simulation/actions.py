@@ -13,6 +13,7 @@ _PAIR = (list, tuple)
 
 
 def action_space(settings: Settings) -> spaces.Space[Any]:
+    """Return one seat's space: an action and a signal, or with `settings.signals` 0 the action."""
     if settings.signals:
         return spaces.MultiDiscrete([len(ACTIONS), settings.signals])
     return spaces.Discrete(len(ACTIONS))

@@ -20,7 +20,10 @@ from craftworld.simulation.threads import advancing
 
 
 class Game:
-    """After each step, `observations`, `masks`, `rewards` and `inboxes` are new, by seat."""
+    """The episode of `seed` under `settings`.
+
+    After each step, `observations`, `masks`, `rewards` and `inboxes` are new, each by seat.
+    """
 
     def __init__(self, settings: Settings, seed: int) -> None:
         self.settings = settings
@@ -36,6 +39,7 @@ class Game:
 
     @property
     def world(self) -> World:
+        """The engine's record of the world. It holds what no agent may know."""
         return self._worlds[0]
 
     @property
@@ -75,6 +79,7 @@ class Game:
         self.inboxes = self._messages.collect(self.steps)
 
     def refuse_if_done(self) -> None:
+        """Raise a UserError if the episode is over."""
         if self.done:
             raise UserError("the episode is over: call reset() before the next step")
 
@@ -84,9 +89,11 @@ class Game:
         self._advance()
 
     def achievements(self) -> list[str]:
+        """Return the names of what the team has earned so far."""
         return achievement_names(self.world.team.achievements)
 
     def score(self) -> dict[str, float]:
+        """Return `base`, `coordination` and `total` so far, in percent."""
         return score(self.achievements())
 
     def final_info(self) -> dict[str, Any]:

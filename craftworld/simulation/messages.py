@@ -39,4 +39,5 @@ class MessageQueue:
         )
 
     def collect(self, step: int) -> Inboxes:
+        """Return, and forget, what arrives for each seat at `step`."""
         return self._due.pop(step, self.nothing)

@@ -5,9 +5,10 @@ import pickle
 import numpy as np
 import pytest
 
-from craftworld import Message
+from craftworld import Message, unpack
 from craftworld.rules.observation import as_records
-from craftworld.settings import MAX_DELAY, MAX_MESSAGE, MAX_SIGNALS
+from craftworld.settings import MAX_DELAY, MAX_MESSAGE, MAX_SIGNALS, Settings
+from craftworld.simulation.game import Game
 from craftworld.simulation.messages import FILLER
 from tests.engine.fuzzing import play, rich_game
 from tests.engine.scene import Scene
@@ -120,3 +121,15 @@ def test_an_ablation_plays_the_same_world(communication):
 
     (world, signals), (full_world, full_signals) = episode(communication), episode("full")
     assert world == full_world and signals != full_signals
+
+
+def test_under_noise_what_arrives_does_not_depend_on_what_was_sent():
+    silent, talking = (Game(Settings.of(communication="noise"), 0) for _ in range(2))
+    heard = set()
+    for step in range(100):
+        silent.step([0] * 3)
+        talking.step([0] * 3, [step % 16, 0, 5], ["now" * (step % 2), "", ""])
+        assert (silent.observations == talking.observations).all()
+        assert silent.inboxes == talking.inboxes == ((), (), ())
+        heard.update(unpack(silent.observations)["teammates"]["signal"][:, 0].tolist())
+    assert heard == set(range(16))

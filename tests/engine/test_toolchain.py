@@ -13,6 +13,7 @@ import pytest
 
 import craftworld
 from craftworld.engine.batch import advance
+from craftworld.engine.compiler import cache
 from craftworld.engine.compiler.jit import entry
 from craftworld.engine.state import MAP_ROWS
 from craftworld.envs.floats import to_floats
@@ -79,7 +80,6 @@ def compiles(tmp_path, monkeypatch, capsys):
 
 @compiled_only
 def test_the_cache_keeps_one_compilation_beside_another(compiles):
-    """Machines with different processors share a home folder in the same way."""
     assert [compiles(number) for number in (1, 1.5, 1, 1.5)] == [True, True, False, False]
 
 
@@ -145,8 +145,8 @@ def probe():
 @pytest.mark.slow
 def test_the_cache_notices_a_changed_helper_or_table(install, tmp_path):
     def run():
-        code, cache = "from probe import probe; print(*probe())", str(tmp_path / "cache")
-        out, err = python(code, install, NUMBA_CACHE_DIR=cache)
+        code, folder = "from probe import probe; print(*probe())", str(tmp_path / "cache")
+        out, err = python(code, install, NUMBA_CACHE_DIR=folder)
         return *map(int, out.split()), "compiling" in err
 
     def append(name, line):
@@ -202,3 +202,44 @@ def test_a_forked_child_can_go_on_playing():
         "print(os.waitstatus_to_exitcode(os.wait()[1]))"
     )
     assert python(code)[0] == "7"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_can_go_on_with_a_threaded_batch_or_make_one():
+    code = (
+        "import os, craftworld\n"
+        "def started():\n"
+        "    env = craftworld.vector_env(4, threads=2); env.reset(seed=0); return env\n"
+        "env, expected = started(), started().step([1] * 12)[0]\n"
+        "if os.fork() == 0:\n"
+        "    same = [(it.step([1] * 12)[0] == expected).all() for it in (env, started())]\n"
+        "    os._exit(same.count(True))\n"
+        "print(os.waitstatus_to_exitcode(os.wait()[1]))"
+    )
+    assert python(code, NUMBA_NUM_THREADS="2")[0] == "2"
+
+
+@pytest.mark.slow
+def test_two_threaded_batches_can_share_numbas_workqueue():
+    code = (
+        "import craftworld; from concurrent.futures import ThreadPoolExecutor\n"
+        "def play(seed):\n"
+        "    env = craftworld.vector_env(32, threads=2, observation='bytes')\n"
+        "    env.reset(seed=seed)\n"
+        "    return [env.step([1] * 96)[0].tobytes() for _ in range(200)]\n"
+        "print(list(map(play, (1, 2))) == list(ThreadPoolExecutor(2).map(play, (1, 2))))"
+    )
+    assert python(code, NUMBA_THREADING_LAYER="workqueue", NUMBA_NUM_THREADS="2")[0] == "True"
+
+
+def test_the_cache_key_covers_the_sources_of_another_packages_kernels():
+    from craftworld_baselines.scripted import grid, search
+
+    sources = cache._with_imports(search.__file__)
+    assert {grid.__file__, craftworld.rules.tiles.__file__, craftworld.settings.__file__} <= sources
+
+
+def test_each_processor_has_a_cache_folder_of_its_own():
+    code = "from craftworld.engine.compiler import cache; print(cache._cache_key(cache.__file__))"
+    assert python(code, NUMBA_CPU_NAME="generic")[0] != cache._cache_key(cache.__file__)

@@ -217,3 +217,11 @@ def test_a_reset_with_no_seed_follows_from_the_last_and_avoids_the_protocol():
     assert following == seeds(craftworld.PROTOCOL_SEEDS[0])
     assert len(set(following + seeds(None) + seeds(None))) == 60
     assert min(following + seeds(None)) > max(craftworld.PROTOCOL_SEEDS)
+
+
+@pytest.mark.parametrize(
+    "look", [lambda it: it.last(), lambda it: it.observe("agent_0"), lambda it: it.agent_iter()]
+)
+def test_looking_at_the_aec_form_before_a_reset_says_so(look):
+    with pytest.raises(UserError, match=r"call reset\(\) first"):
+        look(craftworld.env())

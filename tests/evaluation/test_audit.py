@@ -3,7 +3,9 @@ import json
 import pytest
 
 from craftworld.evaluation import audit
-from craftworld.evaluation.audit import judge, run_audit
+from craftworld.evaluation.audit import drills, run_audit
+from craftworld.evaluation.audit.game import judge
+from craftworld.evaluation.audit.ladder import PLACES
 from craftworld.settings import Settings
 from tests.cli.running import craftworld
 
@@ -11,7 +13,7 @@ from tests.cli.running import craftworld
 @pytest.fixture(scope="module")
 def brief():
     """Too short for the talking team's bounds, which `craftworld audit` in .ci/run checks."""
-    return run_audit(Settings.of(difficulty="hard", max_steps=300), [0, 1], jobs=1)
+    return run_audit(Settings.of(difficulty="hard", max_steps=300), [0, 1], [0, 1], jobs=1)
 
 
 def failures(lines):
@@ -20,7 +22,7 @@ def failures(lines):
 
 def test_a_weak_reference_team_fails_the_audit(brief):
     assert not brief.passed
-    assert ("talking", "total") in failures(brief.lines)
+    assert {("talking", "total"), ("talking", "coordination")} <= failures(brief.lines)
 
 
 @pytest.mark.parametrize("probe", ["random", "huddle", "barterers", "loners"])
@@ -31,6 +33,11 @@ def test_a_probe_that_collects_coordination_fails_it(brief, probe):
     )
 
 
+def test_a_rung_that_is_no_higher_than_the_one_below_fails_it(brief):
+    lines = judge({**brief.teams, "following": brief.teams["blind"]})
+    assert ("following", "coordination above blind") in failures(lines)
+
+
 @pytest.mark.parametrize("team", ["muted", "mimes"])
 def test_information_without_the_channel_fails_it(brief, team):
     talking = brief.teams["talking"]
@@ -39,9 +46,33 @@ def test_information_without_the_channel_fails_it(brief, team):
     assert (team, "information") in failures(lines)
 
 
-def test_the_command_exits_1_when_a_line_fails(brief, monkeypatch):
+@pytest.mark.parametrize(
+    ("team", "figure", "stand_in"),
+    [
+        ("random", "drill score", "talking"),
+        ("muted", "causeway drills won", "talking"),
+        ("strikers", "shelter drills won", "talking"),
+        ("timing code, noise", "warden drills won", "talking"),
+        ("timing code, scrambled", "drill score", "random"),
+        ("talking", "rune_lock drills won", "muted"),
+    ],
+)
+def test_a_team_out_of_its_place_in_the_drills_fails_it(brief, team, figure, stand_in):
+    assert (team, figure) not in failures(brief.lines)
+    assert (team, figure) in failures(drills.judge({**brief.drills, team: brief.drills[stand_in]}))
+
+
+def test_difficulties_that_score_alike_fail_it(brief):
+    lines = drills.judge({**brief.drills, "slipping, medium": brief.drills["slipping, easy"]})
+    assert ("slipping", "easy minus medium, low end of 95%") in failures(lines)
+
+
+def test_the_command_exits_1_when_a_line_fails(brief, monkeypatch, tmp_path):
     monkeypatch.setattr(audit, "run_audit", lambda *_: brief)
-    result = craftworld("audit", "--episodes", "2")
+    result = craftworld("audit", "--episodes", "2", "--ladder", tmp_path / "ladder.json")
     assert result.status == 1
     assert "FAILS" in result.out
     assert json.loads(craftworld("audit", "--json").out)["passed"] is False
+    rungs = json.loads((tmp_path / "ladder.json").read_text())["rungs"]
+    assert [rung["name"] for rung in rungs] == list(PLACES)
+    assert [rung["drills"]["mean"] for rung in rungs if rung["drills"]] == [0, 75, 100]

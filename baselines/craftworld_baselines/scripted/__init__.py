@@ -2,18 +2,19 @@
 
 from craftworld.errors import UserError, suggestion
 from craftworld.evaluation.players import Context, FactoryPlayer, Player
-from craftworld_baselines.scripted.code import BRIEFING
 
 
 def scripted(argument: str, context: Context) -> Player:
+    """Return the team `scripted`. It takes no `argument`, and needs nothing of the `context`."""
     if argument:
         raise UserError(f"the team scripted takes no argument: remove ':{argument}'")
-    from craftworld_baselines.scripted.drill_player import scripted_agent
+    from craftworld_baselines.scripted.team import ScriptedPlayer
 
-    return FactoryPlayer("scripted", scripted_agent, track="scripted", briefing=BRIEFING)
+    return ScriptedPlayer()
 
 
 def probe(argument: str, context: Context) -> Player:
+    """Return the team `probe:ARGUMENT`. It needs nothing of the `context`."""
     from craftworld_baselines.scripted.probes import PROBES
 
     if argument not in PROBES:

@@ -11,18 +11,22 @@ AROUND = (-WIDTH, 1 - WIDTH, 1, WIDTH + 1, WIDTH, WIDTH - 1, -1, -WIDTH - 1)  # 
 
 
 def cell_at(row: int, column: int) -> int:
+    """Return the cell at an observation's `row` and `column`."""
     return (row + RIM) * WIDTH + column + RIM
 
 
 def offset(origin: int, cell: int) -> tuple[int, int]:
+    """Return how far south and east `cell` is from `origin`."""
     return cell // WIDTH - origin // WIDTH, cell % WIDTH - origin % WIDTH
 
 
 def gap(one: int, other: int) -> int:
+    """Return the moves between the cells `one` and `other`, were nothing in the way."""
     return abs(one // WIDTH - other // WIDTH) + abs(one % WIDTH - other % WIDTH)
 
 
 def in_view(viewer: int, cell: int) -> bool:
+    """Return whether `cell` is in the window of an agent on the cell `viewer`."""
     south, east = offset(viewer, cell)
     return abs(south) <= UP and abs(east) <= LEFT
 

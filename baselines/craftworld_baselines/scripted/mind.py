@@ -7,9 +7,9 @@ import numpy as np
 from craftworld.rules import ROLES
 from craftworld.rules.observation import Bearing
 from craftworld.settings import Settings
-from craftworld_baselines.scripted.atlas import FloorMaps
 from craftworld_baselines.scripted.code import FOLLOW_ME, FOLLOW_STEPS
 from craftworld_baselines.scripted.grid import LEFT, RIM, UP, WIDTH
+from craftworld_baselines.scripted.maps import FloorMaps
 from craftworld_baselines.scripted.percept import Job, Mate, Percept
 
 _SMITH = ROLES.index("smith")
@@ -27,13 +27,15 @@ _SIGNS = {  # of south and east
 
 
 class Mind:
+    """One seat's memory and timers. Every skill takes it as `mind`."""
+
     now: Percept
     leader: Mate | None  # None while this seat leads
 
     def __init__(self, settings: Settings, rng: np.random.Generator) -> None:
         self.rng, self.alpha = rng, settings.alpha
         self.muted = settings.communication == "none" or settings.signals <= FOLLOW_ME
-        self.atlas = FloorMaps()
+        self.maps = FloorMaps()
         self.signal = 0  # to send in this step
         self.job: Job | None = None  # the task that it has taken on
         self.job_end = 0  # the cell of the end that it works
@@ -46,8 +48,9 @@ class Mind:
         self._streaks: dict[Hashable, tuple[int, int]] = {}
 
     def perceive(self, observation: np.ndarray, now: Percept) -> None:
+        """Take in this step's `observation`, of which `now` is the readable form."""
         self.now, self.signal = now, 0
-        self.atlas.update(observation, now)
+        self.maps.update(observation, now)
         if now.floor != self._floor:
             self._floor, self.arrived, self.job = now.floor, now.step, None
             self.whereabouts.clear()
@@ -57,16 +60,19 @@ class Mind:
         if self.leader and self.leader.request:
             self.last_asked = self.leader.request
         if self.job:
-            self.job = self.atlas.jobs.get(self.job.key)
+            self.job = self.maps.jobs.get(self.job.key)
 
     @property
     def role(self) -> str:
+        """The name of this seat's role."""
         return ROLES[self.now.role]
 
     def start_timer(self, topic: Hashable, steps: int) -> None:
+        """Have `is_timing(topic)` hold for the next `steps` steps."""
         self._timers[topic] = self.now.step + steps
 
     def is_timing(self, topic: Hashable) -> bool:
+        """Return whether a timer is running for `topic`."""
         return self._timers.get(topic, 0) > self.now.step
 
     def streak(self, topic: Hashable, lapse: int = 1) -> int:

@@ -34,6 +34,8 @@ _TEAMMATE, _TASK = (
 
 
 class Mate(NamedTuple):
+    """A teammate, as seen in this step."""
+
     bearing: int
     seat: int
     role: int
@@ -51,10 +53,12 @@ class Mate(NamedTuple):
 
     @property
     def ahead(self) -> int:
+        """The cell that it faces, or 0 if it is out of view."""
         return self.cell + AHEAD[self.facing] if self.cell else 0
 
     @property
     def down(self) -> bool:
+        """Whether it needs reviving."""
         return self.status == Status.DOWN
 
 
@@ -78,6 +82,8 @@ class Job(NamedTuple):
 
 
 class Percept:
+    """What `observation` shows in a team of `seats`. `percept["wood"]` is an amount held."""
+
     def __init__(self, observation: np.ndarray, seats: int) -> None:
         data = observation.tobytes()
         self.step, self.legal = (
@@ -104,9 +110,11 @@ class Percept:
         return self.goods[GOOD[good]]
 
     def can(self, action: str) -> bool:
+        """Return whether the action named `action` is legal."""
         return self.legal >> ACTION[action] & 1 == 1
 
     def earned(self, achievement: str) -> bool:
+        """Return whether the team has the achievement of this name."""
         return self.achievements >> _ACHIEVEMENT[achievement] & 1 == 1
 
     def _mate(self, data: bytes, place: int) -> Mate:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from craftworld.rules.constants import CODE_LENGTH, RUNES, TRIES
 from craftworld.rules.observation import Status
 from craftworld.settings import Settings
 from craftworld.turn import Message, Turn
@@ -59,14 +58,6 @@ FOLLOW: tuple[Skill, ...] = (
 )
 
 
-_WORTH_A_GUESS = 0.05  # below this chance, a task's points do not pay for its time and wounds
-
-
-def _guessing_odds(alpha: float) -> float:
-    """Return about the chance that guessing finishes an information task."""
-    return TRIES.at(alpha) / len(RUNES) ** CODE_LENGTH.at(alpha)
-
-
 class Scripted:
     """One seat in the ordinary game. It plays `lead` while it leads, and otherwise `follow`."""
 
@@ -75,7 +66,7 @@ class Scripted:
     def __init__(self, seat: int, settings: Settings, rng: np.random.Generator) -> None:
         self.mind = Mind(settings, rng)
         self._seats = settings.num_agents
-        self.skips_secrets = self.mind.muted and _guessing_odds(settings.alpha) < _WORTH_A_GUESS
+        self.skips_secrets = False
         self.skill = ""  # the one that chose the last action
 
     def perceive(self, observation: np.ndarray) -> Percept:
@@ -86,6 +77,7 @@ class Scripted:
         return now
 
     def act(self, observation: np.ndarray, inbox: Sequence[Message]) -> Turn:
+        """Return this step's move. It reads signals in `observation`, and ignores `inbox`."""
         mind = self.mind
         mind.perceive(observation, self.perceive(observation))
         if mind.now.status == Status.UP:

@@ -21,6 +21,7 @@ _COST = np.array([2 if tile.name == "dark" else tile.walkable for tile in TILES]
 
 @entry()
 def remember(tiles: Array, observation: Array, cell: int) -> None:
+    """Copy the visible tiles of `observation` into the map `tiles`, around `cell`."""
     for row in range(VIEW_ROWS):
         for column in range(VIEW_COLUMNS):
             tile = observation[row * VIEW_COLUMNS + column]

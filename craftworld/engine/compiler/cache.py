@@ -18,6 +18,7 @@ _IMPORT = re.compile(r"^from (craftworld[\w.]*) import (\([^)]*|.*)", re.MULTILI
 
 
 def cache_folder() -> Path:
+    """Return the folder that holds all of craftworld's compiled code."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return Path(chosen, "craftworld")
     home = os.path.expanduser("~")  # noqa: PTH111 (Path.home raises for a user with no home)
@@ -86,6 +87,7 @@ class Cache(caching.FunctionCache):
         self._notice = notice
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """Return the code kept for `signature` in numba's `context`, or None to have it compiled."""
         try:
             compiled = super().load_overload(signature, context)
         except Exception:
@@ -97,6 +99,7 @@ class Cache(caching.FunctionCache):
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        """Keep the code that was `compiled` for `signature`, if the folder can be written."""
         try:
             super().save_overload(signature, compiled)
         except Exception:

@@ -57,6 +57,7 @@ def _copy_run(builder: Any, target: Any, at: Any, source: Any, start: Any) -> No
 
 @_indexing(_copy_run)
 def copy_run(target: NDArray[Any], at: int, source: NDArray[Any], start: int) -> None:
+    """Copy RUN values from `source[start:]` to `target[at:]`."""
     for index in range(RUN):
         target[at + index] = source[start + index]
 

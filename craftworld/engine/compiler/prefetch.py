@@ -32,6 +32,7 @@ def fetch_team(world: World, seats: int) -> None:
 
 @kernel
 def fetch_surroundings(world: World, seat: int) -> None:
+    """Ask for the tiles, tasks and light around the agent in `seat`."""
     agent = world.agents[seat]
     floor = world.floors[agent.floor]
     _fetch_view(floor.tiles, agent.row)
@@ -45,6 +46,7 @@ def fetch_surroundings(world: World, seat: int) -> None:
 
 @kernel
 def fetch_company(world: World, seat: int) -> None:
+    """Ask for the occupants around the agent in `seat`, and the channel's next slot."""
     agent = world.agents[seat]
     _fetch_view(world.floors[agent.floor].occupants, agent.row)
     prefetch(world.channel.sent[(world.team.step + 1) % RING], 0)

@@ -41,7 +41,10 @@ def _reduced(damage: int, percent: int) -> int:
 
 @noinline_kernel
 def swing(floor: Floor, agent: Agent, row: int, column: int) -> None:
-    """An enchanted sword adds half its damage again, in its element."""
+    """Have `agent` strike the creature at `row` and `column`.
+
+    An enchanted sword adds half its damage again, in its element.
+    """
     resists = CREATURES[floor.occupants[row, column]].resists
     power = SWORD_DAMAGE[agent.goods[SWORD]] + agent.goods[STRENGTH]
     damage = _reduced(power, resists[PHYSICAL])
@@ -79,6 +82,7 @@ def _strike(floor: Floor, agent: Agent, row: int, column: int, damage: int) -> N
 
 @noinline_kernel
 def take_strikes(world: World, floor: Floor, creature: Creature) -> None:
+    """Apply this step's strikes to `creature`. An elite ignores them if too few agents struck."""
     crew, wounds, kind = creature.strikers, creature.wounds, creature.kind
     creature.strikers, creature.wounds = 0, 0
     is_elite = CREATURES[kind].temper == Temper.ELITE
@@ -92,11 +96,11 @@ def take_strikes(world: World, floor: Floor, creature: Creature) -> None:
         return
     report_to_crew(world, crew, Outcome.HIT, kind)
     if is_elite:
-        _rouse(world, floor, creature, before)
+        _update_elite(world, floor, creature, before)
 
 
 @kernel
-def _rouse(world: World, floor: Floor, elite: Creature, health_before: int) -> None:
+def _update_elite(world: World, floor: Floor, elite: Creature, health_before: int) -> None:
     row = CREATURES[elite.kind]
     task_at(floor, elite.row, elite.column).progress = (
         100 * (row.health - elite.health) // row.health

@@ -16,7 +16,7 @@ _FAR = 1 << 10
 
 @kernel
 def run_floors(world: World) -> None:
-    """Only floors with an agent that is not down come alive."""
+    """Move and spawn creatures, and grow plants, on each floor with an agent that is not down."""
     done = 0
     for turn in range(world.config.agents):
         agent = world.agents[world.team.order[turn]]
@@ -34,6 +34,7 @@ def run_floors(world: World) -> None:
 
 @kernel
 def settle_strikes(world: World, floor: Floor) -> None:
+    """Have every creature on `floor` that was struck in this step take its strikes."""
     for slot in range(SLOTS):
         if floor.creatures[slot].strikers:
             take_strikes(world, floor, floor.creatures[slot])

@@ -70,6 +70,7 @@ def _task_obstacle(task: Task, agent: Agent, row: int, column: int) -> Outcome:
 
 @noinline_kernel
 def interact(world: World, floor: Floor, agent: Agent) -> None:
+    """Have `agent` revive, strike, work, climb or harvest what lies ahead of it."""
     row, column = ahead(agent)
     occupant, use = floor.occupants[row, column], TILES[floor.tiles[row, column]].use
     if obstacle(floor, agent) != Outcome.NONE:

@@ -25,23 +25,27 @@ def spend(agent: Agent, good: int, amount: int) -> None:
 
 @kernel
 def has_room(agent: Agent, good: int) -> bool:
+    """Return whether `agent` can hold one more of `good`."""
     return agent.goods[good] < GOODS[good].most
 
 
 @noinline_kernel
 def gain_all(agent: Agent, bundle: Any) -> None:
+    """Give `agent` as much of `bundle` as fits."""
     for line in range(BUNDLE):
         gain(agent, bundle[line, 0], bundle[line, 1])
 
 
 @noinline_kernel
 def spend_all(agent: Agent, bundle: Any) -> None:
+    """Take `bundle` from `agent`."""
     for line in range(BUNDLE):
         spend(agent, bundle[line, 0], bundle[line, 1])
 
 
 @kernel
 def holds_all(agent: Agent, bundle: Any) -> bool:
+    """Return whether `agent` holds at least `bundle`."""
     short = False
     for line in range(BUNDLE):
         short |= agent.goods[bundle[line, 0]] < bundle[line, 1]
@@ -50,6 +54,7 @@ def holds_all(agent: Agent, bundle: Any) -> bool:
 
 @kernel
 def has_room_for_any(agent: Agent, bundle: Any) -> bool:
+    """Return whether `agent` could hold more of some good in `bundle`."""
     room = False
     for line in range(BUNDLE):
         room |= bundle[line, 1] > 0 and has_room(agent, bundle[line, 0])

@@ -82,6 +82,7 @@ def _faces(agent: Agent, other: Agent) -> bool:
 
 @noinline_kernel
 def climb(world: World, agent: Agent, downwards: bool) -> None:
+    """Move `agent` one floor, `downwards` or up, making that floor if it is new."""
     depth = agent.floor + (1 if downwards else -1)
     floor = world.floors[depth]
     make_floor(world, depth)

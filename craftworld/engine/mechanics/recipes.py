@@ -15,6 +15,7 @@ from craftworld.rules.constants import TORCH_LIGHT
 
 @noinline_kernel
 def follow_recipe(world: World, floor: Floor, agent: Agent) -> None:
+    """Carry out the recipe that `agent` chose: pay its cost, and apply its effect."""
     action = ACTIONS[agent.doing]
     if action.effect == Effect.PLACE and not _is_still_placeable(floor, agent):
         report(agent, Outcome.CONTESTED, 0)

@@ -23,11 +23,13 @@ _WAVE_SPREAD = 4
 
 @kernel
 def is_open_ground(floor: Floor, row: int, column: int) -> bool:
+    """Return whether a creature can step onto the cell at `row` and `column`."""
     return TILES[floor.tiles[row, column]].ground != 0 and floor.occupants[row, column] == NOBODY
 
 
 @kernel
 def add(floor: Floor, slot: int, kind: int, row: int, column: int) -> None:
+    """Put a new creature of `kind` into `slot`, at `row` and `column`."""
     creature = floor.creatures[slot]
     creature.kind, creature.row, creature.column = kind, row, column
     creature.health, creature.pause = CREATURES[kind].health, CREATURES[kind].pause
@@ -36,6 +38,7 @@ def add(floor: Floor, slot: int, kind: int, row: int, column: int) -> None:
 
 @kernel
 def remove(floor: Floor, creature: Creature) -> None:
+    """Take `creature` off `floor`, which frees its slot."""
     floor.occupants[creature.row, creature.column] = NOBODY
     creature.kind = NOBODY
 
@@ -55,6 +58,7 @@ def populate(world: World, floor: Floor, agent: Agent) -> None:
 
 @noinline_kernel
 def call_wave(world: World, floor: Floor, caller: Creature) -> None:
+    """Fill the floor's empty slots for hostile creatures, near the elite `caller`."""
     for slot in range(FIRST_MELEE, SLOTS):
         _spawn(world, floor, slot, caller, 2, _WAVE_SPREAD)
 

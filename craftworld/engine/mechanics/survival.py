@@ -25,7 +25,7 @@ from craftworld.rules.observation import Status
 
 
 @kernel
-def live(world: World, agent: Agent) -> None:
+def update_vitals(world: World, agent: Agent) -> None:
     """Let one step pass for an agent that is not down."""
     agent.hunger += 1
     if agent.hunger >= rule.HUNGER_STEPS:
@@ -86,6 +86,7 @@ def _recover(world: World, agent: Agent) -> None:
 
 @kernel
 def fall_asleep(agent: Agent) -> None:
+    """Put `agent` to sleep until it is rested or hurt."""
     agent.status, agent.fatigue = Status.ASLEEP, 0
     report(agent, Outcome.DONE, 0)
 
@@ -102,6 +103,7 @@ def fumbles(world: World, agent: Agent, role: int) -> bool:
 
 @noinline_kernel
 def lose_health(world: World, agent: Agent, amount: int) -> None:
+    """Take `amount` of health from `agent`, which goes down at 0."""
     spend(agent, HEALTH, amount)
     if agent.goods[HEALTH] == 0:
         agent.status, agent.request, agent.offer = Status.DOWN, 0, 0
@@ -118,6 +120,7 @@ def wound(world: World, agent: Agent, damage: int) -> None:
 
 @noinline_kernel
 def revive(world: World, agent: Agent, patient: Agent) -> None:
+    """Have `agent` spend a ration to bring the downed `patient` back up."""
     spend(agent, REVIVAL_GOOD, 1)
     patient.status, patient.recovery = Status.UP, 0
     patient.goods[HEALTH] = rule.REVIVED_HEALTH

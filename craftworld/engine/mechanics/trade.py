@@ -13,6 +13,7 @@ from craftworld.rules.constants import REQUEST_STEPS, STARVING
 
 @kernel
 def can_give(agent: Agent, other: Agent) -> bool:
+    """Return whether `agent` has what `other` requests, and `other` could use it."""
     good = other.request
     if GOODS[good].levelled:
         return agent.goods[good] > other.goods[good]
@@ -21,6 +22,7 @@ def can_give(agent: Agent, other: Agent) -> bool:
 
 @kernel
 def can_accept(agent: Agent, other: Agent) -> bool:
+    """Return whether `agent` can fill the request of `other`, and take what it offers."""
     good = other.offer
     return good != 0 and other.goods[good] > 0 and has_room(agent, good) and can_give(agent, other)
 

@@ -18,16 +18,19 @@ def mark_busy(world: World, floor: Floor, task: Task) -> None:
 
 @kernel
 def set_timer(world: World, task: Task, stage: int, steps: int) -> None:
+    """Put `task` into `stage` for the next `steps` steps."""
     task.stage, task.until = stage, world.team.step + steps
 
 
 @kernel
 def is_timed(task: Task) -> bool:
+    """Return whether `task` is in a stage that ends by itself."""
     return task.stage == Stage.LOCKED or task.stage == Stage.ACTIVE
 
 
 @noinline_kernel
 def finish(world: World, floor: Floor, task: Task, crew: int) -> None:
+    """Complete `task`: give `crew` its goods and the credit, and change its tile."""
     row = TASKS[task.kind]
     for seat in range(world.config.agents):
         if in_crew(crew, seat):

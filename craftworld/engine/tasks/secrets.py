@@ -1,5 +1,6 @@
 """Information tasks: only the knower sees the answer that the actor must give.
 
+The knower is the agent on the task's marked spot, and the actor is the one at its tile.
 An attempt opens when the actor interacts while the knower waits on the marked spot. Each answer is
 drawn afresh, and shows only during the attempt. A wrong answer, a late one, or anything but `wait`
 from the knower ends the attempt and costs a try. So a knower can neither gesture, nor redraw until
@@ -25,6 +26,7 @@ CAUSEWAY_LENGTH = CODE_LENGTH.tight  # its lanes run east, below the bell
 
 @kernel
 def is_attending(agent: Agent, floor: Floor, task: Task) -> bool:
+    """Return whether `agent` is a knower: up, on the spot of `task`, and waiting in this step."""
     on_spot = agent.row == task.spot_row and agent.column == task.spot_column
     waiting = agent.status == Status.UP and agent.doing == WAIT
     return on_spot and waiting and agent.floor == floor.depth
@@ -32,26 +34,31 @@ def is_attending(agent: Agent, floor: Floor, task: Task) -> bool:
 
 @noinline_kernel
 def open_attempt(world: World, floor: Floor, task: Task) -> None:
+    """Show the first secret of `task` to its knower, or tell its workers that there is none."""
     knower = agent_at(world, floor.depth, task.spot_row, task.spot_column)
     if knower >= 0 and is_attending(world.agents[knower], floor, task):
         task.partner = knower
-        _pose(world, task)
+        _draw_secret(world, task)
         report_to_crew(world, task.workers, Outcome.STARTED, task.kind)
     else:
         report_to_crew(world, task.workers, Outcome.NO_KNOWER, task.kind)
 
 
 @kernel
-def _pose(world: World, task: Task) -> None:
+def _draw_secret(world: World, task: Task) -> None:
     task.secret = 1 + below(world, ANSWERS)
     set_timer(world, task, Stage.ACTIVE, world.config.answer_steps)
 
 
 @noinline_kernel
 def answer(world: World, floor: Floor, task: Task, agent: Agent, choice: int) -> bool:
-    """Judge a rune or a lane, counted from 1, and return whether it was right."""
-    posed_this_step = task.until == world.team.step + world.config.answer_steps
-    if task.stage != Stage.ACTIVE or posed_this_step:
+    """Judge the rune or lane `choice`, counted from 1, that `agent` gives at `task`.
+
+    Return whether it was right. An answer counts only against a secret that showed in the last
+    observation, and only while the knower still waits on its spot.
+    """
+    drawn_this_step = task.until == world.team.step + world.config.answer_steps
+    if task.stage != Stage.ACTIVE or drawn_this_step:
         report(agent, Outcome.CONTESTED, 0)
         return False
     if not is_attending(world.agents[task.partner], floor, task):
@@ -67,13 +74,14 @@ def answer(world: World, floor: Floor, task: Task, agent: Agent, choice: int) ->
     if task.progress == task.goal:
         finish(world, floor, task, seat_bit(agent) | 1 << task.partner)
     else:
-        _pose(world, task)
+        _draw_secret(world, task)
         report(agent, Outcome.ANSWERED, task.kind)
     return True
 
 
 @noinline_kernel
 def fail_attempt(world: World, floor: Floor, task: Task) -> None:
+    """End the attempt at `task`, which loses its progress and a try. With none left it is sealed."""
     task.progress, task.secret = 0, 0
     task.tries -= 1
     task.stage = Stage.READY if task.tries else Stage.SEALED

@@ -1,4 +1,4 @@
-"""The two points in a step at which busy tasks are looked at."""
+"""Updates of the tasks that are being worked or timed: after agents act, and as a step ends."""
 
 from craftworld.engine.compiler.jit import kernel, noinline_kernel
 from craftworld.engine.state import PLOTS, Floor, Task, World

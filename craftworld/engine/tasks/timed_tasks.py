@@ -65,6 +65,7 @@ def _pay_from_pool(world: World, crew: int, cost: Any) -> None:
 
 @noinline_kernel
 def work_handover(world: World, floor: Floor, task: Task, agent: Agent, at_crank: bool) -> None:
+    """Have `agent` open the window of `task` if it is `at_crank`, or else finish within it."""
     if at_crank and task.stage == Stage.READY:
         task.partner = agent.seat
         set_timer(world, task, Stage.ACTIVE, world.config.handover_steps)

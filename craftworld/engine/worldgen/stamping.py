@@ -33,6 +33,7 @@ _DRAWINGS = np.array([_codes(feature) for feature in FEATURES])
 
 @noinline_kernel
 def stamp(world: World, floor: Floor, plot: int) -> None:
+    """Draw the feature that was planned for `plot` onto `floor`, and set up its task."""
     scratch, task = world.scratch, floor.tasks[plot]
     feature = scratch.features[plot]
     shape, drawing = SHAPES[feature], _DRAWINGS[feature]

@@ -36,6 +36,7 @@ unsigned = np.uint64
 
 @noinline_kernel
 def raise_terrain(scratch: Record, floor: Floor) -> None:
+    """Fill `floor` with land, drawing on the generator in `scratch`."""
     _raise_relief(scratch)
     for row in range(MAP_ROWS):
         for column in range(MAP_COLUMNS):

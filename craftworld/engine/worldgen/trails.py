@@ -10,6 +10,7 @@ from craftworld.rules.constants import PLOTS_ACROSS
 
 @noinline_kernel
 def cut_trails(scratch: Record, floor: Floor) -> None:
+    """Clear trails on `floor` between the plots' middles, which `scratch` holds."""
     for plot in range(PLOTS):
         south = _inwards(plot // PLOTS_ACROSS, MIDDLE)
         east = _inwards(plot % PLOTS_ACROSS, MIDDLE)

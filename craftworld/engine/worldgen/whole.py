@@ -11,6 +11,7 @@ from craftworld.engine.worldgen.floor import make_floor
 
 @entry()
 def make_every_floor(worlds: NDArray[Any]) -> None:
+    """Generate each floor of `worlds` that is not made yet."""
     for world in worlds:
         for depth in range(len(FLOORS)):
             make_floor(world, depth)

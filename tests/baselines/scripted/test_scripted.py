@@ -131,3 +131,16 @@ def test_early_coordination_falls_with_difficulty():
     assert np.mean(easy) > np.mean(medium) > np.mean(hard)
     assert paired_interval(easy, hard).low > 0
     assert paired_interval(medium, hard).low > 0
+
+
+@pytest.mark.parametrize(
+    ("team", "settings", "skips"),
+    [
+        ("scripted", {"communication": "none", "difficulty": "hard"}, True),
+        ("scripted", {"communication": "none", "difficulty": "easy"}, False),
+        ("scripted", {"difficulty": "hard"}, False),
+        ("scripted,scripted,random", {"communication": "none", "difficulty": "hard"}, False),
+    ],
+)
+def test_only_a_muted_team_of_its_own_kind_walks_past_hard_secrets(team, settings, skips):
+    assert Episode(Team.parse(team), Settings.of(**settings), 0).agents[0].skips_secrets == skips

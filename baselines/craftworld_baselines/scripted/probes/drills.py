@@ -28,7 +28,7 @@ class _DrillProbe(DrillPlayer):
 
 def _strike_when_unlocked(mind: DrillMind) -> str | None:
     job = mind.job
-    return job and mind.atlas.face(job.cell, "wait" if job.stage == Stage.LOCKED else "interact")
+    return job and mind.maps.face(job.cell, "wait" if job.stage == Stage.LOCKED else "interact")
 
 
 class Striker(_DrillProbe):

@@ -7,7 +7,6 @@ from craftworld.rules.actions import Effect
 from craftworld.rules.constants import FACINGS, STARVING
 from craftworld.rules.goods import OFFERED
 from craftworld.rules.tasks import Stage
-from craftworld.settings import Settings
 from craftworld_baselines.scripted.grid import gap
 from craftworld_baselines.scripted.mind import Mind
 from craftworld_baselines.scripted.percept import Percept
@@ -26,20 +25,20 @@ def _mob_task(mind: Mind) -> str | None:
     now = mind.now
     ends = [end for job in now.jobs for end in (job.cell, job.spot) if job.stage != Stage.SEALED]
     workable = (
-        e for e in ends if e in now.creatures or TILES[mind.atlas.tiles[e]].name in _TASK_TILES
+        e for e in ends if e in now.creatures or TILES[mind.maps.tiles[e]].name in _TASK_TILES
     )
     for end in sorted(workable, key=lambda end: gap(now.cell, end)):
         if mind.is_timing(("bored of", end)):
             continue
         if mind.streak(("mobbing", end), 10) > _BOREDOM:
             mind.start_timer(("bored of", end), 400)
-        return mind.atlas.face(end, "interact")
+        return mind.maps.face(end, "interact")
     return None
 
 
 def _gather_food(mind: Mind) -> str | None:
-    bush = mind.atlas.find(survival.FOOD_TILES, 8) if mind.now["ration"] < 4 else 0
-    return mind.atlas.face(bush, "interact") if bush else fighting.hunt(mind)
+    bush = mind.maps.find(survival.FOOD_TILES, 8) if mind.now["ration"] < 4 else 0
+    return mind.maps.face(bush, "interact") if bush else fighting.hunt(mind)
 
 
 _GET_BY = (
@@ -65,6 +64,7 @@ class Loner(Scripted):
     """Has the scripted player's skills, and is blind to its teammates."""
 
     def perceive(self, observation: np.ndarray) -> Percept:
+        """Read `observation` without teammates, tasks or trades."""
         now = Percept(observation, seats=1)
         now.jobs, now.legal = [], now.legal & ~TRADES
         return now
@@ -85,8 +85,8 @@ def _haggle(mind: Mind) -> str | None:
 
 
 def _gather_wood(mind: Mind) -> str | None:
-    tree = mind.atlas.find(supply.sources(mind, "wood"), 6) if mind.now["wood"] < 6 else 0
-    return mind.atlas.face(tree, "interact") if tree else None
+    tree = mind.maps.find(supply.sources(mind, "wood"), 6) if mind.now["wood"] < 6 else 0
+    return mind.maps.face(tree, "interact") if tree else None
 
 
 def _eat_late(mind: Mind) -> str | None:
@@ -121,7 +121,3 @@ class Mime(Scripted):
     """The full team, but it never signals: it tries to pass secrets by moving and by redrawing."""
 
     lead, follow = (_mime, *LEAD), (_mime, *FOLLOW)
-
-    def __init__(self, seat: int, settings: Settings, rng: np.random.Generator) -> None:
-        super().__init__(seat, settings, rng)
-        self.skips_secrets = False

@@ -32,10 +32,10 @@ _IRON_GEAR = (
 
 def _strike(mind: Mind, job: Job, end: int) -> str | None:
     if not job.rule.creature:
-        return mind.atlas.face(end, "wait" if job.stage == Stage.LOCKED else "interact")
+        return mind.maps.face(end, "wait" if job.stage == Stage.LOCKED else "interact")
     if job.cell in mind.now.creatures:
         return fighting.strike(mind, job.cell, 24)
-    return mind.atlas.approach(job.cell, 1)
+    return mind.maps.approach(job.cell, 1)
 
 
 def _is_fit_for(mind: Mind, job: Job) -> bool:
@@ -51,11 +51,11 @@ def _work_by_the_clock(mind: Mind) -> str | None:
     """Work the task that the step counter names, bringing half its cost."""
     now = mind.now
     shift = now.step // _SHIFT
-    jobs = [job for job in mind.atlas.jobs.values() if _is_fit_for(mind, job)]
+    jobs = [job for job in mind.maps.jobs.values() if _is_fit_for(mind, job)]
     # The product mixes the checksum's bits, which are too regular to shuffle by.
     for job in sorted(jobs, key=lambda it: _hash((it.key, shift)) * 2654435761 % 2**32):
         topic = now.floor, job.key
-        cut_off = mind.atlas.cost_beside(job.cell) == FAR and gap(now.cell, job.cell) > 3
+        cut_off = mind.maps.cost_beside(job.cell) == FAR and gap(now.cell, job.cell) > 3
         if cut_off or mind.is_timing(topic):
             continue
         share = {it: min(-(-n // 2), GOODS[GOOD[it]].most) for it, n in job.rule.cost.items()}
@@ -114,7 +114,7 @@ def _flee(mind: Mind) -> str | None:
 
 
 def _survey(mind: Mind) -> str | None:
-    return mind.atlas.go(cell for cell in PLOT_MIDDLES if mind.atlas.tiles[cell] == UNSEEN)
+    return mind.maps.go(cell for cell in PLOT_MIDDLES if mind.maps.tiles[cell] == UNSEEN)
 
 
 def _descend_by_the_clock(mind: Mind) -> str | None:

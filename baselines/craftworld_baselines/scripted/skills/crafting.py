@@ -15,6 +15,8 @@ from craftworld_baselines.scripted.skills.travel import is_overdue, wander
 
 
 class Order(NamedTuple):
+    """A piece of gear that the leader makes."""
+
     action: str
     floor: int  # the first on which it is worth the trouble
     for_all: bool = True  # or else just once
@@ -56,6 +58,7 @@ _NOVELTIES = [  # actions that earn something the first time, and need no planni
 
 
 def equip_with_basics(mind: Mind) -> str | None:
+    """Like `equip_team`, for the gear that the surface's free tasks need."""
     return equip_team(mind, BASICS)
 
 
@@ -97,7 +100,7 @@ def _carry_out(mind: Mind, row: Action, count: int) -> str | None:
     for station in lacking:
         if f"place_{station}" in _ROWS:
             bill.update(_ROWS[f"place_{station}"].cost)
-        elif not mind.atlas.find((station,)):
+        elif not mind.maps.find((station,)):
             return None
     # The scarcest goods come first, so that nothing is gathered in vain.
     scarce_first = sorted(bill, key=GOOD.__getitem__, reverse=True)
@@ -108,35 +111,33 @@ def _carry_out(mind: Mind, row: Action, count: int) -> str | None:
 
 
 def _reach_station(mind: Mind, station: str) -> str | None:
-    now, atlas = mind.now, mind.atlas
+    now, maps = mind.now, mind.maps
     if f"place_{station}" not in _ROWS:
-        return atlas.face(atlas.find((station,)), "wait")
-    if now.can(f"place_{station}") and atlas.can_block(now.ahead):
+        return maps.face(maps.find((station,)), "wait")
+    if now.can(f"place_{station}") and maps.can_block(now.ahead):
         return f"place_{station}"
     for facing, step in zip(FACINGS, AHEAD, strict=True):
         stand, site = now.cell + step, now.cell + 2 * step
-        keeps_bench = any(TILES[atlas.tiles[stand + near]].stations for near in AROUND)
-        room = atlas.is_free(stand) and atlas.is_free(site) and atlas.can_block(site)
-        if (
-            room
-            and TILES[atlas.tiles[site]].group == "ground"
-            and (keeps_bench or not now.stations)
-        ):
+        keeps_bench = any(TILES[maps.tiles[stand + near]].stations for near in AROUND)
+        room = maps.is_free(stand) and maps.is_free(site) and maps.can_block(site)
+        if room and TILES[maps.tiles[site]].group == "ground" and (keeps_bench or not now.stations):
             return facing
     return wander(mind)
 
 
 def try_something_new(mind: Mind) -> str | None:
+    """Take a legal action that earns an achievement the first time."""
     now = mind.now
     for bit, achievement, row in _NOVELTIES:
         if now.legal & bit and not now.achievements >> achievement & 1:
-            in_the_way = row.name == "place_block" and not mind.atlas.can_block(now.ahead)
+            in_the_way = row.name == "place_block" and not mind.maps.can_block(now.ahead)
             if not in_the_way and (row.effect != Effect.QUAFF or now["health"] > 12):
                 return row.name
     return None
 
 
 def train(mind: Mind) -> str | None:
+    """Spend a point on the lower of strength and toughness, and at last on focus."""
     if not mind.now["points"]:
         return None
     order = sorted(_TRAINING[:2], key=lambda name: mind.now[_ROWS[name].subject])
@@ -148,8 +149,8 @@ def farm(mind: Mind) -> str | None:
     now = mind.now
     if now.earned("harvest_crop") or mind.role != "forager":
         return None
-    if crop := mind.atlas.find(("crop",), 8):
-        return mind.atlas.face(crop, "interact")
-    if now.can("plant_sapling") and mind.atlas.find(("bench",), 4):
+    if crop := mind.maps.find(("crop",), 8):
+        return mind.maps.face(crop, "interact")
+    if now.can("plant_sapling") and mind.maps.find(("bench",), 4):
         return "plant_sapling"
     return None

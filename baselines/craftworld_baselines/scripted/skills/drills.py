@@ -38,7 +38,7 @@ class DrillMind(Mind):
             self.unsearched &= _gaps(now.cell) <= self._reach
         row, column = divmod(now.cell, WIDTH)
         self.unsearched[row - UP : row + UP + 1, column - LEFT : column + LEFT + 1] = False
-        known = [job for job in self.atlas.jobs.values() if job.rule.name == self.drill.task]
+        known = [job for job in self.maps.jobs.values() if job.rule.name == self.drill.task]
         places = now.cell, *self.whereabouts.values()
         self.job = min(known, key=lambda it: sum(gap(it.cell, at) for at in places), default=None)
         running = self.job is not None and self.job.stage == Stage.ACTIVE
@@ -52,7 +52,7 @@ def search(mind: DrillMind) -> str | None:
     costs = sum(map(_gaps, mind.whereabouts.values()), _gaps(mind.now.cell))
     cells = np.flatnonzero(mind.unsearched)
     for cell in cells[np.argsort(costs.flat[cells], kind="stable")[:_PLACES_TRIED]].tolist():
-        if action := mind.atlas.approach(cell, 1):
+        if action := mind.maps.approach(cell, 1):
             return action
         mind.unsearched.flat[cell] = False
     return travel.wander(mind)
@@ -73,7 +73,7 @@ def keep_time(mind: DrillMind) -> str | None:
     if job.stage != Stage.ACTIVE:
         return None
     if job.rule.method == Method.HANDOVER:
-        return "wait" if mind.opened else mind.atlas.face(job.cell, "interact")
+        return "wait" if mind.opened else mind.maps.face(job.cell, "interact")
     return secrets.answer(mind, job) if mind.opened else None
 
 
@@ -87,11 +87,11 @@ def take_post(mind: DrillMind) -> str | None:
             fighting.strike(mind, job.cell, 40) if job.cell in mind.now.creatures else _near(mind)
         )
     if job.rule.method == Method.SYNC:
-        return mind.atlas.face(job.cell, "wait")
+        return mind.maps.face(job.cell, "wait")
     if job.rule.method == Method.HANDOVER:
         return _hand_over(mind, job)
     if job.stage == Stage.READY and _seats_from_spot(mind, job)[-1] == mind.now.seat:
-        return mind.atlas.face(job.cell, "interact")
+        return mind.maps.face(job.cell, "interact")
     return secrets.attend(mind, job)
 
 
@@ -114,22 +114,22 @@ def swap(mind: DrillMind) -> str | None:
 def fend_off(mind: DrillMind) -> str | None:
     """Hit back at a creature that is next to this seat."""
     beside = (cell for cell in fighting.threats(mind) if gap(mind.now.cell, cell) == 1)
-    return next((mind.atlas.face(cell, "interact") for cell in beside), None)
+    return next((mind.maps.face(cell, "interact") for cell in beside), None)
 
 
 def _near(mind: DrillMind) -> str | None:
-    return mind.atlas.approach(mind.job.cell, 1) if mind.job else None
+    return mind.maps.approach(mind.job.cell, 1) if mind.job else None
 
 
 def _hand_over(mind: DrillMind, job: Job) -> str | None:
     if _seats_from_spot(mind, job)[0] != mind.now.seat:
-        return mind.atlas.face(job.cell, "wait")
+        return mind.maps.face(job.cell, "wait")
     # Only from the crank's east side is the other end in view.
     inner = job.spot + 1
     if mind.now.cell != inner:
-        return mind.atlas.go([inner])
+        return mind.maps.go([inner])
     manned = any(mate.ahead == job.cell for mate in mind.now.mates)
-    return mind.atlas.face(job.spot, "interact" if manned and job.stage == Stage.READY else "wait")
+    return mind.maps.face(job.spot, "interact" if manned and job.stage == Stage.READY else "wait")
 
 
 def _seats_from_spot(mind: DrillMind, job: Job) -> list[int]:

@@ -24,6 +24,7 @@ def threats(mind: Mind, margin: int = 0) -> list[int]:
 
 
 def defend(mind: Mind) -> str | None:
+    """Heal when hurt, and strike the nearest hostile creature that is close."""
     now = mind.now
     if now["health"] <= 10 and now.can("cast_mend"):
         return "cast_mend"
@@ -44,6 +45,7 @@ def pursue(mind: Mind) -> str | None:
 
 
 def hunt(mind: Mind, limit: int = 6) -> str | None:
+    """Go for a passive creature within `limit` moves, for its rations or its achievement."""
     now = mind.now
     for cell in sorted(now.creatures, key=lambda cell: gap(now.cell, cell)):
         creature = CREATURES[now.creatures[cell]]
@@ -58,7 +60,8 @@ def hunt(mind: Mind, limit: int = 6) -> str | None:
 
 
 def strike(mind: Mind, cell: int, limit: int) -> str | None:
-    return _shot(mind, cell) or mind.atlas.face(cell, "interact", limit)
+    """Shoot the creature on `cell`, or walk at most `limit` moves to hit it."""
+    return _shot(mind, cell) or mind.maps.face(cell, "interact", limit)
 
 
 def _shot(mind: Mind, cell: int) -> str | None:
@@ -66,9 +69,7 @@ def _shot(mind: Mind, cell: int) -> str | None:
     step, reach = AHEAD[now.facing], gap(now.cell, cell)
     if not 1 < reach <= SHOT_RANGE or now.cell + reach * step != cell:
         return None
-    if any(
-        TILES[mind.atlas.tiles[between]].stops_shots for between in range(now.ahead, cell, step)
-    ):
+    if any(TILES[mind.maps.tiles[between]].stops_shots for between in range(now.ahead, cell, step)):
         return None
     creature = CREATURES[now.creatures[cell]]
     for shot in reversed(_SHOTS):

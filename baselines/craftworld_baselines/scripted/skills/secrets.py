@@ -11,11 +11,12 @@ from craftworld_baselines.scripted.percept import Job
 def attend(mind: Mind, job: Job) -> str | None:
     """Wait on the marked spot or, if a teammate already does, stand guard by it."""
     if any(mate.cell == job.spot for mate in mind.now.mates):
-        return "wait" if gap(mind.now.cell, job.spot) <= 2 else mind.atlas.approach(job.spot, 2)
-    return mind.atlas.go([job.spot])
+        return "wait" if gap(mind.now.cell, job.spot) <= 2 else mind.maps.approach(job.spot, 2)
+    return mind.maps.go([job.spot])
 
 
 def tell(mind: Mind) -> str:
+    """Signal the secret that this seat sees, and wait, as a knower must."""
     now = mind.now
     job = next(job for job in now.jobs if job.spot == now.cell)
     if not mind.muted:
@@ -40,7 +41,8 @@ def answer(mind: Mind, job: Job) -> str | None:
 
 
 def give_answer(mind: Mind, job: Job, choice: int) -> str | None:
+    """Enter the rune, or step onto the lane, numbered `choice` at the task `job`."""
     if job.rule.method == Method.RUNES:
-        return mind.atlas.face(job.cell, f"rune_{RUNES[choice - 1]}")
+        return mind.maps.face(job.cell, f"rune_{RUNES[choice - 1]}")
     last_firm = job.cell + choice * WIDTH + CODE_LENGTH.tight - job.goal + job.progress - 1
-    return "east" if mind.now.cell == last_firm else mind.atlas.go([last_firm])
+    return "east" if mind.now.cell == last_firm else mind.maps.go([last_firm])

@@ -16,6 +16,7 @@ _TRADE = {role: [g for g in _STOCK if GOODS[GOOD[g]].role == role] for role in R
 
 
 def sources(mind: Mind, *goods: str) -> tuple[str, ...]:
+    """Return the tiles that give any of `goods`, and that this seat's pick can break."""
     pick = mind.now["pick"]
     return tuple(tile.name for good in goods for tile in _SOURCES[good] if tile.pick <= pick)
 
@@ -30,8 +31,8 @@ def stock_up(mind: Mind) -> str | None:
     if leader.request and mind.alpha < _HOPELESS and GOODS[leader.request].name in _STOCK:
         asked = [GOODS[leader.request].name]
     for goods in filter(None, (asked, low)):
-        if cell := mind.atlas.find(sources(mind, *goods), 4, around=leader.cell):
-            return mind.atlas.face(cell, "interact", 6)
+        if cell := mind.maps.find(sources(mind, *goods), 4, around=leader.cell):
+            return mind.maps.face(cell, "interact", 6)
     return None
 
 
@@ -58,11 +59,12 @@ def _ask_for(mind: Mind, good: str) -> str | None:
 
 def _fetch(mind: Mind, good: str) -> str | None:
     """Go to a source. A teammate whose work it is will take over once it gets there."""
-    cell = mind.atlas.find(sources(mind, good))
-    return mind.atlas.face(cell, "interact") if cell else None
+    cell = mind.maps.find(sources(mind, good))
+    return mind.maps.face(cell, "interact") if cell else None
 
 
 def fill_requests(mind: Mind) -> str | None:
+    """Accept a swap, or give what the nearest teammate requests if it can be spared."""
     now = mind.now
     if now.can("accept") and now["ration"] > 1:
         return "accept"

@@ -9,8 +9,8 @@ from craftworld.rules.constants import SWORD_DAMAGE
 from craftworld.rules.creatures import BOSS
 from craftworld.rules.observation import Status
 from craftworld.rules.tasks import Method, Stage
-from craftworld_baselines.scripted.atlas import ANYWHERE
 from craftworld_baselines.scripted.grid import AHEAD, gap
+from craftworld_baselines.scripted.maps import ANYWHERE
 from craftworld_baselines.scripted.mind import Mind
 from craftworld_baselines.scripted.percept import Job, Mate
 from craftworld_baselines.scripted.search import FAR
@@ -27,7 +27,7 @@ _RETREAT = 4  # health
 
 def choose_near_task(mind: Mind) -> str | None:
     """Take on a task that is close by and costs nothing, before any errand."""
-    near = [job for job in mind.atlas.jobs.values() if gap(mind.now.cell, job.cell) <= 12]
+    near = [job for job in mind.maps.jobs.values() if gap(mind.now.cell, job.cell) <= 12]
     return _lead_to(mind, [job for job in near if not job.rule.cost], 18)
 
 
@@ -35,34 +35,36 @@ def tour_surface(mind: Mind) -> str | None:
     """Look over the surface and do its free tasks, which also shows where the iron is."""
     if mind.now.floor:
         return None
-    free = [job for job in mind.atlas.jobs.values() if not job.rule.cost]
+    free = [job for job in mind.maps.jobs.values() if not job.rule.cost]
     return _lead_to(mind, free, ANYWHERE) or survey(mind)
 
 
 def choose_task(mind: Mind) -> str | None:
-    return _lead_to(mind, list(mind.atlas.jobs.values()), ANYWHERE)
+    """Lead to the nearest known task that the team can do, free ones first."""
+    return _lead_to(mind, list(mind.maps.jobs.values()), ANYWHERE)
 
 
 def _lead_to(mind: Mind, known: list[Job], limit: int) -> str | None:
-    atlas = mind.atlas
+    maps = mind.maps
     jobs = [job for job in known if _is_doable(mind, job)]
     for job in sorted(
-        jobs, key=lambda job: (bool(job.rule.cost), atlas.cost_beside(job.cell, limit))
+        jobs, key=lambda job: (bool(job.rule.cost), maps.cost_beside(job.cell, limit))
     ):
-        if atlas.cost_beside(job.cell, limit) == FAR:
+        if maps.cost_beside(job.cell, limit) == FAR:
             continue
         if (action := _provision(mind, job)) == NO_SOURCE:
             _put_off(mind, job, 80)
             continue
-        if not action and gap(mind.now.cell, job.cell) <= 2 and atlas.cost_beside(job.cell) <= 6:
+        if not action and gap(mind.now.cell, job.cell) <= 2 and maps.cost_beside(job.cell) <= 6:
             mind.job, mind.job_end = job, job.cell
-        return action or atlas.face(job.cell, "wait")
+        return action or maps.face(job.cell, "wait")
     return None
 
 
 def open_chests(mind: Mind) -> str | None:
-    chest = mind.atlas.find(("chest",), 30)
-    return mind.atlas.face(chest, "interact") if chest and not is_overdue(mind) else None
+    """Open a chest that is not far, while there is time."""
+    chest = mind.maps.find(("chest",), 30)
+    return mind.maps.face(chest, "interact") if chest and not is_overdue(mind) else None
 
 
 def _is_doable(mind: Mind, job: Job) -> bool:
@@ -99,9 +101,9 @@ def _provision(mind: Mind, job: Job) -> str | None:
         return action
     if mind.is_timing(stocked):
         return None
-    source = mind.atlas.find(sources(mind, bulk))
+    source = mind.maps.find(sources(mind, bulk))
     if source and gap(mind.now.cell, source) > 2:
-        return mind.atlas.face(source, "wait")
+        return mind.maps.face(source, "wait")
     if mind.streak("lingering", 20) >= 4 * (cost[bulk] - mind.now[bulk]):
         mind.start_timer(stocked, 150)
     return "wait"
@@ -147,7 +149,7 @@ def keep_time(mind: Mind) -> str | None:
     if job.stage != Stage.ACTIVE or mind.job_end != job.cell:
         return None
     if job.rule.method == Method.HANDOVER:
-        return mind.atlas.face(job.cell, "interact")
+        return mind.maps.face(job.cell, "interact")
     return secrets.answer(mind, job)
 
 
@@ -173,13 +175,13 @@ def work(mind: Mind) -> str | None:
     if job.rule.creature:
         return strike(mind, job.cell, 24) if job.cell in now.creatures else None
     if job.rule.method == Method.SYNC:
-        return mind.atlas.face(job.cell, "wait")
+        return mind.maps.face(job.cell, "wait")
     if mind.job_end == job.cell:
-        return mind.atlas.face(
+        return mind.maps.face(
             job.cell, "wait" if job.rule.method == Method.HANDOVER else "interact"
         )
     if job.rule.method == Method.HANDOVER:
-        return mind.atlas.face(job.spot, "interact" if _finisher_is_ready(mind, job) else "wait")
+        return mind.maps.face(job.spot, "interact" if _finisher_is_ready(mind, job) else "wait")
     return secrets.attend(mind, job)
 
 
@@ -198,11 +200,12 @@ def back_off(mind: Mind) -> str | None:
             ring = (
                 job.cell + 3 * (step + other) for step in AHEAD for other in AHEAD if step + other
             )
-            return mind.atlas.go(ring, 16)
+            return mind.maps.go(ring, 16)
     return None
 
 
 def stays_on(mind: Mind, job: Job) -> bool:
+    """Return whether the leader keeps to `job`. If not, it is dropped or put off."""
     now = mind.now
     patience = PATIENCE * (4 if job.rule.creature else 1)
     if now.outcome == Outcome.POOL_SHORT or mind.streak(("at", job.key), 15) > patience:

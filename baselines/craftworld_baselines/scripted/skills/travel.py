@@ -21,19 +21,20 @@ def survey(mind: Mind) -> str | None:
     """Look at the middle of every plot."""
     if is_overdue(mind):
         return None
-    tiles = mind.atlas.tiles
-    return mind.atlas.go(cell for cell in PLOT_MIDDLES if tiles[cell] == UNSEEN)
+    tiles = mind.maps.tiles
+    return mind.maps.go(cell for cell in PLOT_MIDDLES if tiles[cell] == UNSEEN)
 
 
 def explore(mind: Mind) -> str | None:
     """Look at the plots, and then into every corner."""
     if action := survey(mind):
         return action
-    corner = mind.atlas.find(("dark",))
-    return mind.atlas.go([corner]) if corner else None
+    corner = mind.maps.find(("dark",))
+    return mind.maps.go([corner]) if corner else None
 
 
 def light_the_way(mind: Mind) -> str | None:
+    """Place a torch underground when most of the view is dark."""
     now = mind.now
     if now.floor and now.tiles.count(UNSEEN) > 70 and not mind.is_timing("torch"):
         mind.start_timer("torch", 15)
@@ -42,25 +43,26 @@ def light_the_way(mind: Mind) -> str | None:
 
 
 def descend(mind: Mind) -> str | None:
-    stairs = mind.atlas.find(("stairs_down",))
+    """Take the stairs down, once they are known and open."""
+    stairs = mind.maps.find(("stairs_down",))
     if not stairs:
         return None
-    return None if mind.now.kills_needed else mind.atlas.face(stairs, "interact")
+    return None if mind.now.kills_needed else mind.maps.face(stairs, "interact")
 
 
 def patrol(mind: Mind) -> str | None:
     """Roam from plot to plot, to meet the creatures that keep the stairs shut."""
     goal = PLOT_MIDDLES[mind.now.step // 40 * 7 % len(PLOT_MIDDLES)]
-    return mind.atlas.approach(goal, 3)
+    return mind.maps.approach(goal, 3)
 
 
 def seek(mind: Mind, mate: Mate) -> str | None:
     """Head for a teammate that is out of view."""
     if mate.bearing not in (Bearing.ABOVE, Bearing.BELOW):
         guess = mind.whereabouts[mate.seat]
-        return mind.atlas.approach(guess, 1) or mind.atlas.approach(guess, 3) or explore(mind)
-    stairs = mind.atlas.find(("stairs_up" if mate.bearing == Bearing.ABOVE else "stairs_down",))
-    return mind.atlas.face(stairs, "interact") if stairs else explore(mind)
+        return mind.maps.approach(guess, 1) or mind.maps.approach(guess, 3) or explore(mind)
+    stairs = mind.maps.find(("stairs_up" if mate.bearing == Bearing.ABOVE else "stairs_down",))
+    return mind.maps.face(stairs, "interact") if stairs else explore(mind)
 
 
 def wait_for_stragglers(mind: Mind) -> str | None:
@@ -85,9 +87,10 @@ def catch_up(mind: Mind) -> str | None:
 
 
 def follow(mind: Mind) -> str | None:
+    """Keep within two moves of the leader, and out of a teammate's way."""
     now, leader = mind.now, mind.leader
     if leader and leader.cell and gap(now.cell, leader.cell) > 2:
-        return mind.atlas.approach(leader.cell, 2)
+        return mind.maps.approach(leader.cell, 2)
     return make_way(mind)
 
 
@@ -100,4 +103,5 @@ def make_way(mind: Mind) -> str | None:
 
 
 def wander(mind: Mind) -> str:
+    """Step in a random direction."""
     return FACINGS[mind.rng.integers(len(FACINGS))]

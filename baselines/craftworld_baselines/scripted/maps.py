@@ -34,6 +34,7 @@ class FloorMaps:
         self._blocker = self._blocked_at = 0
 
     def update(self, observation: np.ndarray, now: Percept) -> None:
+        """Add what `observation` shows to the map. `now` is its readable form."""
         self._now, self._flooded = now, 0
         self.tiles, self.jobs = self._maps[now.floor], self._jobs[now.floor]
         search.remember(self.tiles, observation, now.cell)
@@ -65,6 +66,7 @@ class FloorMaps:
         return cost if cost <= limit else FAR
 
     def is_free(self, cell: int) -> bool:
+        """Return whether `cell` is known to be walkable, and nobody stands on it."""
         return TILES[self.tiles.item(cell)].walkable and not self._taken[cell]
 
     def find(self, tiles: tuple[str, ...], limit: int = ANYWHERE, around: int = 0) -> int:
@@ -77,6 +79,7 @@ class FloorMaps:
         return cell if cell and self.cost_beside(cell, limit) < FAR else 0
 
     def cost_beside(self, cell: int, limit: int = ANYWHERE) -> int:
+        """Like `cost`, for the nearest of the four cells beside `cell`."""
         return min(self.cost(cell + step, limit) for step in AHEAD)
 
     def go(self, cells: Iterable[int], limit: int = ANYWHERE) -> str | None:

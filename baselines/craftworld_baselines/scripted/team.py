@@ -1,0 +1,28 @@
+"""The scripted team as a member of a TEAM."""
+
+from craftworld.evaluation.players import Agent, FactoryPlayer, Seat
+from craftworld.rules.constants import CODE_LENGTH, RUNES, TRIES
+from craftworld_baselines.scripted.code import BRIEFING
+from craftworld_baselines.scripted.drill_player import scripted_agent
+from craftworld_baselines.scripted.player import Scripted
+
+_WORTH_A_GUESS = 0.05  # below this chance, a task's points do not pay for its time and wounds
+
+
+class ScriptedPlayer(FactoryPlayer):
+    """Muted, a wholly scripted team walks past the secrets that it could hardly guess.
+
+    Beside other partners it still takes its place at them, as they may want to try.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("scripted", scripted_agent, track="scripted", briefing=BRIEFING)
+
+    def agent(self, seat: Seat) -> Agent:
+        """Return a new agent for `seat`."""
+        agent, alpha = super().agent(seat), seat.settings.alpha
+        if isinstance(agent, Scripted) and agent.mind.muted:
+            own_kind = list(seat.briefings.values()) == [BRIEFING] * (seat.settings.num_agents - 1)
+            chance = TRIES.at(alpha) / len(RUNES) ** CODE_LENGTH.at(alpha)
+            agent.skips_secrets = own_kind and chance < _WORTH_A_GUESS
+        return agent

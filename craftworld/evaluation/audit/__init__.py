@@ -1,0 +1,54 @@
+"""The audit: checks that the scores measure coordination, and that part of it needs the channel."""
+
+from collections.abc import Callable, Sequence
+
+from craftworld.documents import Document
+from craftworld.evaluation.audit import drills, game
+from craftworld.evaluation.audit.ladder import Ladder, measured_ladder
+from craftworld.evaluation.audit.lines import Line
+from craftworld.evaluation.drills import Suite
+from craftworld.evaluation.summary import Summary
+from craftworld.settings import Settings
+
+
+class Audit(Document):
+    """Every check with its verdict, and the results on which they rest."""
+
+    passed: bool
+    lines: list[Line]
+    teams: dict[str, Summary]
+    drills: dict[str, Suite]
+    ladder: Ladder
+
+
+def episode_count(seeds: int, drill_seeds: int) -> int:
+    """Return how many episodes an audit plays on so many `seeds` and `drill_seeds`."""
+    return seeds * len(game.ENTRANTS) + drill_seeds * drills.EPISODES_A_SEED
+
+
+def run_audit(
+    settings: Settings,
+    seeds: Sequence[int],
+    drill_seeds: Sequence[int],
+    jobs: int | None = None,
+    progress: Callable[[], None] = lambda: None,
+) -> Audit:
+    """Play every team of the audit, and judge the results.
+
+    Args:
+        settings: the game's. The bounds are meant for `hard`.
+        seeds: the worlds that each team plays in the ordinary game.
+        drill_seeds: those that it plays in each drill.
+        jobs: how many episodes to play at once.
+        progress: is called as each episode ends.
+    """
+    suites = drills.play(settings, drill_seeds, jobs, progress)
+    teams, sprints = game.play(settings, seeds, jobs, progress)
+    lines = game.judge(teams) + drills.judge(suites)
+    return Audit(
+        passed=all(line.holds for line in lines),
+        lines=lines,
+        teams=teams,
+        drills=suites,
+        ladder=measured_ladder(teams, sprints, suites),
+    )
