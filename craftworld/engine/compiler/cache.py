@@ -87,7 +87,7 @@ class Cache(caching.FunctionCache):
         self._notice = notice
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Return the code kept for `signature` in numba's `context`, or None to have it compiled."""
+        """Return the code kept for `signature` in numba's `context`, or None if there is none."""
         try:
             compiled = super().load_overload(signature, context)
         except Exception:

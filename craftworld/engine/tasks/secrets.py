@@ -81,7 +81,7 @@ def answer(world: World, floor: Floor, task: Task, agent: Agent, choice: int) ->
 
 @noinline_kernel
 def fail_attempt(world: World, floor: Floor, task: Task) -> None:
-    """End the attempt at `task`, which loses its progress and a try. With none left it is sealed."""
+    """End the attempt at `task`. It loses its progress and a try, and with none left is sealed."""
     task.progress, task.secret = 0, 0
     task.tries -= 1
     task.stage = Stage.READY if task.tries else Stage.SEALED
