@@ -10,16 +10,18 @@ from craftworld.diagnosis.counts import EpisodeCounts
 from craftworld.diagnosis.deaths import Death
 from craftworld.diagnosis.history import History
 from craftworld.diagnosis.secrets import HEARD, UNKNOWN
-from craftworld.diagnosis.tasks import FAMILY_OF, REQUEST, RESCUE, UNANSWERED, moment_of
+from craftworld.diagnosis.tasks import FAMILY_OF, REQUEST, UNANSWERED, moment_of, tasks_that_matter
 from craftworld.replay.tries import FAILURES, Place, Result, Try
 from craftworld.rules import TASKS
-from craftworld.rules.drills import DRILL, DRILLS, Ending
+from craftworld.rules.drills import Ending
 from craftworld.rules.observation import Status
 
 TRIED, EPISODES, TURNS = "tried", "episodes", "turns"
 # What each fault is a share of, if not of its family's tasks that were tried
 UNITS = {
-    **dict.fromkeys((UNANSWERED, "untried", "out_of_time", "starved", "killed"), EPISODES),
+    **dict.fromkeys(
+        (UNANSWERED, "untried", "only_illegal", "out_of_time", "starved", "killed"), EPISODES
+    ),
     "illegal": TURNS,
 }
 _COMMON, _COMMON_OF_TURNS = 0.25, 0.1
@@ -37,7 +39,7 @@ def count_faults(
 
     `speech` says what the knower did before each answer, and `deaths` lists the episode's deaths.
     """
-    tasks = _tasks_that_matter(history)
+    tasks = tasks_that_matter(history)
     _blame_tasks(history, tasks, speech, counts)
     lapsed = counts.examples.get(("failed", REQUEST, UNANSWERED))
     if REQUEST in tasks and lapsed and not counts.counts["succeeded", REQUEST]:
@@ -55,17 +57,6 @@ def count_faults(
         if key[0] == "illegal":
             at = example.step, example.seat
             counts.add("fault", "illegal", "", count=counts.counts[key], at=at)
-
-
-def _tasks_that_matter(history: History) -> list[str]:
-    """In a drill, the tasks that happen to lie around its own earn nothing."""
-    name = history.record.settings.drill
-    if name is None:
-        return list(FAMILY_OF)
-    drill = DRILLS[DRILL[name]]
-    if drill.task in FAMILY_OF:
-        return [drill.task]
-    return [RESCUE if drill.starts_down else REQUEST]
 
 
 def _blame_tasks(
@@ -105,8 +96,11 @@ def _blame_idleness(history: History, tasks: list[str], counts: EpisodeCounts) -
             continue
         counts.add("chances", EPISODES, family)
         if not any(counts.counts["tried", task] for task in own):
-            first = min(((it.step, it.seat) for it in sightings), default=(record.steps, 0))
-            counts.add("fault", "untried", family, at=first)
+            examples = counts.examples.items()
+            masked = [it for key, it in examples if key[0] == "illegal" and key[3] in own]
+            moments = ((it.step, it.seat) for it in masked or sightings)
+            first = min(moments, default=(record.steps, 0))
+            counts.add("fault", "only_illegal" if masked else "untried", family, at=first)
         elif history.ending == Ending.OUT_OF_TIME and not any(
             key[0] == "failed" and key[1] in own for key in counts.counts
         ):

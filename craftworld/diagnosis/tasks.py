@@ -9,6 +9,7 @@ from craftworld.replay.tries import FAILURES, PLOT_LINES, Place, Result, Try
 from craftworld.rules import ACTION_ROWS, TASKS
 from craftworld.rules.actions import Effect, Outcome
 from craftworld.rules.constants import PLOTS_ACROSS
+from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.rules.observation import Status
 
 # The supply family has no tasks on the map, so these two stand in for them.
@@ -24,12 +25,26 @@ def moment_of(attempt: Try) -> tuple[int, int]:
     return attempt.step, attempt.seats[0]
 
 
+def tasks_that_matter(history: History) -> list[str]:
+    """Return the kinds of task that can earn anything in `history`: in a drill, only its own."""
+    name = history.record.settings.drill
+    if name is None:
+        return list(FAMILY_OF)
+    drill = DRILLS[DRILL[name]]
+    if drill.task in FAMILY_OF:
+        return [drill.task]
+    return [RESCUE if drill.starts_down else REQUEST]
+
+
 def count_tasks(history: History, counts: EpisodeCounts) -> None:
     """Add to `counts` the map's tasks in `history`, and the tries at them."""
     tried = {(it.place, it.task) for it in history.tries}
     finished = {(it.place, it.task) for it in history.tries if it.result == Result.FINISHED}
+    matter = tasks_that_matter(history)
     for (place, kind), at in _first_sightings(history.frames).items():
         name = TASKS[kind].name
+        if name not in matter and (place, kind) not in tried:
+            continue
         counts.add("seen", name, at=at)
         counts.add("tried" if (place, kind) in tried else "untried", name, at=at)
         counts.add("finished", name, count=(place, kind) in finished)
@@ -66,7 +81,7 @@ def count_rescues(history: History, counts: EpisodeCounts) -> None:
     for step, seat in np.argwhere(fallen).tolist():
         counts.add("seen", RESCUE, at=(step, seat))
         if revivals[step:, seat].any():
-            revived = step + 1 + revivals[step:, seat].argmax()
+            revived = step + 1 + int(revivals[step:, seat].argmax())
             for topic in ("tried", "finished", "succeeded"):
                 counts.add(topic, RESCUE, at=(revived, seat))
         else:
@@ -76,7 +91,7 @@ def count_rescues(history: History, counts: EpisodeCounts) -> None:
 def _count_marks(counts: EpisodeCounts, marks: np.ndarray, *key: str) -> None:
     """Count the marks among [steps, agents], whose first row is frame 1."""
     for row, seat in np.argwhere(marks)[:1].tolist():
-        counts.add(*key, count=np.count_nonzero(marks), at=(row + 1, seat))
+        counts.add(*key, count=int(marks.sum()), at=(row + 1, seat))
 
 
 def _first_sightings(frames: np.ndarray) -> dict[tuple[Place, int], tuple[int, int]]:

@@ -48,6 +48,7 @@ _FAULTS = {
     "garbled": "the knower spoke in time, but the channel scrambled it",
     "no_channel": "the answer was missed, with no channel that could carry it",
     "untried": "the team tried none",
+    "only_illegal": "the team worked them only when it could not: unready, or without the tool",
     "out_of_time": "the drill's steps ran out with no try failed",
     "starved": "hunger, thirst or exhaustion ended play",
     "killed": "wounds ended play",

@@ -244,7 +244,7 @@ def _may_hold_tries(before: np.ndarray, now: np.ndarray) -> np.ndarray:
     beside = (np.abs(seen["south"]) + np.abs(seen["east"]) == 1) & (seen["kind"] != 0)
     marked |= (outcome == Outcome.FUMBLED) & beside.any(axis=-1)
     marked |= (seen["stage"] == Stage.ACTIVE).any(axis=-1)
-    return marked.any(axis=1)
+    return np.asarray(marked.any(axis=1))
 
 
 def _agents(frame: np.ndarray) -> list[_Agent]:

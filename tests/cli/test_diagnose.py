@@ -8,8 +8,11 @@ from urllib.request import url2pathname
 
 import pytest
 
+from craftworld import Turn, evaluate, unpack
+from craftworld.evaluation.players import Paused
 from craftworld.replay import read_record, read_replay, write_witness
 from craftworld.replay.simulate import write_replay
+from tests.browser import browser, page  # noqa: F401
 from tests.cli.running import craftworld
 from tests.diagnosis import teams
 from tests.diagnosis.teams import played
@@ -41,9 +44,9 @@ def test_each_link_opens_a_written_trace_at_the_step_of_its_event(silent, tmp_pa
     example = run["findings"][0]["example"]
     address = urlsplit(example["trace"])
     assert address.fragment == f"step={example['step']}&agent={example['seat']}"
-    page = Path(url2pathname(address.path))
-    assert 'src="trace.js"' in page.read_text()
-    assert (page.parent / "trace.js").exists()
+    written = Path(url2pathname(address.path))
+    assert 'src="trace.js"' in written.read_text()
+    assert (written.parent / "trace.js").exists()
     events = read_replay(example["replay"]).events
     assert (example["step"], "failed", example["seat"]) in [it[:3] for it in events]
 
@@ -57,6 +60,34 @@ def test_an_ablation_has_a_diagnosis_for_each_condition(tmp_path):
     assert scrambled["settings"]["communication"] == "scrambled"
     assert "heard" not in scrambled["secrets"]
     assert 'src="../trace.js"' in next((tmp_path / "pages/full").iterdir()).read_text()
+
+
+def test_a_suite_s_drills_are_taken_together_under_each_condition(tmp_path):
+    flags = "--only", "well,warden", "--conditions", "none", "--out", tmp_path
+    assert craftworld("drills", "scripted", *SHORT, *flags).status == 0
+    full, muted = craftworld("diagnose", tmp_path, "--json").json["runs"]
+    assert (full["name"], muted["name"], muted["episodes"]) == ("full", "none", 4)
+    assert list(full["drills"]) == ["well", "warden"]
+    assert muted["drills"]["well"]["won"]["example"]["episode"] == "well/2000000000"
+    assert (full["findings"], [it["family"] for it in muted["findings"]]) == ([], ["information"])
+
+
+class Pausing:
+    def __init__(self, seat, settings, rng):
+        pass
+
+    async def act(self, observation, inbox):
+        if unpack(observation)["step"] == 7:
+            raise Paused("the allowance is spent")
+        return Turn("eat")
+
+
+def test_a_paused_run_is_diagnosed_as_far_as_it_went(tmp_path):
+    with pytest.raises(Paused):
+        evaluate(Pausing, episodes=1, jobs=1, out=tmp_path)
+    (run,) = craftworld("diagnose", tmp_path, "--json").json["runs"]
+    assert (run["unfinished"], run["steps"], run["illegal"]["count"]) == (1, 7, 21)
+    assert "1 episode (1 unfinished), 7 steps" in craftworld("diagnose", tmp_path).out
 
 
 def test_replays_of_different_settings_are_never_added_up(silent):
@@ -98,3 +129,12 @@ def test_mistakes_get_one_line(silent, tmp_path):
     replay = min(silent.rglob("*.replay"))
     replay.write_bytes(replay.read_bytes()[:200])
     assert f"{replay} is cut off" in craftworld("diagnose", silent).refusal
+
+
+@pytest.mark.slow
+def test_a_browser_follows_a_link_to_its_step(silent, tmp_path, page):  # noqa: F811
+    (run,) = craftworld("diagnose", tmp_path, "--traces", tmp_path / "pages", "--json").json["runs"]
+    example = run["findings"][0]["example"]
+    page.goto(example["trace"])
+    page.wait_for_selector(f'body[data-step="{example["step"]}"]')
+    assert "rune lock" in page.inner_text("body")

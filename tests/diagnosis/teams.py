@@ -53,6 +53,15 @@ class Dawdling(Sound):
         return Turn("wait") if Stage.ACTIVE in faces_task(seen)["stage"] else turn
 
 
+class Crankless(Sound):
+    """Never turns the crank, and now and then works the well regardless."""
+
+    def spoil(self, turn, seen):
+        if len(faces_task(seen)) and seen["step"] % 10 == 0:
+            return Turn("interact")
+        return Turn("wait") if turn.action == "interact" else turn
+
+
 class Wasteful(Sound):
     """Spends its stone on blocks, and builds as if it had not."""
 

@@ -16,7 +16,7 @@ from craftworld.replay.recorder import Recorder
 from craftworld.replay.simulate import make_replay, resimulate
 from craftworld.rules import ACTIONS, TASKS
 from craftworld.rules import constants as rule
-from craftworld.rules.drills import Ending
+from craftworld.rules.drills import DRILL, DRILLS, Ending
 from craftworld.rules.observation import Status, as_records
 from craftworld.settings import Settings
 from tests.diagnosis import teams
@@ -115,7 +115,11 @@ def assert_agrees_with_the_engine(record):
     assert (by_action, found.illegal.count) == (illegal, illegal.total())
     tasks = {name: it for name, it in found.tasks.items() if name != "rescue"}
     requests = tasks.pop("request", None)
-    assert {name: it.seen for name, it in tasks.items()} == Counter(it[0] for it in seen)
+    in_view = Counter(it[0] for it in seen)
+    own = [DRILLS[DRILL[record.settings.drill]].task] if record.settings.drill else in_view
+    for name in {*tasks, *in_view}:
+        counted, tried = (tasks[name].seen, tasks[name].tried) if name in tasks else (0, 0)
+        assert counted == (in_view[name] if name in own else tried)
     assert all(it.seen == it.tried + it.untried.count >= it.finished for it in tasks.values())
     assert posted == (requests.seen if requests else 0)
     if requests:

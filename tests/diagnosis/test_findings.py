@@ -20,6 +20,7 @@ def faults(records):
         (teams.Impatient, "boulder", {}, "too_few", "sync"),
         (teams.Impatient, "boulder", {"difficulty": "medium"}, "too_early", "sync"),
         (teams.Dawdling, "well", {}, "late", "handover"),
+        (teams.Crankless, "well", {}, "only_illegal", "handover"),
         (teams.Absent, "rune_lock", {}, "no_knower", "information"),
         (teams.Misreading, "warden", {}, "wrong", "information"),
         (teams.Silent, "rune_lock", {}, "silent", "information"),

@@ -170,7 +170,8 @@ def engine_tries(game, steps):
         floors = game.world.floors
         state = floors["tasks"].copy(), floors["creatures"]["health"][:, ELITE_SLOT].copy()
         if last:
-            changed = state[0] != last[0]
+            # A light wound to the king leaves its task's percent of progress as it was.
+            changed = (state[0] != last[0]) | (state[1] < last[1])[:, None]
             for place in map(tuple, np.argwhere(changed & (last[0]["kind"] != 0)).tolist()):
                 hurt = state[1][place[0]] < last[1][place[0]]
                 for result in _results(game, last[0][place], state[0][place], hurt):
