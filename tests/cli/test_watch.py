@@ -10,8 +10,9 @@ import imageio_ffmpeg
 import pygame
 from PIL import Image
 
-from craftworld import parallel_env
+from craftworld import evaluate, parallel_env
 from craftworld.errors import UserError
+from craftworld.evaluation.players import Paused
 from craftworld.replay import write_witness
 from tests.cli.running import craftworld
 from tests.viewer.episodes import Caller, played
@@ -91,6 +92,20 @@ def test_a_suites_page_comes_with_its_world_under_each_condition(folder, suite):
 )
 def test_an_episode_that_is_not_there_gets_one_line(suite, arguments, cause):
     assert cause in craftworld("watch", *arguments.split()).refusal
+
+
+class Pausing(Caller):
+    def act(self, observation, inbox):
+        if self.steps == 4:
+            raise Paused("out of credit")
+        return super().act(observation, inbox)
+
+
+def test_a_paused_run_can_be_watched(folder):
+    with pytest.raises(Paused):
+        evaluate(Pausing, episodes=1, jobs=1, out="paused")
+    assert craftworld("watch", "paused", "--export", "a.html").status == 0
+    assert "The recording stops at step 4" in (folder / "a.html").read_text("utf-8")
 
 
 def test_watching_never_loads_the_engine(folder):

@@ -132,6 +132,7 @@ def test_it_shows_what_was_heard(visit, communication, row, heard):
     assert (tab.evaluate(BUBBLE_PIXELS) > 100) == (communication != "none")
 
 
+@pytest.mark.slow
 def test_a_long_list_can_be_walked_to_its_end(visit):
     replay = played(Caller, 200, communication="noise")
     tab = visit(replay, "#events=all")
