@@ -21,6 +21,7 @@ COMMANDS = {
     "ablate": "craftworld.cli.evaluate:ablate",
     "drills": "craftworld.cli.drills:drills",
     "compare": "craftworld.cli.compare:compare",
+    "crossplay": "craftworld.cli.crossplay:crossplay",
     "verify": "craftworld.cli.verify:verify",
     "diagnose": "craftworld.cli.diagnose:diagnose",
     "watch": "craftworld.cli.watch:watch",

@@ -1,7 +1,8 @@
 """`craftworld drills`."""
 
 import inspect
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -16,31 +17,38 @@ Only = Annotated[
 ]
 
 
-class SuiteSettings(NamedTuple):
-    """The game's settings without a drill, and the level of the drills."""
+def changed_settings_flags(**changes: dict[str, Any]) -> Callable[..., dict[str, Any]]:
+    """Return the settings' flags for `with_flags`, which then hands over their raw values.
 
-    settings: Settings
-    level: int
+    `changes` gives some of them, by name, another `default` or `annotation`.
+    """
+
+    def flags(**given: Any) -> dict[str, Any]:
+        return given
+
+    usual = inspect.signature(settings_flags).parameters
+    changed = [flag.replace(**changes.get(name, {})) for name, flag in usual.items()]
+    flags.__signature__ = inspect.Signature(changed)  # type: ignore[attr-defined]
+    return flags
 
 
-def suite_flags(**given: Any) -> SuiteSettings:
-    """The flags of the game's settings, with `hard` as the default difficulty."""
+def suite_settings(given: dict[str, Any]) -> tuple[Settings, int]:
+    """Return the suite's settings, which name no drill, and its level, from the `given` flags."""
     if given["drill"]:
         raise UserError(f"the suite sets the drill itself: use --only {given['drill']}")
-    level = given["drill_level"]
-    return SuiteSettings(settings_flags(**given | {"drill_level": DEFAULT_DRILL_LEVEL}), level)
+    return settings_flags(**given | {"drill_level": DEFAULT_DRILL_LEVEL}), given["drill_level"]
 
 
-_flags = dict(inspect.signature(settings_flags).parameters)
-_flags["difficulty"] = _flags["difficulty"].replace(default="hard")
-_flags["drill"] = _flags["drill"].replace(annotation=Annotated[str | None, Option(hidden=True)])
-suite_flags.__signature__ = inspect.Signature(list(_flags.values()))  # type: ignore[attr-defined]
-
-
-@with_flags(game=suite_flags, options=team_flags)
+@with_flags(
+    game=changed_settings_flags(
+        difficulty={"default": "hard"},
+        drill={"annotation": Annotated[str | None, Option(hidden=True)]},
+    ),
+    options=team_flags,
+)
 def drills(
     team: TeamName,
-    game: SuiteSettings,
+    game: dict[str, Any],
     options: dict[str, Any],
     only: Only = None,
     conditions: Annotated[
@@ -60,24 +68,25 @@ def drills(
     from craftworld.evaluation.drills import drill_arms, run_drills
     from craftworld.evaluation.run import seed_range
 
+    settings, level = suite_settings(game)
     seeds = seed_range(seed, episodes)
     players = load_team(team, None if dry_run else out, options, batch)
     chosen, ablations = names_in(only), names_in(conditions) or []
-    arms = drill_arms(players, game.settings, chosen, ablations, game.level)
+    arms = drill_arms(players, settings, chosen, ablations, level)
     if dry_run:
         preview.print_drills_preview(arms, seeds, json)
         return
     with playing(episodes * len(arms), json) as advance:
         suite = run_drills(
             players,
-            game.settings,
+            settings,
             seeds,
             chosen,
             ablations,
             players.context.out,
             jobs,
             advance,
-            level=game.level,
+            level=level,
         )
     if json:
         print_json(suite.to_json())

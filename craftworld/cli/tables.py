@@ -93,7 +93,7 @@ def print_drills(columns: Mapping[str, ConditionScores], seeds: int) -> None:
 
     def add(label: str, figures: Sequence[Interval], decimals: int = 0) -> None:
         cells = [figure_text(it, decimals) for it in figures[: len(scores)]]
-        cells += [_difference(it, seeds, decimals) for it in figures[len(scores) :]]
+        cells += [difference_text(it, seeds, decimals) for it in figures[len(scores) :]]
         grid.add_row(label, *cells)
 
     add("Drill score", [it.score for it in (*scores, *paired)], decimals=1)
@@ -146,7 +146,7 @@ def _print_columns(columns: Mapping[str, Summary], differences: Mapping[str, Int
 
     def add(label: str, cells: list[str], key: str = "") -> None:
         if key in differences:
-            cells.append(_difference(differences[key], count))
+            cells.append(difference_text(differences[key], count))
         grid.add_row(label, *cells)
 
     if summaries[0].success:
@@ -158,7 +158,7 @@ def _print_columns(columns: Mapping[str, Summary], differences: Mapping[str, Int
             add(f"Lost: {ending.replace('_', ' ')}", shares)
     else:
         for measure in MEASURES:
-            cells = [figure_text(getattr(it.scores, measure)) for it in summaries]
+            cells = [_score_text(getattr(it.scores, measure), count) for it in summaries]
             add(measure.capitalize(), cells, measure)
         grid.add_section()
         for family in summaries[0].families:
@@ -203,7 +203,12 @@ def figure_text(interval: Interval, decimals: int = 1, *, signed: bool = False) 
     return text.split()[0] if interval.low == interval.high else text
 
 
-def _difference(interval: Interval, episodes: int, decimals: int = 1) -> str:
+def _score_text(score: Interval, episodes: int) -> str:
+    return figure_text(score) if episodes == 1 else interval_text(score)
+
+
+def difference_text(interval: Interval, episodes: int, decimals: int = 1) -> str:
+    """Return a paired difference over this many `episodes`, with a * if it is significant."""
     mark = " *" if significant(interval, episodes) else "  "
     return figure_text(interval, decimals, signed=True) + mark
 
@@ -211,6 +216,7 @@ def _difference(interval: Interval, episodes: int, decimals: int = 1) -> str:
 def _print_marks_note(episodes: int) -> None:
     if episodes >= FEWEST_EPISODES:
         stdout.print("Differences are paired by world; * marks an interval that excludes zero.")
+        stdout.print("A difference that is the same in every world has no interval, and no *.")
     elif episodes > 1:
         stdout.print(
             f"Differences are paired by world; a * takes {FEWEST_EPISODES} or more worlds."
@@ -221,9 +227,6 @@ def _print_notes(*summaries: Summary) -> None:
     count, won = len(summaries[0].episodes), [it.success for it in summaries if it.success]
     _print_interval_note("Percent of episodes" if won else "Percent of the points on offer", count)
     _print_unanimity_note(won, count)
-    scores = (score for summary in summaries for _, score in summary.scores)
-    if count > 1 and not won and any(score.low == score.high for score in scores):
-        stdout.print(f"A score with no interval was the same in all {count} worlds.")
     seats = Settings.of().num_agents
     if any(summary.settings.num_agents != seats for summary in summaries):
         stdout.print(f"Scores are defined for {seats} agents, so these do not compare with others.")

@@ -199,14 +199,15 @@ def _claimed(
     if out is None:
         yield None
         return
-    fingerprints = [player.fingerprint() for player in team.players]
     # A drill's prompt names its limit, so there a new limit would mean new calls.
     is_drill = any(episodes.arm.settings.drill for episodes in kept.values())
     unwilling = (it for it in team.players if not it.extendable or (is_drill and it.journalled))
     fixed = next((player.name for player in unwilling), None)
-    claim = functools.partial(ResultFolder, fingerprints=fingerprints, extends=True)
+    claim = functools.partial(ResultFolder, extends=True)
     with ExitStack() as stack:
-        top = stack.enter_context(claim(out, identity, fixed_by=fixed))
+        top = stack.enter_context(
+            claim(out, identity, fingerprint=team.fingerprint, fixed_by=fixed)
+        )
         # A study's runs share one client, whose counts belong in the study's own folder.
         is_own = team.context.out in (None, out)
         stack.enter_context(top.noting_usage(team.context.usage if is_own else dict))

@@ -8,9 +8,11 @@ from pydantic import ValidationError
 
 from craftworld.documents import first_difference
 from craftworld.errors import UserError, first_fault
+from craftworld.evaluation.crossplay import MAX_TEAMS, Cell, Crossplay, cell_name, cells
 from craftworld.evaluation.drills import Suite
 from craftworld.evaluation.folder import (
     ABLATION,
+    CROSSPLAY,
     DRILLS,
     condition_folders,
     condition_name,
@@ -26,10 +28,12 @@ from craftworld.replay.verify import Mismatch, verify_file
 
 
 def verify_results(path: Path, on_episode: Callable[[], None] = lambda: None) -> list[Summary]:
-    """Verify the folder of an `eval`, an `ablate` or a `drills`, and return its summaries.
+    """Verify the folder of an `eval`, `ablate`, `drills` or `crossplay`, and return its summaries.
 
     `on_episode` is called after each episode.
     """
+    if (path / CROSSPLAY).exists():
+        return _verify_crossplay(path, on_episode)
     if (path / DRILLS).exists() or drill_folders(path):
         return _verify_drills(path, on_episode)
     folders = condition_folders(path)
@@ -40,6 +44,30 @@ def verify_results(path: Path, on_episode: Callable[[], None] = lambda: None) ->
         raise unfinished(path)
     _verify_ablation(path / ABLATION, summaries)
     return list(summaries.values())
+
+
+def _verify_crossplay(path: Path, on_episode: Callable[[], None]) -> list[Summary]:
+    stored = read_document(Crossplay, path / CROSSPLAY)
+    if not 2 <= len(stored.teams) <= MAX_TEAMS:
+        raise Mismatch(f"{path / CROSSPLAY}: it should name 2 to {MAX_TEAMS} teams")
+    summaries = []
+    results: dict[Cell, Summary | Suite] = {}
+    for cell in cells(len(stored.teams)):
+        if not (folder := path / cell_name(cell)).is_dir():
+            raise Mismatch(f"{folder} is missing")
+        if stored.drills:
+            summaries += _verify_drills(folder, on_episode)
+            results[cell] = read_document(Suite, folder / DRILLS)
+        else:
+            summaries.append(_verify_folder(folder, on_episode))
+            results[cell] = summaries[-1]
+    try:
+        recomputed = Crossplay.of(stored.teams, results)
+    except UserError as error:
+        raise Mismatch(f"{path}: {error}") from None
+    if difference := first_difference(stored.to_json(), recomputed.to_json()):
+        raise Mismatch(f"{path / CROSSPLAY}: {difference} as the episodes give")
+    return summaries
 
 
 def _verify_drills(path: Path, on_episode: Callable[[], None]) -> list[Summary]:

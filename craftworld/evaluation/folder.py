@@ -20,7 +20,7 @@ from craftworld.replay.replay import EARLIER, find_replays
 from craftworld.rules.drills import DRILL
 
 RUN, SUMMARY, ABLATION, USAGE = "run.json", "summary.json", "ablation.json", "usage.json"
-STUDY, DRILLS, PARTIAL = "study.json", "drills.json", "partial.json"
+STUDY, DRILLS, CROSSPLAY, PARTIAL = "study.json", "drills.json", "crossplay.json", "partial.json"
 RESULT_FILES = {"eval": SUMMARY, "ablate": ABLATION, "drills": DRILLS}  # by command
 _MAX_JSON_BYTES = 64 * MB
 _LOCK = ".lock"
@@ -33,7 +33,7 @@ class Run(Document):
 
     identity: dict[str, Any]
     first_max_steps: int | None = None  # the limit that it began with, once that has been raised
-    fingerprints: list[str] | None = None  # each player's, if any has one
+    fingerprints: list[str] | None = None  # the team's, as the run began and as it last stopped
 
 
 class Usage(Document):
@@ -50,7 +50,7 @@ class ResultFolder:
         path: Path,
         identity: Mapping[str, Any],
         *,
-        fingerprints: Sequence[str] = (),
+        fingerprint: Callable[[], str] = str,
         extends: bool = False,
         fixed_by: str | None = None,
         first_max_steps: int | None = None,
@@ -59,7 +59,7 @@ class ResultFolder:
         Args:
             path: the folder, which is made if need be.
             identity: all that decides the results, as JSON values.
-            fingerprints: each player's `fingerprint()`.
+            fingerprint: returns a hash of what else decides how the team plays, or "".
             extends: whether `settings.max_steps` in the identity may be raised.
             fixed_by: the name of a player that refuses that all the same.
             first_max_steps: the first limit of the run that this folder is part of.
@@ -67,7 +67,7 @@ class ResultFolder:
         self.path = Path(path).absolute()
         self.first_max_steps = first_max_steps
         self._identity = json.loads(json.dumps(identity))
-        self._fingerprints = list(fingerprints) if any(fingerprints) else None
+        self._fingerprint, self._fingerprints = fingerprint, [fingerprint()]
         self._extends, self._fixed_by = extends, fixed_by
         self._lock = FileLock(self.path / _LOCK, blocking=False)
 
@@ -89,7 +89,13 @@ class ResultFolder:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._lock.release()
+        try:
+            # What an agent changes as it plays, such as a log that it appends to, is no edit.
+            if (latest := self._fingerprint()) not in self._fingerprints:
+                self._fingerprints[1:] = [latest]
+                self._write_run()
+        finally:
+            self._lock.release()
 
     @contextmanager
     def noting_usage(self, usage: Callable[[], Mapping[str, Any]]) -> Iterator[None]:
@@ -112,12 +118,15 @@ class ResultFolder:
                 self._resume(stored)
         elif any((self.path / name).exists() for name in (*RESULT_FILES.values(), USAGE)):
             raise UserError(f"{self.path} holds results but no {RUN} to resume: change --out")
+        self._write_run()
+
+    def _write_run(self) -> None:
         run = Run(
             identity=self._identity,
             first_max_steps=self.first_max_steps,
-            fingerprints=self._fingerprints,
+            fingerprints=self._fingerprints if any(self._fingerprints) else None,
         )
-        write_json(path, run.to_json())
+        write_json(self.path / RUN, run.to_json())
 
     def _resume(self, stored: Run) -> None:
         identity, old, new = (
@@ -129,7 +138,8 @@ class ResultFolder:
         if is_raised:
             identity = identity | {"settings": identity["settings"] | {"max_steps": new}}
         difference = first_difference(identity, self._identity)
-        if not difference and stored.fingerprints not in (None, self._fingerprints):
+        known = stored.fingerprints or self._fingerprints  # release 1.0 stored none
+        if not difference and self._fingerprints[0] not in known:
             difference = "agent had other code, or held other values"
         if difference:
             raise UserError(
@@ -141,6 +151,7 @@ class ResultFolder:
                 f"{self.path} cannot be extended, as {self._fixed_by} would play its first steps "
                 f"anew: keep --max-steps {old}, or change --out"
             )
+        self._fingerprints = list(known)
         first = stored.first_max_steps or (old if is_raised else None)
         self.first_max_steps = self.first_max_steps or first
 
@@ -219,6 +230,8 @@ def read_summary(path: Path) -> Summary:
                 raise UserError(f"{path} is an ablation: name a condition, as in {conditions[0]}")
             if drill_folders(path):
                 raise UserError(f"{path} is a drill suite: name a drill, as in DIR/full/DRILL")
+            if (path / CROSSPLAY).exists():
+                raise UserError(f"{path} is cross-play: name a pairing, as in DIR/1-with-2")
             if (path / STUDY).exists():
                 raise UserError(f"{path} is a study: only solo-gap's DIR/CONDITION holds episodes")
             if (path / RUN).exists():

@@ -54,7 +54,7 @@ def read_statistics(agent: object, name: str, warned: set[str]) -> Statistics:
         given = getattr(agent, "statistics", {})
         given = given() if callable(given) else given
     except (Exception, SystemExit) as error:
-        warn(f"statistics() raised {short(error)}, so none are kept")
+        warn(f"statistics() raised {type(error).__name__} ({error!s:.80}), so none are kept")
         return {}
     if not isinstance(given, Mapping):
         warn("statistics() should return a dict of numbers, so none are kept")

@@ -24,11 +24,16 @@ def looks_importable(name: str) -> bool:
 
 def import_player(name: str) -> Player:
     """Return the player of the agent or policy that `name` points at."""
-    return factory_player(import_object(name), name, _import(name.rpartition(":")[0]))
+    module, found = _find(name)
+    return factory_player(found, name, module)
 
 
 def import_object(name: str) -> Any:
     """Return what `file.py:name` or `package.module:name` points at."""
+    return _find(name)[1]
+
+
+def _find(name: str) -> tuple[ModuleType, Any]:
     if name.endswith(".py"):
         raise UserError(f"name the class or function too, as in {name}:MyAgent")
     source, _, attribute = name.rpartition(":")
@@ -37,7 +42,7 @@ def import_object(name: str) -> Any:
         offered = [key for key, value in vars(module).items() if callable(value)]
         remedy = suggestion(attribute, offered) if offered else "define it there"
         raise UserError(f"{source} has no {attribute!r}: {remedy}")
-    return getattr(module, attribute)
+    return module, getattr(module, attribute)
 
 
 def factory_player(

@@ -58,6 +58,16 @@ class Team:
         """Whether playing an unfinished episode again is free for every player that waits."""
         return all(player.journalled for player in self.players if player.concurrent)
 
+    @property
+    def can_batch(self) -> bool:
+        """Whether it has a batched policy, and no player that waits on I/O."""
+        waits = self.concurrent or self.sequential
+        return not waits and any(hasattr(player, "batch_policy") for player in self.players)
+
+    def fingerprint(self) -> str:
+        """Return the players' fingerprints as one text, which is empty if none has any."""
+        return "".join(player.fingerprint() for player in self.players)
+
     def seated(self, num_agents: int) -> tuple[Player, ...]:
         """Return the player of each of `num_agents` seats."""
         if len(self.players) == 1:
@@ -89,12 +99,13 @@ class Team:
             return self
         if not is_integer(size) or not 1 <= size <= MAX_BATCH:
             raise UserError(f"bad batch {size!r}: use a whole number from 1 to {MAX_BATCH}")
-        able = {
-            it: BatchedPlayer(it, int(size)) for it in self.players if hasattr(it, "batch_policy")
-        }
-        if not able or self.concurrent or self.sequential:
-            cause = "has a player that waits on I/O" if able else "has no batched policy"
-            raise UserError(f"{self.name} {cause}: leave out --batch")
+        if not self.can_batch:
+            raise UserError(
+                f"{self.name} cannot be batched, which takes a trained or batched policy and no "
+                "player that waits on I/O: leave out --batch"
+            )
+        policies = (it for it in dict.fromkeys(self.players) if hasattr(it, "batch_policy"))
+        able = {player: BatchedPlayer(player, int(size)) for player in policies}
         players = [able.get(player, player) for player in self.players]
         team = self._changed(players, players)
         team.batch = int(size)

@@ -86,7 +86,7 @@ def find_replays(path: Path) -> list[Path]:
     path = Path(path)
     if path.is_file():
         return [path]
-    places = ("", "episodes/", "*/episodes/", "*/*/episodes/")
+    places = ("", "episodes/", "*/episodes/", "*/*/episodes/", "*-with-*/*/*/episodes/")
     found = (
         replay
         for place in places

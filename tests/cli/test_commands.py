@@ -1,11 +1,14 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
+from craftworld.cli import COMMANDS
 from craftworld.rules import FAMILIES
 from tests.cli.running import craftworld
 from tests.replay.tampering import set_byte
@@ -287,3 +290,45 @@ def test_help_loads_nothing_heavy():
     shown = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert shown.stderr.splitlines()[-1] == "set()"
     assert all(name in shown.stdout for name in ("eval", "ablate", "verify", "compare"))
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, "study maze", "train", "submit", "leaderboard", ""])
+def test_help_shows_no_type_beside_a_switch(command):
+    shown = craftworld(*command.split(), "--help")
+    assert "--help" in shown.out and "<bool>" not in shown.out
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "eval random --out PATH",
+        "eval PATH.py:Agent",
+        "drills random --out PATH",
+        "compare PATH PATH",
+        "verify PATH",
+        "watch PATH",
+        "submit PATH",
+    ],
+)
+def test_a_path_that_is_too_long_gets_one_line(arguments):
+    assert craftworld(*arguments.replace("PATH", "p" * 300).split()).refusal.startswith("error: ")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("arguments", ["--version", "eval --help", "compare FULL FULL --json"])
+def test_output_to_a_full_disk_gets_one_line(arguments, made):
+    words = [made[0] / "full" if word == "FULL" else word for word in arguments.split()]
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, "-m", "craftworld", *words]
+        shown = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (shown.returncode, shown.stderr.count("\n")) == (2, 1)
+    assert "No space left" in shown.stderr
+
+
+def test_the_table_shows_illegal_actions_among_the_seats_that_count_them(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from tests.evaluation.agents import Chatty\n"
+        "class Mine(Chatty): statistics = {'calls': 8, 'parsed': 8, 'illegal_actions': 2}"
+    )
+    table = craftworld("eval", f"{tmp_path}/mine.py:Mine,{CHATTY},random", *SMALL).out
+    assert re.search(r"Parse rate +98\.5% *\n Illegal actions +25\.0%", table)

@@ -3,7 +3,10 @@
 import asyncio
 import os
 
+import numpy as np
+
 from craftworld.evaluation.teams import RandomAgent
+from craftworld.rules.observation import action_mask
 from craftworld.turn import Turn
 
 
@@ -34,6 +37,18 @@ class AsyncChatty(Chatty):
 class ReportsProcess(RandomAgent):
     def statistics(self):
         return {"process": os.getpid()}
+
+
+class RandomPolicy:
+    """A batched policy. It signals how many steps its memory has counted."""
+
+    def initial_memory(self, rows):
+        return np.zeros(rows, int)
+
+    def act(self, observations, memory, rng):
+        mask = action_mask(observations)
+        actions = (rng.random(mask.shape) * mask).argmax(axis=1)
+        return np.column_stack([actions, memory % 16]), memory + 1
 
 
 def always(turn):

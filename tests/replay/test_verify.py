@@ -133,6 +133,7 @@ def test_a_damaged_replay_is_refused_or_holds_the_same_episode(content, record, 
         (lambda path: rewrite(path, "frames/0", lambda it: it[:-1]), "frames of steps 0 to"),
         (lambda path: set_byte(path, "frames/0", 0, lambda _: 250), "frames of steps 0 to"),
         (lambda path: rewrite(path, "inboxes/0.json", lambda _: b"[[1,9,0,0]]"), "corrupt"),
+        (lambda path: rewrite(path, "inboxes/0.json", lambda it: it + b"]"), "corrupt"),
     ],
 )
 def test_a_bad_file_gets_its_cause(path, damage, cause):
@@ -159,3 +160,16 @@ def test_a_member_that_lies_about_its_size_is_not_inflated():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 1_000_000
+
+
+@pytest.mark.parametrize("row", [b'[1,0,1,""],', b"[],", b"[", b" "])
+def test_a_huge_inbox_is_refused_without_being_parsed(path, row):
+    rewrite(path, "inboxes/0.json", lambda _: b"[" + row * 1_000_000 + b"[]]")
+    tracemalloc.start()
+    try:
+        with pytest.raises(UserError, match="corrupt"):
+            read_replay(path).frame(0)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 3 * len(row) * 1_000_000 + 10_000_000

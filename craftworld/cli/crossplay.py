@@ -1,0 +1,127 @@
+"""`craftworld crossplay`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from craftworld.cli.drills import Only, changed_settings_flags, suite_settings
+from craftworld.cli.evaluate import EPISODES, names_in, playing
+from craftworld.cli.flags import Jobs, Json, Out, Seed, settings_flags, team_flags, with_flags
+from craftworld.cli.output import agents_on_stderr, print_json, stdout, table
+from craftworld.errors import UserError
+from craftworld.evaluation.players import Context
+from craftworld.evaluation.teams import Team
+from craftworld.printable import escaped
+from craftworld.settings import DEFAULT_DRILL_LEVEL, DRILL_NAMES
+
+if TYPE_CHECKING:
+    from craftworld.evaluation.crossplay import Crossplay
+
+_Difficulty = Annotated[
+    str | None,
+    Option(
+        metavar="LEVEL",
+        help="As for `eval`. Default: hard for the drill suite, and otherwise medium.",
+        rich_help_panel="Settings",
+    ),
+]
+_TITLES = {
+    "coordination": "Coordination",
+    "total": "Total",
+    "success": "Success",
+    "score": "Drill score",
+}
+_COLUMN_WIDTH = 22
+
+
+@with_flags(
+    game=changed_settings_flags(difficulty={"annotation": _Difficulty, "default": None}),
+    options=team_flags,
+)
+def crossplay(
+    teams: Annotated[
+        list[str], Argument(metavar="TEAM", help="Two or more players, each named as for `eval`.")
+    ],
+    game: dict[str, Any],
+    options: dict[str, Any],
+    drills: Annotated[bool, Option("--drills", help="Play the drill suite.")] = False,
+    only: Only = None,
+    episodes: Annotated[
+        int | None,
+        Option(metavar="N", help="Worlds for each pairing. Default: 20, or 10 in the suite."),
+    ] = None,
+    seed: Seed = None,
+    out: Out = None,
+    jobs: Jobs = None,
+    batch: Annotated[
+        int, Option(min=0, metavar="N", help="Worlds that policies play side by side; 0 for none.")
+    ] = 250,
+    json: Json = False,
+) -> None:
+    """Seat each team's player with each other team, and show the matrix of scores."""
+    from craftworld.evaluation.crossplay import run_crossplay
+    from craftworld.evaluation.drills import SUITE_SEEDS
+    from craftworld.evaluation.run import seed_range
+
+    if any("," in name for name in teams):
+        raise UserError("cross-play mixes the teams itself: put spaces between them, not commas")
+    game = {flag: value for flag, value in game.items() if flag != "difficulty" or value}
+    if drills or only is not None:
+        settings, level = suite_settings({"difficulty": "hard"} | game)
+        suite, usual = names_in(only) or list(DRILL_NAMES), len(SUITE_SEEDS)
+    else:
+        settings, level, suite, usual = settings_flags(**game), DEFAULT_DRILL_LEVEL, None, EPISODES
+    seeds = seed_range(seed, usual if episodes is None else episodes)
+    with agents_on_stderr():
+        players = Team(teams, Context(out, options))
+    total = len(teams) ** 2 * len(seeds) * (len(set(suite)) if suite else 1)
+    with playing(total, json) as advance:
+        result = run_crossplay(
+            players,
+            settings,
+            seeds,
+            suite,
+            players.context.out,
+            jobs,
+            advance,
+            level=level,
+            batch=batch or None,
+        )
+    if json:
+        print_json(result.to_json())
+    else:
+        _print(result)
+
+
+def _print(result: "Crossplay") -> None:
+    from craftworld.cli.tables import difference_text, figure_text, settings_text
+    from craftworld.evaluation.statistics import FEWEST_EPISODES
+    from craftworld.evaluation.summary import seeds_text
+
+    suite = f", {len(result.drills)} drills at level {result.level}" if result.drills else ""
+    worlds = f"each pairing in {seeds_text(result.seeds)}"
+    stdout.print(f"Cross-play: {settings_text(result.settings)}{suite}; {worlds}", soft_wrap=True)
+    places = range(len(result.teams))
+    for place, name in enumerate(result.teams, 1):
+        stdout.print(escaped(f"Team {place} is {name}"), soft_wrap=True)
+    across = max(1, stdout.width // _COLUMN_WIDTH)  # a wider matrix goes on below
+    for measure, matrix in result.measures.items():
+        if measure not in _TITLES:
+            continue
+        for hosts in (places[start : start + across] for start in places[::across]):
+            grid = table(_TITLES[measure], *(f"with team {host + 1}" for host in hosts))
+            for guest, row in enumerate(matrix.cells, 1):
+                grid.add_row(f"team {guest}", *(figure_text(row[host]) for host in hosts))
+            stdout.print(grid)
+        stdout.print(
+            f"Self-play {figure_text(matrix.self_play)}, mixed {figure_text(matrix.cross_play)}, "
+            f"gap {difference_text(matrix.gap, len(result.seeds)).strip()}",
+            soft_wrap=True,
+        )
+    stdout.print(
+        "\nThe row's team has seat 0, and the column's has the others. Figures are percents with "
+        "95% bootstrap intervals; one with no interval was the same in every world. The gap is "
+        "paired by world; * marks an interval that excludes zero."
+    )
+    if len(result.seeds) < FEWEST_EPISODES:
+        stdout.print("With so few episodes the intervals are much too narrow: play 20 or more.")

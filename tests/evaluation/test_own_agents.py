@@ -1,0 +1,185 @@
+"""What a user's own agent may do without spoiling the run."""
+
+import asyncio
+import functools
+import json
+import os
+import subprocess
+import sys
+
+import joblib
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import craftworld
+from craftworld.errors import UserError
+from craftworld.evaluation.checking import verify_results
+from craftworld.evaluation.episode import Episode
+from craftworld.evaluation.fingerprint import fingerprint
+from craftworld.evaluation.summary import summarise
+from craftworld.evaluation.teams import RandomAgent, Team
+from craftworld.replay.simulate import make_replay
+from craftworld.settings import Settings
+from tests.cli.running import craftworld as command
+from tests.evaluation.agents import AsyncChatty, always
+
+TINY = {"episodes": 2, "max_steps": 2, "jobs": 1}
+CELL = """
+import functools, random
+LIMITS = {"patience": 3}
+def helper(): return "wait"
+class Base:
+    def __init__(self, seat, settings, rng, bias=0): pass
+class Agent(Base):
+    words = {"north", "south", "east"}
+    def act(self, observation, inbox, spare=1):
+        return helper() if LIMITS["patience"] > 2 and random else "north"
+team = functools.partial(Agent, bias=1)
+"""
+
+
+def notebook(source):
+    names = {"__name__": "a notebook"}
+    exec(compile(source, "<cell>", "exec"), names)
+    return names["team"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('else "north"', 'else "south"'),
+        ("> 2", "< 2"),
+        ('"wait"', '"east"'),
+        (": 3}", ": 1}"),
+        ("bias=1", "bias=2"),
+        ("bias=0): pass", "bias=0): self.x = 1"),
+        ('"east"}', '"west"}'),
+        ("spare=1", "spare=2"),
+    ],
+)
+def test_an_edited_agent_with_no_file_cannot_resume(tmp_path, old, new):
+    first = craftworld.evaluate(notebook(CELL), out=tmp_path, **TINY)
+    assert craftworld.evaluate(notebook("# moved\n" + CELL), out=tmp_path, **TINY) == first
+    with pytest.raises(UserError, match="agent had other code"):
+        craftworld.evaluate(notebook(CELL.replace(old, new)), out=tmp_path, **TINY)
+
+
+def test_an_agent_s_own_log_is_no_edit(tmp_path):
+    source = CELL.replace("def helper(): return", "LOG = []\ndef helper(): return LOG.append(1) or")
+    agent = notebook(source)
+    for episodes, team in enumerate([agent, agent, notebook(source)], 1):
+        assert craftworld.evaluate(team, out=tmp_path, **TINY | {"episodes": episodes}).seeds
+
+
+def test_values_that_a_factory_holds_are_fingerprinted():
+    weights = [functools.partial(RandomAgent, np.full(3000, it)) for it in (1, 1, 2)]
+    for same, again, other in ([always(1), always(1), always(2)], weights):
+        assert fingerprint(same) == fingerprint(again) != fingerprint(other)
+
+
+@pytest.mark.slow
+def test_a_class_in_main_plays_in_workers_and_resumes_in_another_process(tmp_path):
+    code = CELL + (
+        "import craftworld, sys\n"
+        "craftworld.evaluate(Agent, episodes=3, max_steps=2, jobs=2, out=sys.argv[1])"
+    )
+    (tmp_path / "script.py").write_text(code)
+    for out, how in (("a", ["script.py"]), ("b", ["-c", code]), ("b", ["-c", code])):
+        subprocess.run([sys.executable, *how, out], cwd=tmp_path, check=True)
+
+
+def test_sys_exit_is_an_error_wherever_an_agent_calls_it(tmp_path):
+    class Leaves(RandomAgent):
+        def act(self, observation, inbox):
+            sys.exit()
+
+    class LeavesLater(RandomAgent):
+        async def act(self, observation, inbox):
+            await asyncio.sleep(0)
+            sys.exit(0)
+
+    for team in (Leaves, LeavesLater, lambda *seat: sys.exit("bye")):
+        with pytest.raises(UserError, match=r"called sys\.exit"):
+            craftworld.evaluate(team, **TINY)
+    (tmp_path / "script.py").write_text("import sys\nsys.exit()")
+    assert "SystemExit" in command("eval", f"{tmp_path}/script.py:Agent").refusal
+
+
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_an_agent_may_change_the_working_directory(tmp_path, monkeypatch, jobs):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "first.py").write_text(
+        "import os\nfrom tests.evaluation.agents import Chatty\nos.chdir('inner')"
+    )
+    (tmp_path / "second.py").write_text("from tests.evaluation.agents import Chatty")
+    team, small = "first.py:Chatty,second.py:Chatty,random", ("--episodes", 3, "--max-steps", 2)
+    assert command("ablate", team, *small, "--jobs", jobs, "--out", "out").status == 0
+    assert len(verify_results(tmp_path / "out")) == 2
+    assert not list((tmp_path / "inner").iterdir())
+
+
+def test_a_subprocess_s_output_goes_to_stderr(tmp_path, capfd):
+    (tmp_path / "loud.py").write_text(
+        "import os\nfrom tests.evaluation.agents import Chatty\n"
+        "def loud(*seat): return os.system('echo child') or Chatty(*seat)"
+    )
+    assert (
+        command("eval", f"{tmp_path}/loud.py:loud", "--episodes", 1, "--max-steps", 1).status == 0
+    )
+    os.write(1, b"after")
+    shown = capfd.readouterr()
+    assert (shown.out, shown.err.split()) == ("after", ["child"] * 3)
+
+
+def counting(counts):
+    return type("Counting", (RandomAgent,), {"statistics": counts})
+
+
+VALUES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
+NAMES = st.sampled_from(["calls", "parsed", "parse_rate", "cost", "\ud800", "k" * 600_000, 3])
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.dictionaries(NAMES, VALUES | st.just(10**18)) | VALUES | st.lists(VALUES, max_size=2))
+def test_any_statistics_leave_a_readable_replay_and_a_true_rate(counts):
+    record = Episode(Team.parse(counting(lambda _: counts)), Settings.of(max_steps=1), 1).play()
+    summary = summarise([make_replay(record).record])
+    assert 0 <= summary.statistics.get("parse_rate", 0) <= 1
+    json.dumps(summary.to_json(), allow_nan=False)
+
+
+def test_bad_statistics_get_one_warning_and_good_ones_are_kept(caplog):
+    given = {"calls": np.int64(1), "parsed": 5, "loss": float("nan"), "mean": np.array(0.5)}
+    counts = craftworld.evaluate(counting(given), **TINY).statistics
+    assert counts == {"calls": 6, "parsed": None, "loss": None, "mean": 3.0}
+    assert craftworld.evaluate(counting(lambda _: 1 / 0), **TINY).statistics == {}
+    assert len(caplog.messages) == 3
+    assert "ZeroDivisionError" in caplog.messages[2]
+
+
+@pytest.mark.slow
+def test_a_tensor_of_one_number_is_an_action():
+    torch = pytest.importorskip("torch")
+    turn = craftworld.Turn(torch.tensor([0.0, 1, 2, 9]).argmax(), torch.tensor(2))
+    record = Episode(Team.parse(always(turn)), Settings.of(max_steps=1), 1).play()
+    assert record.turns(0)[0] == craftworld.Turn(3, 2)
+    for bad in (torch.tensor(1.0), torch.tensor(True)):
+        with pytest.raises(UserError, match="bad action"):
+            craftworld.evaluate(always(bad), **TINY)
+
+
+def test_jobs_never_start_more_workers_than_cores(monkeypatch):
+    asked = []
+
+    def in_this_process(n_jobs, **_):
+        asked.append(n_jobs)
+        return lambda calls: (function(*arguments) for function, arguments, _ in calls)
+
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 3)
+    monkeypatch.setattr(joblib, "Parallel", in_this_process)
+    for team in ("random", AsyncChatty):
+        assert len(craftworld.evaluate(team, episodes=9, max_steps=1, jobs=10**8).episodes) == 9
+    assert asked == [3]
