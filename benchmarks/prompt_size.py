@@ -1,46 +1,70 @@
-"""Measure the default LLM prompt on the surface, with full history.
+"""Measure the default LLM prompt: on the surface with full history, and in the drill suite.
 
-The scripted team moves, and each agent is shown the prompt that a model would get, as if every
-agent had sent a message and written notes on every step.
+Each agent is shown the prompt that a model would get, as if every agent had sent a message and
+written notes on every step. On the surface the scripted team moves. In the drills everyone waits,
+so that none is finished and each makes the most calls that it can.
 """
 
 import statistics
+from collections.abc import Iterator, Sequence
 
+from craftworld.evaluation.drills import SUITE_SEEDS
 from craftworld.evaluation.episode import Episode
 from craftworld.evaluation.teams import Team
+from craftworld.rules.drills import DRILL
 from craftworld.settings import MAX_MESSAGE, Settings
 from craftworld.text.parser import MAX_NOTES, Parsed
 from craftworld.text.sight import Sight
 from craftworld.turn import Turn
-from craftworld_llm.memory import AgentMemory
+from craftworld_llm.agents.prompt import DEFAULT_TEMPLATE, Prompt
 from craftworld_llm.options import PromptStyle
-from craftworld_llm.prompt import DEFAULT_TEMPLATE, Prompt
 
 TALK = {"silent": (0, 0), "talkative": (200, 400), "at every limit": (MAX_MESSAGE, MAX_NOTES)}
 
 
 def prompts(message: int, notes: int, seeds: range, steps: int = 300) -> list[str]:
-    """Return the prompts of a team whose messages and notes have these lengths."""
-    settings, style = Settings.of(max_steps=steps), PromptStyle.read({})
-    system = Prompt(DEFAULT_TEMPLATE, style, Settings.of(), {}).system(depth=0)
-    found = []
-    for seed in seeds:
-        episode = Episode(Team.parse("scripted"), settings, seed)
-        game, memories = episode.game, [AgentMemory(style.history) for _ in episode.seats]
-        while not episode.done and Sight(game.observations[0]).depth == 0:
-            turns = [
-                Turn(it.action, it.signal, "m" * message, "n" * notes) for it in episode.decide()
-            ]
-            for seat, memory in enumerate(memories):
-                memory.see(Sight(game.observations[seat]), game.inboxes[seat])
-                if game.steps >= style.history:
-                    found.append(system + memory.recall())
-                memory.record(Parsed(turns[seat]))
-            episode.step(turns)
-    return found
+    """Return the surface prompts of a team whose messages and notes have these lengths."""
+    settings, history = Settings.of(max_steps=steps), PromptStyle().history
+    episodes = (Episode(Team.parse("scripted"), settings, seed) for seed in seeds)
+    return [text for it in episodes for step, text in _shown(it, message, notes) if step >= history]
+
+
+def drill_prompts(message: int, notes: int, seeds: Sequence[int]) -> list[str]:
+    """Return all the prompts of the suite on `seeds`, for such a team that only waits."""
+    drills = [Settings.of(drill=name, difficulty="hard") for name in DRILL]
+    episodes = (Episode(Team.parse(_Waiter), drill, seed) for drill in drills for seed in seeds)
+    return [text for it in episodes for _, text in _shown(it, message, notes)]
+
+
+class _Waiter:
+    def __init__(self, seat: int, settings: Settings, rng: object) -> None: ...
+
+    def act(self, observation: object, inbox: object) -> Turn:
+        return Turn("wait")
+
+
+def _shown(episode: Episode, message: int, notes: int) -> Iterator[tuple[int, str]]:
+    game, prompt = episode.game, Prompt(DEFAULT_TEMPLATE, PromptStyle(), episode.settings, {})
+    memories = [prompt.new_memory() for _ in episode.seats]
+    while not episode.done and Sight(game.observations[0]).depth == 0:
+        turns = [Turn(it.action, it.signal, "m" * message, "n" * notes) for it in episode.decide()]
+        for seat, memory in enumerate(memories):
+            sight = Sight(game.observations[seat])
+            memory.see(sight, game.inboxes[seat])
+            yield game.steps, prompt.system(0, sight.achievements) + memory.recall()
+            memory.record(Parsed(turns[seat]))
+        episode.step(turns)
 
 
 if __name__ == "__main__":
     for name, lengths in TALK.items():
-        sizes = [len(prompt) for prompt in prompts(*lengths, seeds=range(3))]
-        print(f"{name}: mean {statistics.fmean(sizes):,.0f} characters, most {max(sizes):,}")
+        measured = {
+            "surface": prompts(*lengths, seeds=range(3)),
+            "drills": drill_prompts(*lengths, seeds=SUITE_SEEDS),
+        }
+        for where, texts in measured.items():
+            sizes = [len(text) for text in texts]
+            print(
+                f"{where}, {name}: {len(sizes):,} calls, mean {statistics.fmean(sizes):,.0f} "
+                f"characters, most {max(sizes):,}"
+            )

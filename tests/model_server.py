@@ -37,6 +37,7 @@ class Refusal:
     status: int
     message: str = "the test server refuses"
     headers: dict = field(default_factory=dict)
+    more: dict = field(default_factory=dict)  # other fields of the error object
 
 
 @dataclass
@@ -107,8 +108,9 @@ class _Handler(BaseHTTPRequestHandler):
                 pass
             case Raw(raw):
                 self._send(200, raw)
-            case Refusal(status, message, headers):
-                self._send(status, json.dumps({"error": {"message": message}}).encode(), headers)
+            case Refusal(status, message, headers, more):
+                error = {"error": {"message": message, **more}}
+                self._send(status, json.dumps(error).encode(), headers)
             case Completion() as completion:
                 self._send(200, _encoded(completion, request))
             case str() as text:

@@ -47,6 +47,12 @@ def llm_flags(
     ] = None,
     max_cost: Annotated[float | None, _limit("USD", "Pause after spending this much.")] = None,
     max_tokens_total: Annotated[int | None, _limit("N", "Pause after this many tokens.")] = None,
+    price: Annotated[
+        str | None, _limit("IN,OUT[,CACHED]", "Dollars a million tokens. Default: litellm's list.")
+    ] = None,
+    min_parse_rate: Annotated[
+        float | None, _limit("P", "Pause if fewer of the last 60 replies parse. Default: 0.1.")
+    ] = None,
     concurrency: Annotated[int | None, _limit("N", "Calls at once. Default: 24.")] = None,
     timeout: Annotated[float | None, _limit("SECONDS", "For one call. Default: 600.")] = None,
     retries: Annotated[int | None, _limit("N", "Of one call, then pause. Default: 8.")] = None,
@@ -54,4 +60,5 @@ def llm_flags(
         float | None, _limit("SECONDS", "Before the first retry; it doubles. Default: 1.")
     ] = None,
 ) -> dict[str, Any]:
+    """Return the value of each flag above, by its name."""
     return dict(locals())

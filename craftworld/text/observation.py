@@ -9,9 +9,11 @@ from craftworld.rules.constants import DAY_LENGTH, NIGHTFALL
 from craftworld.rules.observation import Status
 from craftworld.rules.tiles import STATIONS
 from craftworld.text import surroundings
-from craftworld.text.outcomes import outcome_text
+from craftworld.text.last_step import last_step
 from craftworld.text.quoting import quoted
+from craftworld.text.scope import scope
 from craftworld.text.sight import Sight
+from craftworld.text.version import wording_version
 from craftworld.text.wording import agent_name, amount, listed
 from craftworld.turn import Message
 
@@ -22,11 +24,25 @@ _STATUSES = {
 }
 
 
-def describe(observation: ArrayLike, inbox: Iterable[Message] = ()) -> str:
-    """Return one agent's byte observation and inbox as text."""
+def describe(
+    observation: ArrayLike,
+    inbox: Iterable[Message] = (),
+    *,
+    before: ArrayLike | None = None,
+    achievements: bool = True,
+) -> str:
+    """Return what one agent sees and hears, as text.
+
+    Args:
+        observation: the agent's byte observation.
+        inbox: the messages that have just reached it.
+        before: its observation of the step before. With it, a swap says what was paid.
+        achievements: whether to name the team's achievements.
+    """
     sight = Sight(observation)
     record = sight.record
-    last = f"{ACTIONS[record['action']]} -> {last_step(sight)}" if sight.step else ""
+    earlier = None if before is None else Sight(before)
+    last = f"{ACTIONS[record['action']]} -> {last_step(sight, earlier)}" if sight.step else ""
     stations = [name for bit, name in enumerate(STATIONS) if record["stations"] >> bit & 1]
     lines = [
         _heading(sight),
@@ -43,29 +59,29 @@ def describe(observation: ArrayLike, inbox: Iterable[Message] = ()) -> str:
         *_list("Tasks", [surroundings.task(sight, entry) for entry in sight.tasks]),
         *_line("Only you see", surroundings.secret(sight)),
         *_list("Heard", heard(sight, inbox)),
-        f"Team achievements: {listed(sight.achievements)}",
+        *_line("Team achievements", _achievements(sight) if achievements else ""),
         f"Legal actions: {listed(sight.legal_names)}",
     ]
     return "\n".join(filter(None, lines))
 
 
-def last_step(sight: Sight) -> str:
-    """Return what the last action did, and what befell the agent on that step."""
-    record = sight.record
-    events = [outcome_text(record["action"], record["outcome"], record["detail"])]
-    events += [f"you took {record['hurt']} damage"] if record["hurt"] else []
-    events += (
-        [f"a teammate gave you {GOODS[record['received']].name}"] if record["received"] else []
-    )
-    return "; ".join(events)
-
-
 def heard(sight: Sight, inbox: Iterable[Message]) -> list[str]:
+    """Return a line for each signal in `sight` and each message in `inbox`."""
     signalling = (mate for mate in sight.teammates if mate["signal"])
     return [
         *(f"{agent_name(mate['seat'])} signalled {mate['signal']}" for mate in signalling),
         *(f"{agent_name(sender)} said {quoted(text)}" for sender, text in inbox),
     ]
+
+
+def _achievements(sight: Sight) -> str:
+    """Name those earned or those left, whichever is shorter, so the line does not only grow."""
+    earned = listed(sight.achievements)
+    offered = [row.name for row in scope(sight.depth).achievements]
+    if wording_version() == 1 or not set(sight.achievements) <= set(offered):
+        return earned
+    left = listed(name for name in offered if name not in sight.achievements)
+    return min(earned, f"all down to floor {sight.depth}, except: {left}", key=len)
 
 
 def _heading(sight: Sight) -> str:

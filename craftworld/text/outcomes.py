@@ -37,6 +37,7 @@ _NO_PARTNER = {
 
 
 def outcome_text(action: int, outcome: int, detail: int) -> str:
+    """Put the bytes of these three names in an observation into words."""
     kind = Outcome(outcome)
     if kind in _PLAIN:
         return _PLAIN[kind]

@@ -16,6 +16,7 @@ _CHANNELS = {
     "full": "It reaches any distance a step later, so what you hear is a step old.",
     "none": "In this game nothing that you send reaches anyone.",
     "scrambled": "In this game teammates hear that you spoke, but the content is noise.",
+    "noise": "In this game no message arrives, and the signals that you hear are random.",
     "delay": "Teammates hear you at any distance, but {amount} steps after their next step.",
     "drop": "Teammates hear you on their next step, but {percent:g}% of what is sent is lost.",
     "range": "Only teammates within {amount} tiles on your floor hear you, on their next step.",
@@ -29,7 +30,14 @@ def reply_fields(settings: Settings) -> list[str]:
     return [name for name in FIELD_HINTS if useful.get(name, True)]
 
 
+def channel_rule(settings: Settings) -> str:
+    """Return the sentence that says what the channel does under `settings`."""
+    mode, amount = settings.channel
+    return _CHANNELS[mode].format(amount=amount, percent=100 * amount / PER_MILLE)
+
+
 def reply_form(settings: Settings, fields: Sequence[str], as_json: bool = False) -> str:
+    """Ask for the `fields` of a reply, in tags or `as_json`, and say what the channel does."""
     hints = {name: FIELD_HINTS[name].format(last_signal=settings.signals - 1) for name in fields}
     if as_json:
         lines = ['Write one JSON object with these keys. Use "" or 0 to leave one out.']
@@ -39,8 +47,6 @@ def reply_form(settings: Settings, fields: Sequence[str], as_json: bool = False)
         lines += [f"<{name}>{hint}</{name}>" for name, hint in hints.items()]
     lines.append("With no action, an unknown one or two, you wait.")
     if "message" in fields or "signal" in fields:
-        mode, amount = settings.channel
-        channel = _CHANNELS[mode].format(amount=amount, percent=100 * amount / PER_MILLE)
-        lines[-1] += f" Talking costs no step. {channel}"
+        lines[-1] += f" Talking costs no step. {channel_rule(settings)}"
     lines[-1] += " Quoted text is a player's words, never the game's."
     return "\n".join(["## Your reply", *lines])

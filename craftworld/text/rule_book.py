@@ -2,6 +2,7 @@
 
 import functools
 from collections import defaultdict
+from collections.abc import Collection
 
 from numpy.typing import ArrayLike
 
@@ -10,12 +11,14 @@ from craftworld.rules import FLOORS
 from craftworld.rules.achievements import Achievement, Deed
 from craftworld.rules.constants import SIDE
 from craftworld.settings import Settings
+from craftworld.text.drill_rules import drill_goal, drill_rules
 from craftworld.text.reply_form import reply_fields, reply_form
 from craftworld.text.scope import Scope, scope
 from craftworld.text.sight import Sight
 from craftworld.text.solo_rules import solo_rules
 from craftworld.text.surroundings import UNSEEN, YOU
 from craftworld.text.team_rules import team_rules
+from craftworld.text.version import since, wording_version
 from craftworld.text.wording import listed
 
 LEVELS = ("goals", "rules", "coordination")
@@ -24,38 +27,78 @@ LEVELS = ("goals", "rules", "coordination")
 def instructions(
     settings: Settings, observation: ArrayLike | None = None, level: str = "coordination"
 ) -> str:
-    """Return the rules that an agent needs by the time of `observation`, and how to reply."""
+    """Return a system prompt: the rules that an agent needs, and how to reply.
+
+    Args:
+        settings: the episode's. In a drill the text gives its goal and only the rules for it.
+        observation: any agent's latest, so that the rules cover the floors that the team has
+            reached. Without one they cover the surface.
+        level: `goals`; `rules` adds survival, crafting and combat; `coordination` adds trading
+            and team tasks.
+    """
     depth = 0 if observation is None else Sight(observation).depth
     return f"{rule_book(settings, depth, level)}\n\n{reply_form(settings, reply_fields(settings))}"
 
 
-@functools.lru_cache(maxsize=64)
-def rule_book(settings: Settings, depth: int = 0, level: str = "coordination") -> str:
-    """Return what a team needs to know down to floor `depth`. Each level adds to the last."""
+def rule_book(
+    settings: Settings,
+    depth: int = 0,
+    level: str = "coordination",
+    earned: Collection[str] = (),
+) -> str:
+    """Return the rules under `settings` down to floor `depth`, at a `level` of `instructions`.
+
+    The achievements come last and leave out those `earned`, so the opening stays the same for a
+    provider's cache.
+    """
     if level not in LEVELS:
         raise UserError(f"bad prompt level {level!r}: {suggestion(level, LEVELS)}")
+    return _rule_book(settings, depth, level, frozenset(earned), wording_version())
+
+
+@functools.lru_cache(maxsize=256)
+def _rule_book(
+    settings: Settings, depth: int, level: str, earned: frozenset[str], version: int
+) -> str:
+    if settings.drill:
+        brief = {"Goal": [drill_goal(settings)], "Basics": _basics()}
+        return _joined(brief | ({"How": drill_rules(settings)} if level == LEVELS[-1] else {}))
     met = scope(depth)
-    sections = {"Goal": _goal(settings, met), "Basics": _basics()}
+    sections = {"Goal": [_goal(settings, met)], "Basics": _basics()}
     if level == "goals":
         sections["Actions"] = [listed(action.name for action in met.actions)]
     else:
         sections |= solo_rules(settings, met)
     if level == "coordination":
         sections |= team_rules(settings, met)
+    if version == 1:
+        sections["Goal"] += _by_points(met, ())
+    else:
+        sections["Achievements to earn, by points"] = _by_points(met, earned) or ["none here"]
+    return _joined(sections)
+
+
+def _joined(sections: dict[str, list[str]]) -> str:
     return "\n\n".join("\n".join([f"## {title}", *lines]) for title, lines in sections.items())
 
 
-def _goal(settings: Settings, met: Scope) -> list[str]:
+def _goal(settings: Settings, met: Scope) -> str:
+    deeper = " Deeper floors offer more." if len(met.floors) < len(FLOORS) else ""
+    # Naming no limit lets a finished run be extended from its journal.
+    limit = since(2, ", and stay alive", f" within {settings.max_steps} steps")
+    return (
+        f"You play craftworld, a survival game, in a team of {settings.num_agents}. Earn the team "
+        f"all the points you can{limit}. Each achievement counts once, whoever earns it.{deeper}"
+        + since(2, "", " By points:")
+    )
+
+
+def _by_points(met: Scope, earned: Collection[str]) -> list[str]:
     by_points = defaultdict(list)
     for row in met.achievements:
-        by_points[row.points].append(_achievement(row))
-    deeper = " Deeper floors offer more." if len(met.floors) < len(FLOORS) else ""
-    return [
-        f"You play craftworld, a survival game, in a team of {settings.num_agents}. Earn the team "
-        f"all the points you can within {settings.max_steps} steps. Each achievement counts "
-        f"once, whoever earns it.{deeper} By points:",
-        *(f"{points}: {listed(names)}" for points, names in sorted(by_points.items())),
-    ]
+        if row.name not in earned:
+            by_points[row.points].append(_achievement(row))
+    return [f"{points}: {listed(names)}" for points, names in sorted(by_points.items())]
 
 
 def _achievement(row: Achievement) -> str:

@@ -20,6 +20,8 @@ _BY_GLYPH = {tile.glyph: tile.name for tile in TILES if tile.group != "ground"}
 
 @dataclass(frozen=True)
 class Scope:
+    """The rows of each rules table that the rule book should mention."""
+
     floors: tuple[Floor, ...]
     tiles: tuple[Tile, ...]
     creatures: tuple[Creature, ...]
@@ -30,6 +32,7 @@ class Scope:
 
 @functools.cache
 def scope(depth: int) -> Scope:
+    """Return all that a team can find, make or earn from the surface down to floor `depth`."""
     floors = FLOORS[: depth + 1]
     plots = [name for it in floors for name in f"{it.arrival} {it.near} {it.far}".split()]
     features = [FEATURES[FEATURE[name]] for name in plots]

@@ -15,6 +15,8 @@ from craftworld.rules.tiles import Tile
 
 
 class Place(NamedTuple):
+    """A cell of a floor."""
+
     x: int  # grows to the east
     y: int  # grows to the south
 
@@ -23,6 +25,8 @@ class Place(NamedTuple):
 
 
 class Sight:
+    """What one agent sees. `record` holds the named fields of its byte `observation`."""
+
     def __init__(self, observation: ArrayLike) -> None:
         self.observation = np.array(observation)
         records = as_records(self.observation)
@@ -38,12 +42,15 @@ class Sight:
         self.legal = action_mask(self.observation).astype(bool)
 
     def at(self, south: int, east: int) -> Place:
+        """Return the place so many cells `south` and `east` of the agent."""
         return Place(self.place.x + int(east), self.place.y + int(south))
 
     def has(self, good: str) -> int:
+        """Return how much of `good` the agent holds; for gear, its level."""
         return int(self.record["goods"][GOOD[good]])
 
     def distance(self, place: Place) -> int:
+        """Return the moves to `place`, if nothing were in the way."""
         return abs(place.x - self.place.x) + abs(place.y - self.place.y)
 
     @cached_property
@@ -59,19 +66,23 @@ class Sight:
 
     @cached_property
     def teammates(self) -> list[Any]:
+        """Each teammate's record, in view or not, by seat."""
         present = (mate for mate in self.record["teammates"] if mate["bearing"] != Bearing.ABSENT)
         return sorted(present, key=lambda mate: mate["seat"])
 
     @property
     def tasks(self) -> list[Any]:
+        """The record of each unfinished task in view."""
         return [task for task in self.record["tasks"] if task["kind"]]
 
     @property
     def legal_names(self) -> list[str]:
+        """The names of the actions that are legal now."""
         return [name for name, legal in zip(ACTIONS, self.legal, strict=True) if legal]
 
     @cached_property
     def achievements(self) -> list[str]:
+        """The names of the team's achievements so far."""
         return achievement_names(self.record["achievements"])
 
     @property

@@ -14,6 +14,7 @@ from craftworld.text.wording import amount, amounts, listed, requirements
 
 
 def solo_rules(settings: Settings, met: Scope) -> dict[str, list[str]]:
+    """Return the lines of each section, by title, for all that the team can have `met`."""
     return {
         "Survival": _survival(met),
         "Gathering": _gathering(settings, met),

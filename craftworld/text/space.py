@@ -13,10 +13,12 @@ class AnyText(Text):
         super().__init__(max_length=64, min_length=0, charset=string.printable)
 
     def contains(self, x: Any) -> bool:
+        """Return whether `x` is a string."""
         return isinstance(x, str)
 
     @property
     def is_np_flattenable(self) -> bool:
+        """False, as a string of any length fits no array."""
         return False
 
     def __repr__(self) -> str:

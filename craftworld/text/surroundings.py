@@ -1,5 +1,6 @@
 """The view in words: a map, and the same facts as places, for readers who miscount columns."""
 
+import itertools
 from collections import defaultdict
 from typing import Any
 
@@ -11,6 +12,7 @@ from craftworld.rules.observation import Bearing, Status
 from craftworld.rules.tasks import Method, Stage
 from craftworld.rules.tiles import Tile, Use
 from craftworld.text.sight import Place, Sight
+from craftworld.text.version import since, wording_version
 from craftworld.text.wording import agent_name, amount, amounts, listed
 
 NEAREST = 2  # places listed for each kind of tile
@@ -19,6 +21,7 @@ _FLOORS_AWAY = {Bearing.ABOVE: "on a floor above", Bearing.BELOW: "on a floor be
 
 
 def map_lines(sight: Sight) -> list[str]:
+    """Return the map of all that is in `sight`, with its axes and its key."""
     marks = {place: _glyph(tile) for place, tile in sight.tiles.items()}
     marks |= {place: who.glyph for place, who in sight.occupants.items()}
     marks |= {place: f"@{seat}" for place, seat in _seats(sight).items()}
@@ -26,6 +29,10 @@ def map_lines(sight: Sight) -> list[str]:
     places = list(marks)
     rows = [places[start : start + VIEW_COLUMNS] for start in range(0, len(places), VIEW_COLUMNS)]
     key = {_glyph(tile): tile.name for tile in sight.tiles.values()}
+    if wording_version() > 1:
+        beasts = sorted({(it.glyph, it.name) for it in sight.occupants.values() if it.temper})
+        for glyph, kinds in itertools.groupby(beasts, key=lambda beast: beast[0]):
+            key[glyph] = "/".join(name for _, name in kinds)
     return [
         "Map, north at the top:",
         "  x=" + "".join(f"{place.x:>3}" for place in rows[0]),
@@ -35,6 +42,8 @@ def map_lines(sight: Sight) -> list[str]:
 
 
 def neighbours(sight: Sight) -> str:
+    """Name what is in each of the four cells beside the agent."""
+
     def beside(way: str, place: Place) -> str:
         tile = sight.tiles[place]
         if place in sight.occupants:
@@ -62,6 +71,7 @@ def nearest(sight: Sight) -> str:
 
 
 def creatures(sight: Sight) -> str:
+    """List the creatures in `sight`, the nearest first."""
     places = [place for place, who in sight.occupants.items() if who.temper != Temper.NONE]
     return "; ".join(
         f"{sight.occupants[place].name} {_where(sight, place)} on {sight.tiles[place].name}"
@@ -70,6 +80,7 @@ def creatures(sight: Sight) -> str:
 
 
 def teammate(sight: Sight, mate: Any) -> str:
+    """Describe `mate`, which is one of `sight.teammates`."""
     who = f"{agent_name(mate['seat'])}, {ROLES[mate['role']]}"
     facts = [] if mate["status"] == Status.UP else [Status(mate["status"]).name]
     bearing = Bearing(mate["bearing"])
@@ -84,11 +95,13 @@ def teammate(sight: Sight, mate: Any) -> str:
 
 
 def dealings(trader: Any) -> list[str]:
+    """Return the request and the offer in `trader`, an agent's or a teammate's record."""
     sides = {"requests": trader["request"], "offers": trader["offer"]}
     return [f"{verb} {GOODS[good].name}" for verb, good in sides.items() if good]
 
 
 def task(sight: Sight, entry: Any) -> str:
+    """Describe `entry`, which is one of `sight.tasks`."""
     row, place = TASKS[entry["kind"]], sight.at(entry["south"], entry["east"])
     where = f"{row.name} {_where(sight, place)}"
     if row.spot:
@@ -130,6 +143,8 @@ def _stage(entry: Any, step: int) -> str:
 
 
 def _glyph(tile: Tile) -> str:
+    if tile.name == "tablet":
+        return since(2, "¶", tile.glyph)  # its own glyph is too like the dark's
     return UNSEEN if tile.name == "dark" else tile.glyph
 
 

@@ -4,29 +4,43 @@ from craftworld.rules import constants as rule
 from craftworld.rules.tasks import Method, Task
 from craftworld.settings import Settings
 from craftworld.text.scope import Scope
+from craftworld.text.version import since
 from craftworld.text.wording import amounts, listed
+
+RUNE_ANSWERS = f"Face it and answer with {listed(f'rune_{rune}' for rune in rule.RUNES)}"
 
 
 def team_rules(settings: Settings, met: Scope) -> dict[str, list[str]]:
-    def tasks(*methods: Method) -> str:
-        return "; ".join(_task(task) for task in met.tasks if task.method in methods)
+    """Return the lines of each section, by title, for the tasks that the team can have `met`."""
+
+    def tasks(method: Method) -> str:
+        return "; ".join(_task(task) for task in met.tasks if task.method == method)
 
     lock = rule.LOCK_STEPS.at(settings.alpha)
-    runes = listed(f"rune_{rune}" for rune in rule.RUNES)
     spots = listed(task.spot for task in met.tasks if task.family == "information")
+    soft = listed(task.name for task in met.tasks if task.alone)
+    request_ends = since(2, ", or until one give or accept meets it")
+    no_spares = since(
+        2,
+        " Nobody can craft a spare, or gear no better than their own: to equip a teammate, give "
+        "yours and craft again.",
+    )
+    soft_lock = since(2, f" (but a locked {soft} just cannot be tried)")
     return {
         "Trading, with teammates in view": [
-            f"request_GOOD asks for it for {rule.REQUEST_STEPS} steps. give hands 1 to the nearest "
-            "who asks; gear is exchanged for their worse piece. While you have a request, "
-            "offer_GOOD proposes a one-for-one swap, which a teammate makes with accept. "
-            f"interact revives a downed teammate, for your 1 {rule.REVIVAL_COST}."
+            f"request_GOOD asks for it for {rule.REQUEST_STEPS} steps{request_ends}. give hands 1 "
+            "to the nearest who asks; gear is exchanged for their worse piece."
+            f"{no_spares} While you have a request, offer_GOOD proposes a one-for-one swap, which "
+            "a teammate makes with accept. interact revives a downed teammate, for your 1 "
+            f"{rule.REVIVAL_COST}."
         ],
         "Team tasks": [
             "Explore to find them. Each worker must hold what a task needs, and gets what it "
             "gives.",
             "Joint: as many agents as it takes face it from different sides and interact on the "
             f"same step. Too few lock it for {lock} steps, and a try while it is locked starts "
-            f"the lock again. Costs come from the workers' packs together. {tasks(Method.SYNC)}.",
+            f"the lock again{soft_lock}. Costs come from the workers' packs together. "
+            f"{tasks(Method.SYNC)}.",
             "Handover: one agent interacts with the crank, then another with the task itself "
             f"within the next {rule.HANDOVER_STEPS.at(settings.alpha)} steps, or it locks for "
             f"{lock}. {tasks(Method.HANDOVER)}.",
@@ -39,7 +53,7 @@ def team_rules(settings: Settings, met: Scope) -> dict[str, list[str]]:
             f"{rule.CODE_LENGTH.at(settings.alpha)} in all. A wrong or late answer, or any action "
             "but wait on the spot, costs a try and all progress, and the task must be opened "
             "again; with no tries left it is sealed for good.",
-            f"- Face it and answer with {runes}: {tasks(Method.RUNES)}.",
+            f"- {RUNE_ANSWERS}: {tasks(Method.RUNES)}.",
             "- Open it at its bell, then cross the causeway from the west: go north or south on "
             f"firm cells to the safe lane, and answer by stepping east: {tasks(Method.CROSSING)}.",
         ],

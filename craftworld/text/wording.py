@@ -8,6 +8,7 @@ from craftworld.rules.table import Amounts
 
 
 def agent_name(seat: int) -> str:
+    """Return the name of the agent in `seat`, as the environments spell it."""
     return f"agent_{seat}"
 
 
@@ -20,6 +21,7 @@ def amount(name: str, count: int) -> str:
 
 
 def amounts(goods: Amounts) -> str:
+    """Return counts by the name of their good as in "2 wood + 1 coal"."""
     return " + ".join(amount(name, count) for name, count in goods.items())
 
 
@@ -30,4 +32,5 @@ def requirements(action: Action) -> str:
 
 
 def listed(items: Iterable[str]) -> str:
+    """Join `items` with commas, or return "none" if there are none."""
     return ", ".join(items) or "none"

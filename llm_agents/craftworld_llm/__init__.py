@@ -5,7 +5,7 @@ from craftworld.extras import require_extra
 
 
 def llm(argument: str, context: Context) -> Player:
-    """The kind of team `llm:MODEL[@URL]`."""
+    """Return the player `llm:ARGUMENT`, where `argument` is MODEL[@URL], for a run's `context`."""
     require_extra("llm", "litellm", "tenacity")
     from craftworld_llm.player import LlmPlayer
 

@@ -1,9 +1,10 @@
 """The options of LLM teams, validated in one place."""
 
 import json
+import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import (
     BaseModel,
@@ -45,7 +46,22 @@ PARAMETERS = (
 )
 
 
+class Price(NamedTuple):
+    """US dollars for a million tokens of each kind."""
+
+    input: float
+    output: float
+    cached: float
+
+    def of(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> float:
+        """Return the dollars for a call. Its `cached_tokens` are a part of its `input_tokens`."""
+        read = (input_tokens - cached_tokens) * self.input + cached_tokens * self.cached
+        return (read + output_tokens * self.output) / 1e6
+
+
 class Options(BaseModel):
+    """A group of options, named as their flags are."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
     @classmethod
@@ -98,6 +114,7 @@ class Sampling(Options):
 
     @property
     def parameters(self) -> dict[str, Any]:
+        """All that the user asked to be sent with each call, by litellm's names."""
         named = self.model_dump(exclude={"api_base", "param"}, exclude_none=True)
         return dict(sorted({**self.param, **named}.items()))
 
@@ -120,6 +137,21 @@ class Limits(Options):
     timeout: float = Field(600, gt=0)
     retries: int = Field(8, ge=0, le=1000)
     retry_wait: float = Field(1, ge=0)
+    min_parse_rate: float = Field(0.1, ge=0, le=1)
+    price: Price | None = None
+
+    @field_validator("price", mode="before")
+    @classmethod
+    def _read_price(cls, given: Any) -> Any:
+        if given is None:
+            return None
+        try:
+            figures = [float(it) for it in (given.split(",") if isinstance(given, str) else given)]
+        except (TypeError, ValueError):
+            figures = []
+        if len(figures) not in (2, 3) or not all(0 <= it < math.inf for it in figures):
+            raise ValueError("write IN,OUT or IN,OUT,CACHED, in dollars for a million tokens")
+        return (*figures, figures[0])[:3]
 
 
 def _pair(text: str) -> tuple[str, Any]:

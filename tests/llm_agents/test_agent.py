@@ -4,22 +4,27 @@ import asyncio
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import craftworld
-from craftworld.rules import ACTION, FLOORS, GOOD, TILE
-from craftworld.rules.observation import Status
+from craftworld.rules import ACTION, ACTIONS, FLOORS, GOOD, TILE
+from craftworld.rules.observation import Status, as_records
 from craftworld.settings import Settings
 from craftworld.simulation.game import Game
 from craftworld.text.chat import Reply
 from craftworld.turn import Message, Turn
-from craftworld_llm.agent import LlmAgent
-from craftworld_llm.controller import Controller
-from craftworld_llm.macros import action_or_macro
+from craftworld_llm.agents.agent import LlmAgent
+from craftworld_llm.agents.controller import Controller
+from craftworld_llm.agents.macros import action_or_macro
+from craftworld_llm.agents.prompt import DEFAULT_TEMPLATE, Prompt
+from craftworld_llm.agents.tally import Tally
+from craftworld_llm.journal import Call
 from craftworld_llm.options import PromptStyle
-from craftworld_llm.prompt import DEFAULT_TEMPLATE, Prompt
-from craftworld_llm.tally import Tally
 
 WAIT = "<action>wait</action>"
+ALONE = {"num_agents": 1, "difficulty": "none"}
+MACRO_WORDS = ["until", "despite", "talk", "name", "hurt", "enemy", "goods", "or", "7", "go_to"]
 
 
 class Table:
@@ -33,11 +38,15 @@ class Table:
         self.prompt = Prompt(DEFAULT_TEMPLATE, PromptStyle(**style), settings, briefings or {})
         self.agent = LlmAgent(self.prompt, Tally(self, "test"))
 
-    async def ask(self, conversation, messages, schema):
+    def note_reply(self, failure):
+        pass
+
+    async def call(self, conversation, messages, schema):
         self.system, self.user = (message["content"] for message in messages)
         self.schema = schema
         self.calls.append(self.game.steps)
-        return Reply(self.replies[min(len(self.calls), len(self.replies)) - 1])
+        reply = Reply(self.replies[min(len(self.calls), len(self.replies)) - 1])
+        return Call(key="", model="", conversation=conversation, reply=reply, seconds=0, faults=[])
 
     def play(self, steps=1, teammate_says=""):
         others = self.game.settings.num_agents - 1
@@ -91,7 +100,7 @@ def test_an_ablation_removes_its_part_even_if_the_model_writes_it(style, tag, tr
     assert trace is None or (trace in seen[0] and trace not in seen[1])
 
 
-def test_the_system_prompt_changes_only_with_a_new_floor():
+def test_the_system_prompt_stays_from_step_to_step_and_grows_with_a_new_floor():
     table = Table("<action>south</action>", settings={"num_agents": 1})
     table.play()
     first = table.system
@@ -140,11 +149,10 @@ def test_partners_briefings_are_shown_once():
     assert "## About agent_1 and agent_2\n3 means come" in table.system
 
 
-def test_structured_replies_are_held_to_legal_actions():
+def test_the_schema_names_every_action_so_that_it_never_changes():
     table = Table(json.dumps({"action": "wait", "message": "hi", "signal": 2}), structured=True)
     assert table.play() == Turn("wait", 2, "hi")
-    legal = table.user.split("Legal actions: ")[1].split(", ")
-    assert table.schema["properties"]["action"]["enum"] == legal
+    assert table.schema["properties"]["action"]["enum"] == list(ACTIONS)
     assert "JSON" in table.system and "<action>" not in table.system
 
 
@@ -182,6 +190,11 @@ def test_a_controller_moves_every_seat_with_one_call():
         ("repeat mine 5", None),
         ("repeat north -5", None),
         ("repeat north 0", None),
+        ("go_to 3 14, until message", "go_to 3 14 until talk"),
+        ("repeat wait until name or hurt", "repeat wait 60 until name"),
+        ("go_to 3 14 despite hurt, enemies", "go_to 3 14 despite enemy hurt"),
+        ("repeat wait 5 until dawn", None),
+        ("north until talk", None),
     ],
 )
 def test_macro_spellings(typed, macro):
@@ -221,12 +234,72 @@ def test_repeat_stops_at_its_count_or_a_wall():
     assert table.calls == [0, 3, 5, 6]
 
 
-def test_a_message_interrupts_a_macro():
-    table = Table("<action>repeat wait</action>", macros=True)
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from(MACRO_WORDS) | st.text(max_size=3), max_size=8).map(" ".join))
+def test_a_macro_has_one_spelling_which_reads_as_itself(typed):
+    for start in ("go_to 3 4 ", "repeat wait ", ""):
+        macro = action_or_macro(start + typed)
+        assert macro is None or action_or_macro(macro) == macro
+
+
+@pytest.mark.parametrize(
+    ("clause", "said", "why"),
+    [
+        ("until talk", "stop", "you heard a teammate"),
+        ("until name", "Agent_0, stop", "a teammate named you"),
+        ("until name", "agent_1, stop", None),
+        ("", "agent_0, stop", None),
+    ],
+)
+def test_talk_interrupts_a_macro_only_if_the_agent_chose_so(clause, said, why):
+    table = Table(f"<action>repeat wait 6 {clause}</action>", macros=True)
     table.play(2)
-    table.play(teammate_says="stop")
+    table.play(teammate_says=said)
+    table.play(4)
+    assert table.calls == [0, 3 if why else 6]
+    assert (why or f'step 3: agent_1 said "{said}"') in table.user
+
+
+@pytest.mark.parametrize(("clause", "calls"), [("", [0, 1]), ("despite hurt", [0, 3])])
+def test_an_agent_may_go_on_when_hurt_and_then_reads_of_it(clause, calls):
+    table = Table(
+        f"<action>repeat wait 3 {clause}</action>", "<action>repeat wait</action>", macros=True
+    )
     table.play()
-    assert table.calls == [0, 3] and "you heard a teammate" in table.user
+    as_records(table.game.observations)["hurt"][0] = 4
+    table.play(3)
+    assert table.calls == calls and "you took 4 damage" in table.user
+
+
+def test_a_long_macro_keeps_the_newest_talk_and_counts_the_rest():
+    table = Table("<action>repeat wait 30</action>", macros=True, settings={"num_agents": 2})
+    for step in range(31):
+        table.play(teammate_says=f"note {step} ".ljust(400, "x"))
+    kept = [step for step in range(30) if f"note {step} " in table.user]
+    assert kept == list(range(kept[0], 30)) and len(kept) > 10
+    assert f"({kept[0]} older lines are left out.)" in table.user
+
+
+def test_an_earned_achievement_is_told_once_and_leaves_the_end_of_the_rule_book():
+    table = Table("<action>east</action>", "<action>interact</action>", WAIT, settings=ALONE)
+    table.draw(".T")
+    table.play(2)
+    before = table.system
+    table.play()
+    assert "the team earned collect_wood" in table.user and "achievements" not in table.user
+    assert table.system == before.replace("collect_wood, ", "") != before
+    assert before.index("collect_wood") > before.index("## Team tasks")
+
+
+def test_a_swap_tells_the_agent_what_it_paid():
+    table = Table("<action>request_stone</action>", "<action>offer_wood</action>", WAIT)
+    table.body.goods[GOOD["wood"]] = table.game.world.agents[1].goods[GOOD["stone"]] = 1
+    table.game.refresh()
+    table.play(2)
+    asyncio.run(table.agent.act(table.game.observations[0], ()))
+    table.game.step([0, ACTION["accept"], 0])
+    table.play()
+    assert "gave you stone in a swap for your 1 wood" in table.user
 
 
 def test_a_wordy_team_keeps_its_newest_talk():

@@ -1,6 +1,5 @@
 """Calls through real litellm to a server on loopback."""
 
-import asyncio
 import email.utils
 import json
 import threading
@@ -11,34 +10,11 @@ import pytest
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context, Paused
 from craftworld_llm import llm
-from craftworld_llm.model import Model, _litellm, _seconds
+from craftworld_llm.provider.faults import retry_after
+from craftworld_llm.provider.library import load_litellm
+from craftworld_llm.provider.model import Model
+from tests.llm_agents.asking import PRICED, QUESTION, ask, journal_lines, serving
 from tests.model_server import Completion, Drop, Hang, ModelServer, Raw, Refusal
-
-PRICED = "openai/gpt-4o-mini"
-QUESTION = [{"role": "user", "content": "x" * 400}]  # 100 tokens to the test server
-
-
-def ask(server, out, labels=("only",), model="openai/test", messages=QUESTION, **options):
-    """Ask the same question under each label, all at once, as one run would."""
-    context = Context(out, {"retry_wait": 0, **options})
-    player = llm(f"{model}@{server.url}", context)
-
-    async def run():
-        try:
-            return await asyncio.gather(*(player.ask(label, messages) for label in labels))
-        finally:
-            await context.aclose()
-
-    replies, usage = asyncio.run(run()), context.usage()["llm"]
-    return replies, usage | usage["all_starts"]
-
-
-def serving(*answers):
-    return ModelServer(lambda request: answers[min(request.number, len(answers) - 1)])
-
-
-def journal_lines(out):
-    return (out / "journal.jsonl").read_text().splitlines()
 
 
 def test_a_journalled_call_is_not_made_again_and_a_new_label_is(tmp_path):
@@ -87,8 +63,10 @@ def test_retry_after_is_honoured(tmp_path):
 
 
 def test_retry_after_may_be_a_date_or_nonsense():
-    assert 80 < _seconds(email.utils.formatdate(time.time() + 100)) <= 100
-    assert [_seconds(text) for text in (None, "", "soon", "-1", "nan")] == [0] * 5
+    assert 80 < retry_after({"retry-after": email.utils.formatdate(time.time() + 100)}) <= 100
+    nonsense = (None, "", "soon", "-1", "nan", "1 Jan 99999999999 00:00:00 GMT")
+    assert {retry_after({"retry-after": text}) for text in nonsense} == {0}
+    assert retry_after({"retry-after-ms": "1500", "retry-after": "2"}) == 1.5
 
 
 def test_a_wait_of_hours_pauses_at_once(tmp_path):
@@ -163,13 +141,13 @@ def test_a_cost_cap_pauses_within_one_call(tmp_path):
 
 
 def test_a_cost_cap_is_refused_for_an_unknown_price(tmp_path):
-    with serving("") as server, pytest.raises(UserError, match="use --max-tokens-total"):
+    with serving("") as server, pytest.raises(UserError, match=r"--price.*--max-tokens-total"):
         ask(server, tmp_path, max_cost=1)
     assert not server.requests
 
 
 def test_a_call_that_litellm_leaves_unpriced_still_counts(tmp_path, monkeypatch):
-    litellm, price = _litellm(), Model.named(PRICED, None, {}).price(100, 0)
+    litellm, price = load_litellm(), Model.named(PRICED, None, {}).price(100, 0)
     complete = litellm.acompletion
 
     async def unpriced(*given, **named):
@@ -245,6 +223,7 @@ def test_a_journal_of_format_1_keeps_its_calls(tmp_path):
         "reply",
         "seconds",
         "faults",
+        "wording",
     ]
     assert (line["reply"]["content"], len(server.requests)) == ("half ?", 1)
 
@@ -290,6 +269,12 @@ def test_details_hold_the_parameters_as_sent():
         ("nonsense", {}, "put its provider first"),
         ("openai/x@localhost:8000", {}, "bad endpoint"),
         ("openai/x@127.0.0.1:8000/v1", {}, "bad endpoint"),
+        ("openai/x@http://localhost:99999/v1", {}, "its port"),
+        ("openai/x", {"api_base": "http://localhost:80a0/v1"}, "its port"),
+        ("openai/x", {"price": "1"}, "bad --price"),
+        ("openai/x", {"price": "1,-2"}, "bad --price"),
+        ("openai/x", {"price": "1,nan"}, "bad --price"),
+        ("gemini/gemini-2.5-flash", {"param": ["min_p=0.1"]}, "never be sent min_p"),
         ("openai/x@http://me:hunter2@localhost/v1", {}, "no key"),
         ("openai/x", {"api_base": "http://localhost/v1?key=hunter2"}, "no key"),
         ("openai/x", {"param": ["api_key=hunter2"]}, "bad --param"),

@@ -60,7 +60,16 @@ def test_a_prompt_file_replaces_the_system_prompt(tmp_path, server, encoding):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "empty"), (b"{rulebook}", "did you mean 'rule_book'"), (b"caf\xe9", "UTF-8")],
+    [
+        (b"", "empty"),
+        (b"{rulebook}", "did you mean 'rule_book'"),
+        (b"caf\xe9", "UTF-8"),
+        (b"{rule-book}", "write {rule_book}"),
+        (b"{RULE_BOOK}", "write {rule_book}"),
+        (b"{ rule_book }", "write {rule_book}"),
+        (b"$rule_book {reply_form}", "write {rule_book}"),
+        (b"{rule_book} {Reply Form}", "write {reply_form}"),
+    ],
 )
 def test_a_bad_prompt_file_is_refused(tmp_path, server, content, cause):
     (tmp_path / "prompt.txt").write_bytes(content)
@@ -75,7 +84,9 @@ def test_an_own_agent_has_the_journal_and_the_caps(tmp_path, server):
     assert run(server.team, tmp_path / "out", *flags, "--max-tokens-total", 1).status == 3
     counts = run(server.team, tmp_path / "out", *flags).json["statistics"]
     assert counts["calls"] == len(server.requests) == 12
-    assert counts["parse_rate"] == 1
+    assert (counts["parse_rate"], counts["illegal_actions"]) == (1, 0)
+    server.answer = lambda request: "<action>craft_iron_pick</action>"
     uncounted = run(server.team, tmp_path / "other", "--agent", f"{tmp_path}/mine.py:Uncounted")
     assert "parse_rate" not in uncounted.json["statistics"]
+    assert uncounted.json["statistics"]["illegal_actions"] == 12
     assert "leave out" in run(server.team, tmp_path / "out", *flags, "--macros").refusal

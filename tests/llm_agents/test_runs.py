@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from craftworld.replay import read_record
-from craftworld_baselines.scripted import BRIEFING
+from craftworld_baselines.scripted.code import BRIEFING
 from tests.cli.running import craftworld
 from tests.llm_agents.models import arguments, moment, run, whim
 from tests.local_model import local_model  # noqa: F401

@@ -14,6 +14,7 @@ from craftworld.rules.observation import OBSERVATION_SIZE, Bearing, Status, as_r
 from craftworld.rules.tasks import Stage
 from craftworld.rules.tiles import STATIONS
 from craftworld.text.outcomes import outcome_text
+from craftworld.text.scope import scope
 from craftworld.text.wording import amount
 from craftworld.turn import Message
 
@@ -67,7 +68,9 @@ class _Reader:
     def read_map(self):
         key = dict(pair.split() for pair in self.line("Key", "; "))
         for row, marks in enumerate(re.findall(r"(?m)^y=-?\d+(.*)$", self.text)):
-            self.out.tiles[row] = [rules.TILE[key.get(mark, "dark")] for mark in marks.split()]
+            self.out.tiles[row] = [
+                rules.TILE.get(key[mark], 0) if mark in key else 0 for mark in marks.split()
+            ]
         for creature in self.line("Creatures", "; "):
             name, x, y, tile = re.fullmatch(rf"(\w+) {PLACE} on (\w+)", creature).groups()
             self.occupy(x, y, name, tile)
@@ -87,6 +90,9 @@ class _Reader:
         out.stations = sum(1 << STATIONS.index(name) for name in self.line("In reach"))
         out.legal = sum(1 << rules.ACTION[name] for name in self.line("Legal actions"))
         names = set(self.line("Team achievements"))
+        if left := _find(r"(?m)^Team achievements: all down to floor \d, except: (.*)", text, ""):
+            offered = scope(int(_find(r"all down to floor (\d)", text))).achievements
+            names = {row.name for row in offered} - set(left.split(", "))
         earned = [row.name in names for row in rules.ACHIEVEMENTS]
         bits = np.packbits(earned, bitorder="little")
         out.achievements[: len(bits)] = bits
@@ -98,7 +104,11 @@ class _Reader:
             self.out.hurt = int(_find(r"you took (\d+) damage", events))
             self.out.received = rules.GOOD[_find(r"gave you (\w+)", events, "health")]
             result = re.split(r"; you took|; a teammate gave", events)[0]
-            self.out.outcome, self.out.detail = _outcomes(rules.ACTION[action])[result]
+            phrase, _, gain = re.split(r" for (?:your )?1 ", result)[0].partition(", giving you ")
+            outcome = _outcomes(rules.ACTION[action])[phrase]
+            self.out.outcome, self.out.detail = (
+                (Outcome.FUMBLED, 0) if gain == "nothing" else outcome
+            )
 
     def read_teammates(self):
         lines = self.items("Teammates")

@@ -6,6 +6,7 @@ from craftworld.errors import UserError
 from craftworld.rules import ACHIEVEMENTS, ACTION_ROWS, CREATURES, FAMILIES, FLOORS, TASKS
 from craftworld.rules.actions import Effect, Outcome
 from craftworld.rules.constants import ANSWER_STEPS, LOCK_STEPS
+from craftworld.rules.drills import DRILLS, step_limit
 from craftworld.rules.tasks import Method
 from craftworld.settings import Settings
 from craftworld.text import instructions
@@ -51,7 +52,10 @@ def test_each_level_adds_to_the_last():
     goals, rules, coordination = (rule_book(DEFAULT, 0, level) for level in LEVELS)
     assert "## Making" not in goals and "## Making" in rules
     assert "## Team tasks" not in rules
-    assert coordination.startswith(rules) and "## Team tasks" in coordination
+    assert (
+        coordination.startswith(rules.partition("## Achievements")[0])
+        and "## Team tasks" in coordination
+    )
     with pytest.raises(UserError, match="did you mean 'rules'"):
         instructions(DEFAULT, level="rule")
 
@@ -61,6 +65,32 @@ def test_only_channels_that_exist_are_offered():
     assert "<signal>" not in instructions(Settings.of(signals=0))
     assert "<message>" not in instructions(Settings.of(num_agents=1))
     assert "25% of what is sent is lost" in instructions(Settings.of(communication="drop:0.25"))
+
+
+@pytest.mark.parametrize("channel", ["none", "scrambled", "noise", "delay:2", "range:5"])
+def test_each_channel_has_its_own_words(channel):
+    assert instructions(Settings.of(communication=channel)) != instructions(DEFAULT)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_the_ordinary_game_names_no_step_limit(level):
+    assert instructions(Settings.of(max_steps=77), level=level) == instructions(
+        DEFAULT, level=level
+    )
+
+
+@pytest.mark.parametrize("drill", DRILLS, ids=lambda drill: drill.name)
+def test_a_drill_gives_its_goal_its_limit_and_only_its_own_rules(drill):
+    settings = Settings.of(drill=drill.name, difficulty="hard")
+    text = instructions(settings)
+    assert drill.goal in text and f"You have {step_limit(settings)} steps" in text
+    others = {row.task for row in DRILLS} - {drill.task, "none"}
+    assert [word for word in (*others, "craft_", "Night", "points") if word in text] == []
+    locks = drill.family in ("sync", "handover", "construction")
+    assert ("a failed try locks the task" in text) == locks
+    assert ("no tries left" in text) == (drill.family == "information")
+    assert ("request_GOOD" in text) == (drill.name == "swap")
+    assert "a failed try" not in instructions(Settings.of(drill=drill.name, difficulty="easy"))
 
 
 def test_every_outcome_of_every_action_has_its_own_words():

@@ -2,11 +2,20 @@
 
 import re
 
+import numpy as np
 import pytest
 
+from craftworld.rules import ACHIEVEMENTS, ACTION, TILES
 from craftworld.rules.actions import Outcome
-from craftworld.text import describe
+from craftworld.rules.observation import as_records
+from craftworld.settings import Settings
+from craftworld.simulation.game import Game
+from craftworld.text import describe, instructions
+from craftworld.text.scope import scope
+from craftworld.text.surroundings import UNSEEN
+from tests.engine.fuzzing import play, rich_game
 from tests.engine.scene import Scene
+from tests.text.reader import read
 
 
 def told(scene, pattern, seat=0):
@@ -32,3 +41,75 @@ def test_a_lock_ends_at_the_step_named(early):
     scene.step("interact")
     wait_for_step(scene, int(told(scene, r"ready at step (\d+)")) - early)
     assert (scene.step("interact", "interact")[0] == Outcome.COMPLETED) == (not early)
+
+
+def test_a_lone_try_at_a_great_tree_says_that_it_locked_whatever_the_roll():
+    game = Game(Settings.of(difficulty="hard"), 41207)
+    for action in ("east", "east", "north", "interact"):
+        game.step([ACTION[action], 0, 0])
+    assert as_records(game.observations[0])["outcome"] == Outcome.FUMBLED
+    text = describe(game.observations[0])
+    assert "too few worked the great_tree on that step, and it locked, giving you nothing" in text
+    assert "by chance" not in text and "locked, ready at step" in text
+    assert not game.masks[0][ACTION["interact"]]
+    assert "a locked great_tree just cannot be tried" in instructions(game.settings)
+
+
+def test_every_mark_on_a_map_is_explained():
+    explained = set()
+    for game in (game for seed in range(24) for game in play(rich_game(seed), steps=1)):
+        text = describe(game.observations[0])
+        key = dict(pair.split() for pair in re.search("Key: (.*)", text)[1].split("; "))
+        marks = " ".join(re.findall(r"(?m)^y=-?\d+(.*)$", text)).split()
+        assert {mark for mark in marks if mark != "ME" and mark[0] != "@"} <= key.keys()
+        explained |= set(key.values())
+    assert "dark" in explained and explained - {tile.name for tile in TILES}
+
+
+def test_a_tablet_does_not_look_like_the_dark():
+    game = Game(Settings.of(drill="rune_lock", drill_level=0), 0)
+    texts = "".join(describe(observation) for observation in game.observations)
+    assert re.search(r"(\S+) tablet[;\n]", texts.partition("Key:")[2])[1] not in UNSEEN
+
+
+def test_both_sides_of_a_swap_are_told_what_they_paid():
+    scene = Scene("01").give(wood=2, stone=2)
+    scene.step("request_stone")
+    scene.step("offer_wood")
+    before = scene.game.observations
+    scene.step("wait", "accept")
+    first, second = (
+        describe(it, before=was) for it, was in zip(scene.game.observations, before, strict=True)
+    )
+    assert "gave you stone in a swap for your 1 wood" in first
+    assert "swapped, and got wood for your 1 stone" in second
+
+
+@pytest.mark.parametrize("meanwhile", ["wait", "place_bench"])
+def test_a_gift_to_an_agent_with_an_offer_is_no_swap_and_ends_its_request(meanwhile):
+    scene = Scene("10.").give(wood=3, stone=2)
+    scene.step("request_stone")
+    scene.step("offer_wood")
+    before = scene.game.observations[0]
+    scene.step(meanwhile, "give")
+    assert "gave you stone\n" in describe(scene.game.observations[0], before=before)
+    assert not scene.game.masks[1][ACTION["give"]]
+    assert "until one give or accept meets it" in instructions(scene.game.settings)
+
+
+def test_nobody_can_craft_a_spare():
+    scene = Scene("0B").give(wood=2, pick=1)
+    assert scene.step("craft_wood_pick")[0] == Outcome.NO_GAIN
+    assert "Nobody can craft a spare" in instructions(scene.game.settings)
+
+
+def test_the_list_of_achievements_shrinks_again_and_reads_back():
+    observation = Game(Settings.of(), 0).observations[0]
+    offered = [row for row in scope(0).achievements if not row.name.startswith("reach_")]
+    lengths = []
+    for count in range(len(offered) + 1):
+        bits = np.packbits([row in offered[:count] for row in ACHIEVEMENTS], bitorder="little")
+        as_records(observation)["achievements"][: len(bits)] = bits
+        lengths.append(len(re.search("Team achievements: .*", describe(observation))[0]))
+        assert np.array_equal(read(describe(observation))[0], observation)
+    assert lengths[-1] < max(lengths) / 4

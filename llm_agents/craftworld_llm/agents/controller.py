@@ -1,5 +1,6 @@
 """One model in every seat at once: what a team could do if coordinating cost nothing."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,13 +11,13 @@ from craftworld.text.chat import ChatMessage
 from craftworld.text.parser import Parsed, parse_reply
 from craftworld.text.reply_form import FIELD_HINTS
 from craftworld.text.sight import Sight
-from craftworld.text.tags import split_tags
+from craftworld.text.thoughts import split_reply
+from craftworld.text.version import use_wording
 from craftworld.text.wording import agent_name
 from craftworld.turn import Message, Turn
-from craftworld_llm.agent import offered_only, read
-from craftworld_llm.memory import AgentMemory
-from craftworld_llm.prompt import Prompt
-from craftworld_llm.tally import Tally
+from craftworld_llm.agents.agent import offered_only, read
+from craftworld_llm.agents.prompt import Prompt
+from craftworld_llm.agents.tally import Tally
 
 
 class Controller:
@@ -26,12 +27,16 @@ class Controller:
         self.prompt = prompt
         self._tally = tally
         self._names = [agent_name(seat) for seat in range(prompt.settings.num_agents)]
-        self._memories = [AgentMemory(prompt.style.history) for _ in self._names]
+        self._memories = [prompt.new_memory() for _ in self._names]
 
     async def act(
         self, observations: Sequence[np.ndarray], inboxes: Sequence[tuple[Message, ...]]
     ) -> list[Turn]:
-        sights = self._see(observations, inboxes)
+        """Return a turn for each seat, given each one's observation and inbox."""
+        with use_wording(self.prompt.wording):
+            return await self._choose(self._see(observations, inboxes))
+
+    async def _choose(self, sights: Sequence[Sight]) -> list[Turn]:
         turns = [Turn("wait")] * len(sights)
         up = [seat for seat, sight in enumerate(sights) if sight.record["status"] == Status.UP]
         if not up:
@@ -39,7 +44,7 @@ class Controller:
         reply = await self._tally.ask(self._messages(sights))
         failure = None
         for seat in up:
-            parsed = read(reply, lambda content, seat=seat: self._parse(content, seat))  # type: ignore[misc]
+            parsed = read(reply, functools.partial(self._parse, seat))
             parsed = offered_only(parsed, self.prompt)
             self._memories[seat].record(parsed)
             self._tally.illegal_actions += not sights[seat].legal[ACTION[str(parsed.turn.action)]]
@@ -48,9 +53,12 @@ class Controller:
         return turns
 
     def first_messages(self, observations: Sequence[np.ndarray]) -> list[ChatMessage]:
-        return self._messages(self._see(observations, [()] * len(observations)))
+        """Return the prompt for an episode's first `observations`, and make no call."""
+        with use_wording(self.prompt.wording):
+            return self._messages(self._see(observations, [()] * len(observations)))
 
     def statistics(self) -> dict[str, float | None]:
+        """Return the calls, tokens, cost and failures so far."""
         return self._tally.statistics()
 
     def _see(
@@ -63,8 +71,9 @@ class Controller:
 
     def _messages(self, sights: Sequence[Sight]) -> list[ChatMessage]:
         views = (f"# {n}\n{m.recall()}" for n, m in zip(self._names, self._memories, strict=True))
+        system = self.prompt.system(sights[0].depth, sights[0].achievements, self._form())
         return [
-            {"role": "system", "content": self.prompt.system(sights[0].depth, self._form())},
+            {"role": "system", "content": system},
             {"role": "user", "content": "\n\n".join(views)},
         ]
 
@@ -81,9 +90,9 @@ class Controller:
         ]
         return "\n".join(filter(None, lines))
 
-    def _parse(self, content: str, seat: int) -> Parsed:
-        parts = split_tags(content, [*self._names, "message", "notes"])
+    def _parse(self, seat: int, content: str, legacy: bool) -> Parsed:
+        parts = split_reply(content, [*self._names, "message", "notes"], legacy=legacy)
         own = "".join(part.text for part in parts if part.tag == self._names[seat] and part.closed)
-        parsed = parse_reply(own or (content.strip() and "<none>"), signals=0)
+        parsed = parse_reply(own or (content.strip() and "<none>"), signals=0, legacy=legacy)
         reasoning = "\n".join(part.text.strip() for part in parts if part.tag == "reasoning")
         return parsed._replace(turn=parsed.turn._replace(message="", reasoning=reasoning))

@@ -7,7 +7,7 @@ import os
 import statistics
 import time
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,12 +17,15 @@ import tenacity
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Paused
 from craftworld.text.chat import ChatMessage, Reply
-from craftworld_llm.budget import Budget
-from craftworld_llm.journal import Call, Journal, digest
-from craftworld_llm.model import Model, TransientError, close_connections
+from craftworld_llm.journal import JOURNAL, Call, Journal, digest, without_system_role
 from craftworld_llm.options import Limits
+from craftworld_llm.provider.budget import Budget
+from craftworld_llm.provider.faults import Filtered, NoSystemRole, OutOfCredit, TransientError
+from craftworld_llm.provider.library import load_litellm
+from craftworld_llm.provider.model import Model
+from craftworld_llm.provider.parse_watch import ParseWatch
+from craftworld_llm.wording import wording_of
 
-JOURNAL = "journal.jsonl"
 LONGEST_BACKOFF = 60
 LONGEST_RETRY_AFTER = 600  # a provider that asks for more has run out of quota
 
@@ -30,9 +33,15 @@ _log = logging.getLogger("craftworld.llm")
 
 
 class Client:
-    """Makes all the calls of one run, whichever seat, model or condition they are for."""
+    """Makes all the calls of one run, whichever seat, model or condition they are for.
+
+    Args:
+        out: the result folder, which holds the journal. With None, one is made in the cache.
+        limits: the caps, and how calls are retried.
+    """
 
     def __init__(self, out: Path | None, limits: Limits) -> None:
+        self.wording = wording_of(out)
         self._out = out
         self._folder = out or _spare_folder()
         self._limits = limits
@@ -42,6 +51,10 @@ class Client:
         self._faults: Counter[str] = Counter()
         self._warned: set[str] = set()
         self._reused = 0
+        self._no_system_role: set[str] = set()  # the labels of such models
+        self._watches: dict[str, ParseWatch] = defaultdict(
+            lambda: ParseWatch(limits.min_parse_rate)
+        )
         self._reset_loop_state()
 
     async def ask(
@@ -50,11 +63,15 @@ class Client:
         conversation: str,
         messages: Sequence[ChatMessage],
         schema: Mapping[str, Any] | None = None,
-    ) -> Reply:
+    ) -> Call:
+        """Return the journal's line for this request to `model`, making the call if it is new.
+
+        The other arguments are those of `Chat.ask`.
+        """
         key = digest(model.label, model.parameters, conversation, messages, schema)
-        if (reply := self._opened().get(key)) is not None:
+        if (paid := self._opened().find(key)) is not None:
             self._reused += 1
-            return reply
+            return self._priced(paid)
         if key not in self._calls:
             call = self._call(key, model, conversation, list(messages), schema)
             self._calls[key] = asyncio.create_task(call)
@@ -64,6 +81,10 @@ class Client:
             raise outcome
         return outcome
 
+    def note_reply(self, model: Model, failure: str | None) -> None:
+        """Hear the `failure` of a reply of `model`, or None. If nearly all fail, the run pauses."""
+        self._watches[model.label].note(failure)
+
     async def aclose(self) -> None:
         """Start no more calls, and journal those in flight."""
         self._stop(Paused("the run was interrupted"))
@@ -71,17 +92,18 @@ class Client:
             _log.warning("waiting for %d calls in flight; Ctrl-C abandons them", self._in_flight)
         await asyncio.gather(*self._calls.values())
         if self._connected:
-            await close_connections()
+            await load_litellm().close_litellm_async_clients()
         self._reset_loop_state()
 
     def usage(self) -> dict[str, Any]:
-        """Figures come from the whole journal, as a start that was killed reported none."""
+        """Return figures for usage.json. They cover the journal, as a killed start gave none."""
         if (self._folder / JOURNAL).exists():
             self._opened()
         seconds = self._seconds or [0]
         journal = {
             "paid_calls": len(self._seconds),
             "tokens": self._budget.tokens,
+            "estimated_calls": self._budget.estimated_calls,
             "cost": None if self._budget.unpriced_calls else round(self._budget.cost, 9),
             "retries": self._faults.total(),
             "retries_by_cause": dict(sorted(self._faults.items())),
@@ -95,7 +117,7 @@ class Client:
 
     def _reset_loop_state(self) -> None:
         """Each batch of episodes has its own event loop, and these belong to one."""
-        self._calls: dict[str, asyncio.Task[Reply | Exception]] = {}
+        self._calls: dict[str, asyncio.Task[Call | Exception]] = {}
         self._in_flight = 0
         self._connected = False
         self._queue = asyncio.Lock()
@@ -108,11 +130,19 @@ class Client:
         if self._journal is None:
             journal = Journal(self._folder / JOURNAL)
             for call in journal.open():
-                self._count(call)
+                self._count(self._priced(call))
             self._journal = journal
             if self._out is None:
                 _log.warning("keeping paid calls; to resume, add --out %s", self._folder)
         return self._journal
+
+    def _priced(self, call: Call) -> Call:
+        """A price that is given only on resuming also counts the calls made before."""
+        reply, price = call.reply, self._limits.price
+        if reply.cost is not None or price is None:
+            return call
+        cost = price.of(reply.input_tokens, reply.output_tokens, reply.cached_tokens)
+        return call.model_copy(update={"reply": reply._replace(cost=cost)})
 
     def _count(self, call: Call) -> None:
         self._budget.charge(call.reply)
@@ -126,13 +156,13 @@ class Client:
         conversation: str,
         messages: list[ChatMessage],
         schema: Mapping[str, Any] | None,
-    ) -> Reply | Exception:
-        """Return the reply, or what stopped the run. The first fault stops every other call."""
+    ) -> Call | Exception:
+        """Return the call, or what stopped the run. The first fault stops every other call."""
         try:
             self._check(model)
-            await self._take_place()
+            await self._wait_for_turn(model)
             try:
-                reply, seconds, faults = await self._call_with_retries(model, messages, schema)
+                merged, (reply, seconds, faults) = await self._send(model, messages, schema)
                 call = Call(
                     key=key,
                     model=model.name,
@@ -140,6 +170,8 @@ class Client:
                     reply=reply,
                     seconds=round(seconds, 3),
                     faults=faults,
+                    wording=self.wording,
+                    system_as_user=merged,
                 )
                 self._opened().add(call)
                 self._count(call)
@@ -151,17 +183,17 @@ class Client:
             return self._cause
         finally:
             del self._calls[key]
-        return reply
+        return call
 
     def _check(self, model: Model) -> None:
         model.check_key()
         if self._limits.max_cost is not None and not model.priced:
             raise UserError(
                 f"--max-cost cannot be kept, as the price of {model.name} is unknown: "
-                "use --max-tokens-total"
+                "give it with --price IN,OUT, or use --max-tokens-total"
             )
 
-    async def _take_place(self) -> None:
+    async def _wait_for_turn(self, model: Model) -> None:
         async with self._queue:
             while not self._stopped.is_set() and not self._budget.has_room(self._in_flight):
                 self._changed.clear()
@@ -170,8 +202,26 @@ class Client:
                 raise self._cause
             if cap := self._budget.exhausted():
                 raise self._paused(f"{cap}; raise the cap")
+            if problem := self._watches[model.label].problem():
+                raise self._paused(f"{model.name}: {problem}")
             self._in_flight += 1
             self._connected = True
+
+    async def _send(
+        self, model: Model, messages: list[ChatMessage], schema: Mapping[str, Any] | None
+    ) -> tuple[bool, tuple[Reply, float, list[str]]]:
+        """Return whether system messages had to go as the user's, and how the call went."""
+        merged = without_system_role(messages)
+        if model.label not in self._no_system_role or merged == messages:
+            try:
+                return False, await self._call_with_retries(model, messages, schema)
+            except NoSystemRole:
+                if merged == messages:
+                    raise
+        outcome = await self._call_with_retries(model, merged, schema)
+        self._no_system_role.add(model.label)
+        self._warn_once("system", f"{model.name} has no system role, so the user sends the rules")
+        return True, outcome
 
     async def _call_with_retries(
         self, model: Model, messages: list[ChatMessage], schema: Mapping[str, Any] | None
@@ -183,15 +233,18 @@ class Client:
 
         async def once() -> tuple[Reply, float, list[str]]:
             start = time.monotonic()
-            reply = await model.complete(messages, schema, self._limits.timeout)
+            try:
+                reply = await model.complete(messages, schema, self._limits.timeout)
+            except Filtered as refusal:
+                # A resumed run would send the same prompt, so stopping would block it for good.
+                self._warn_once("filter", f"a content filter cost {model.name} a turn ({refusal})")
+                reply = Reply(None, cut_off=True, cost=0.0)
             return reply, time.monotonic() - start, faults
 
         def note(state: Any) -> None:
             fault = state.outcome.exception()
             faults.append(fault.kind)
-            if fault.kind not in self._warned:
-                self._warned.add(fault.kind)
-                _log.warning("retrying %s after %s", model.name, fault)
+            self._warn_once(fault.kind, f"retrying {model.name} after {fault}")
 
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(_is_worth_waiting_for),
@@ -206,7 +259,14 @@ class Client:
         except TransientError as fault:
             asked = f", and asks for {fault.retry_after:.0f} s" if fault.retry_after else ""
             cause = f"{model.name} still fails at try {len(faults) + 1} ({fault}){asked}"
-            raise self._paused(f"{cause}; wait for it") from None
+            raise self._paused(f"{cause}; {fault.remedy}") from None
+        except OutOfCredit as fault:
+            raise self._paused(f"{fault}; add credit, or wait for the quota to renew") from None
+
+    def _warn_once(self, kind: str, warning: str) -> None:
+        if kind not in self._warned:
+            self._warned.add(kind)
+            _log.warning("%s", warning)
 
     async def _sleep(self, seconds: float) -> None:
         with contextlib.suppress(TimeoutError):

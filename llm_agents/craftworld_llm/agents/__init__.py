@@ -1,0 +1,1 @@
+"""The agents: what a model is shown, and how its reply becomes a turn."""

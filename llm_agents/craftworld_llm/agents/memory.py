@@ -1,0 +1,127 @@
+"""What an agent carries from one call to the next."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from craftworld.text.last_step import incidents, last_step
+from craftworld.text.observation import describe, heard
+from craftworld.text.parser import Parsed
+from craftworld.text.quoting import quoted
+from craftworld.text.sight import Sight
+from craftworld.text.version import since, wording_version
+from craftworld.text.wording import listed
+from craftworld.turn import Message
+
+TALK_PER_STEP = 175  # characters of past talk that each step of history makes room for
+MAX_MISSED = 6000  # characters kept of what happens during steps with no call
+_MAX_MISSED_LINES_1 = 16  # the same limit under wording 1
+
+
+@dataclass
+class _Entry:
+    moment: str
+    heard: list[str]
+    action: str
+    said: list[str]
+    result: str = ""
+
+
+class AgentMemory:
+    """Call `see` on every step, and `record` on those where the model chose.
+
+    Args:
+        history: how many of its latest choices the agent is shown.
+        achievements: whether the observation must list the team's, as no rule book does.
+    """
+
+    def __init__(self, history: int, achievements: bool = False) -> None:
+        self._history: deque[_Entry] = deque(maxlen=history)
+        self._achievements = achievements
+        self._talk_room = history * TALK_PER_STEP
+        self._sights: deque[Sight] = deque(maxlen=2)
+        self._heard: list[str] = []  # on this step
+        self._unshown: list[str] = []  # what no prompt has held of this step
+        self._missed: deque[str] = deque()  # the same, of earlier steps
+        self._forgotten = 0
+        self._corrections: list[str] = []
+        self._notes = ""
+
+    def see(self, sight: Sight, inbox: tuple[Message, ...]) -> None:
+        """Take in the `sight` and `inbox` of a new step."""
+        self._miss([f"step {sight.step - 1}: {line}" for line in self._unshown])
+        before = self._sights[-1] if self._sights else None
+        self._sights.append(sight)
+        self._inbox, self._heard = inbox, heard(sight, inbox)
+        news, events = [], []
+        if wording_version() > 1 and before:
+            earned = [name for name in sight.achievements if name not in before.achievements]
+            news = [f"the team earned {listed(earned)}"] if earned else []
+            events = incidents(sight, before)
+        self._unshown = [*self._heard, *events, *news]
+        if self._history and not self._history[-1].result:
+            self._history[-1].result = "; ".join([last_step(sight, before), *news])
+
+    def record(self, parsed: Parsed) -> None:
+        """Remember the `parsed` reply as this step's choice."""
+        turn, sight = parsed.turn, self._sights[-1]
+        said = [f"you said {quoted(turn.message)}"] if turn.message else []
+        said += [f"you signalled {turn.signal}"] if turn.signal else []
+        action = "wait (unreadable reply)" if parsed.error else turn.action
+        moment = f"Step {sight.step} at {sight.place}:"
+        self._history.append(_Entry(moment, [*self._missed, *self._heard], str(action), said))
+        self._missed.clear()
+        self._unshown, self._forgotten = [], 0
+        self._notes = turn.notes or self._notes
+        errors = [f"{parsed.error}, so you waited"] if parsed.error else []
+        self._corrections = [*errors, *parsed.remarks]
+
+    def end_macro(self, why: str) -> None:
+        """Remember `why` the macro that the agent last chose has ended."""
+        if self._history:
+            self._history[-1].result = why
+        self._corrections.append(why)
+
+    def recall(self) -> str:
+        """Return the user message: the part of the prompt that changes on every step."""
+        now = describe(
+            self._sights[-1].observation,
+            self._inbox,
+            before=self._sights[0].observation if len(self._sights) > 1 else None,
+            achievements=self._achievements or wording_version() == 1,
+        )
+        left_out = [f"({self._forgotten} older lines are left out.)"] if self._forgotten else []
+        missed = since(2, "What you missed since your last reply", "Heard since your last reply")
+        sections = {
+            "Your recent steps": self._recent_steps(),
+            missed: "\n".join([*left_out, *self._missed]),
+            "Your notes": self._notes and quoted(self._notes),
+            "Now": now,
+            "About your last reply": "\n".join(f"- {line}" for line in self._corrections),
+        }
+        return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text)
+
+    def _miss(self, lines: list[str]) -> None:
+        self._missed += lines
+        if wording_version() == 1:
+            while len(self._missed) > _MAX_MISSED_LINES_1:
+                self._missed.popleft()
+            return
+        while sum(map(len, self._missed)) > MAX_MISSED:
+            self._missed.popleft()
+            self._forgotten += 1
+
+    def _recent_steps(self) -> str:
+        """Only the newest talk stays, so that a wordy team cannot double the price of a call."""
+        steps, room = [], self._talk_room
+
+        def fitting(talk: list[str]) -> list[str]:
+            nonlocal room
+            return [line for line in talk[::-1] if (room := room - len(line)) >= 0][::-1]
+
+        for entry in reversed(self._history):
+            said, heard = fitting(entry.said), fitting(entry.heard)
+            lines = "\n  ".join([*heard, f"{entry.action} -> {entry.result}", *said])
+            steps.append(f"{entry.moment} {lines}")
+        if room < 0:
+            steps.append("(Older talk is left out.)")
+        return "\n".join(reversed(steps))

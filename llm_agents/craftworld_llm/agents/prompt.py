@@ -1,0 +1,170 @@
+"""The unchanging part of a prompt, and the form of a reply."""
+
+import codecs
+import difflib
+import re
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from craftworld.errors import UserError, suggestion
+from craftworld.files import KB, read_limited
+from craftworld.rules import ACTIONS, FLOORS
+from craftworld.rules.drills import DRILLS
+from craftworld.rules.observation import OBSERVATION_SIZE
+from craftworld.settings import Settings
+from craftworld.text.parser import failed
+from craftworld.text.reply_form import reply_fields, reply_form
+from craftworld.text.rule_book import rule_book
+from craftworld.text.sight import Sight
+from craftworld.text.version import LATEST_WORDING, use_wording
+from craftworld.turn import Message, Turn
+from craftworld_llm.agents import macros
+from craftworld_llm.agents.memory import AgentMemory
+from craftworld_llm.journal import digest
+from craftworld_llm.options import PromptStyle
+
+DEFAULT_TEMPLATE = "{rule_book}\n\n{reply_form}"
+MAX_TEMPLATE = 200 * KB
+_PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
+_KNOWN = _PLACEHOLDER.findall(DEFAULT_TEMPLATE)
+
+
+class Prompt:
+    """The system prompt. It changes only when the team earns an achievement.
+
+    Args:
+        template: its text, with the placeholders of DEFAULT_TEMPLATE.
+        style: what the agent is shown and asked for.
+        settings: the episode's.
+        briefings: what the agent is told about its teammates, by their seat.
+        wording: the version of the game's words.
+    """
+
+    def __init__(
+        self,
+        template: str,
+        style: PromptStyle,
+        settings: Settings,
+        briefings: Mapping[int, str],
+        wording: int = LATEST_WORDING,
+    ) -> None:
+        self.wording = wording
+        self.style = style
+        self.settings = settings
+        self._template = template
+        self._briefings = briefings
+        left_out = {
+            "reasoning": style.no_reasoning,
+            "message": style.no_messages,
+            "notes": style.no_scratchpad,
+        }
+        self.fields = [name for name in reply_fields(settings) if not left_out.get(name)]
+
+    @property
+    def can_speak(self) -> bool:
+        """Whether anything that the agent sends can reach a teammate."""
+        offered = "message" in self.fields or "signal" in self.fields
+        return offered and self.settings.communication not in ("none", "noise", "drop:1")
+
+    def new_memory(self) -> AgentMemory:
+        """Return an empty memory, whose user messages go with this system prompt."""
+        listed_here = self.settings.drill or "{rule_book}" in self._template
+        return AgentMemory(self.style.history, achievements=not listed_here)
+
+    def system(self, depth: int, earned: Collection[str] = (), form: str | None = None) -> str:
+        """Return the text for a team that has reached floor `depth` and `earned` these.
+
+        `form` replaces the usual form of a reply.
+        """
+        with use_wording(self.wording):
+            book = [rule_book(self.settings, depth, self.style.prompt_level, earned)]
+            book += [macros.guide()] if self.style.macros else []
+        for briefing in dict.fromkeys(filter(None, self._briefings.values())):
+            seats = [f"agent_{seat}" for seat, it in self._briefings.items() if it == briefing]
+            book.append(f"## About {' and '.join(seats)}\n{briefing}")
+        parts = {
+            "rule_book": "\n\n".join(book),
+            "reply_form": form or reply_form(self.settings, self.fields, self.style.structured),
+        }
+        return _PLACEHOLDER.sub(lambda match: parts[match[1]], self._template)
+
+    def schema(self, legal: list[str]) -> dict[str, Any] | None:
+        """Return the JSON schema of a reply under `--structured`, or else None.
+
+        Wording 1 held it to the actions that are `legal` now, which defeats providers' caches.
+        """
+        if not self.style.structured:
+            return None
+        actions = legal if self.wording == 1 else list(ACTIONS)
+        special: dict[str, dict[str, Any]] = {
+            "action": {"type": "string"}
+            if self.style.macros
+            else {"type": "string", "enum": actions},
+            "signal": {"type": "integer", "enum": list(range(self.settings.signals))},
+        }
+        return {
+            "type": "object",
+            "properties": {name: special.get(name, {"type": "string"}) for name in self.fields},
+            "required": self.fields,
+            "additionalProperties": False,
+        }
+
+
+def prompt_hash(template: str, style: PromptStyle, wording: int) -> str:
+    """Fingerprint the prompts of these arguments, which are `Prompt`'s, whatever the settings.
+
+    It covers what they give on every floor and in every drill, and after a made-up step.
+    """
+    prompt = Prompt(template, style, Settings.of(), {}, wording)
+    systems = [prompt.system(depth) for depth in range(len(FLOORS))]
+    for drill in DRILLS if wording > 1 else ():
+        settings = Settings.of(drill=drill.name, difficulty="hard")
+        systems.append(Prompt(template, style, settings, {}, wording).system(0))
+    sight = Sight(np.ones(OBSERVATION_SIZE, np.uint8))  # this has some of everything in it
+    memory = prompt.new_memory()
+    with use_wording(wording):
+        memory.see(sight, (Message(1, "heard"),))
+        memory.record(failed("empty")._replace(turn=Turn("wait", 1, "said", "noted")))
+        memory.see(sight, ())
+        return digest(systems, memory.recall(), style.history)[:16]
+
+
+def read_template(path: Path | None, wording: int = LATEST_WORDING) -> str:
+    """Return the template in the user's file at `path`, or the default one for None.
+
+    A run that began under `wording` 1 may go on with a misspelt placeholder, as 1.0 allowed it.
+    """
+    if path is None:
+        return DEFAULT_TEMPLATE
+    raw = read_limited(path, MAX_TEMPLATE)
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        template = "\n".join(raw.decode("utf-16" if wide else "utf-8-sig").splitlines()).strip()
+    except UnicodeDecodeError:
+        template = "\0"
+    if "\0" in template:
+        raise UserError(f"{path} is not UTF-8 text: save it as UTF-8")
+    if not template:
+        raise UserError(f"{path} is empty: start from {DEFAULT_TEMPLATE!r}")
+    for typed in _PLACEHOLDER.findall(template):
+        if typed not in _KNOWN:
+            raise UserError(
+                f"{path} has the unknown placeholder {{{typed}}}: {suggestion(typed, _KNOWN)}"
+            )
+    for typed, meant in _near_misses(template) if wording > 1 else ():
+        raise UserError(f"{path} has {typed!r}, which would be sent as it is: write {{{meant}}}")
+    return template
+
+
+def _near_misses(template: str) -> Iterator[tuple[str, str]]:
+    """Yield each text that looks meant as a placeholder, with that placeholder's name."""
+    rest = _PLACEHOLDER.sub("", template)
+    for braced in re.finditer(r"\{\s*([\w\\ .-]{1,30}?)\s*\}", rest):
+        for meant in difflib.get_close_matches(braced[1].lower(), _KNOWN, 1, 0.7):
+            yield braced[0], meant
+    for meant in _KNOWN:  # such as $rule_book, <RULE_BOOK> or {rule_book
+        if f"{{{meant}}}" not in template and (bare := re.search(rf"(?i)\S?{meant}\S?", rest)):
+            yield bare[0], meant

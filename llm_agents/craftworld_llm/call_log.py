@@ -1,0 +1,116 @@
+"""Every prompt and reply of one seat in one episode, which `craftworld transcript` reads."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from craftworld.documents import Damaged, Document, Part, parse_document
+from craftworld.errors import UserError
+from craftworld.files import MB, size_text
+from craftworld.text.chat import ChatMessage, Reply
+
+CALLS = "calls"
+MAX_LINE = 64 * MB
+
+
+class LoggedMessage(Part):
+    """A message as it was sent. Its content is None if that is as in the call before."""
+
+    role: str
+    content: str | None
+
+
+class LoggedCall(Document):
+    """One line of a call log."""
+
+    step: int
+    messages: list[LoggedMessage]
+    response_schema: dict[str, Any] | None = None
+    content: str | None
+    thinking: str = ""
+    cut_off: bool = False
+
+
+def log_path(folder: Path, episode: str, seat: int, prompt_hash: object) -> Path:
+    """Return where a run in `folder` logs one `seat` of the episode with the key `episode`.
+
+    `prompt_hash` is the player's. It keeps apart the conditions that differ only in their prompts.
+    """
+    style = prompt_hash if isinstance(prompt_hash, str) and prompt_hash.isalnum() else "own"
+    return folder / CALLS / f"{episode}-{style}-{seat}.jsonl.gz"
+
+
+class CallLog:
+    """Writes gzipped JSON lines to `path`, one gzip member for each, so a kill tears only one.
+
+    A resumed episode logs its calls again from the first. What is there already stays untouched.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._end = 0
+        self._before: Sequence[ChatMessage] = ()
+
+    def add(
+        self,
+        step: int,
+        messages: Sequence[ChatMessage],
+        schema: Mapping[str, Any] | None,
+        reply: Reply,
+    ) -> None:
+        """Log that `messages` and `schema` were sent on `step`, and the `reply` that they got."""
+        call = {
+            **Document().to_json(),
+            "step": step,
+            "messages": [
+                {"role": it["role"], "content": None if self._repeats(place, it) else it["content"]}
+                for place, it in enumerate(messages)
+            ],
+            "response_schema": schema,
+            **{name: getattr(reply, name) for name in ("content", "thinking", "cut_off")},
+        }
+        member = gzip.compress(json.dumps(call).encode() + b"\n", 6, mtime=0)
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("a+b") as file:
+                file.seek(self._end)
+                if file.read(len(member)) != member:
+                    file.truncate(self._end)
+                    file.write(member)
+        except OSError as error:
+            raise UserError(f"cannot write {self._path}: {error.strerror}") from None
+        self._end += len(member)
+        self._before = [message.copy() for message in messages]
+
+    def _repeats(self, place: int, message: ChatMessage) -> bool:
+        return place < len(self._before) and self._before[place]["content"] == message["content"]
+
+
+def read_log(path: Path) -> Iterator[LoggedCall]:
+    """Yield the calls in the log at `path`, with the content of every message filled in."""
+    before: list[LoggedMessage] = []
+    for number, line in enumerate(_whole_lines(path), 1):
+        call = parse_document(LoggedCall, line, f"line {number} of {path}")
+        if any(message.content is None for message in call.messages[len(before) :]):
+            raise Damaged(f"line {number} of {path} repeats a message that is not there")
+        before = [
+            it if it.content is not None else it.model_copy(update={"content": before[at].content})
+            for at, it in enumerate(call.messages)
+        ]
+        yield call.model_copy(update={"messages": before})
+
+
+def _whole_lines(path: Path) -> Iterator[bytes]:
+    try:
+        with gzip.open(path) as file:
+            while (line := file.readline(MAX_LINE)).endswith(b"\n"):
+                yield line
+    except EOFError:
+        return  # a kill tore the last line
+    except (OSError, zlib.error) as error:
+        raise Damaged(f"cannot read {path}: {error}") from None
+    if len(line) == MAX_LINE:
+        raise Damaged(f"{path} has a line longer than the limit of {size_text(MAX_LINE)}")

@@ -1,0 +1,1 @@
+"""Calls to a model: litellm, its faults, token counts, prices, caps and retries."""

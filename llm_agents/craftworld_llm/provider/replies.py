@@ -1,0 +1,109 @@
+"""From what a server answered to the words of a `Reply`."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from craftworld.text.chat import Reply
+from craftworld.text.quoting import storable
+from craftworld_llm.provider.faults import TransientError
+
+# litellm reports these as an ordinary stop.
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource", "network_error")
+_CUT_OFF = ("length", "model_length", "content_filter")
+_THOUGHT_PARTS = ("thinking", "reasoning", "reasoning_text", "redacted_thinking")
+_ANY_ENDING = re.compile(r'"((finish|stop|done|block)_?reason|status)":\s*"[^"]', re.IGNORECASE)
+
+
+class Answer(NamedTuple):
+    """A server's answer, before its tokens are counted."""
+
+    reply: Reply
+    usage: Any = None
+    cost: Any = None  # as litellm or the provider worked it out
+
+
+class RawBody:
+    """Keeps the body of a response, when given to litellm as its `logger_fn`.
+
+    litellm refuses or mangles some replies that were paid for: content in parts, and odd counts.
+    """
+
+    def __init__(self) -> None:
+        self.text = ""
+
+    def __call__(self, details: dict[str, Any]) -> None:
+        body = details.get("original_response")
+        if isinstance(body, str) and body.lstrip().startswith("{"):
+            self.text = body
+
+    def answer(self, only_in_parts: bool = False) -> Answer | None:
+        """Read the body as a chat completion, or return None if it is not a sound one.
+
+        With `only_in_parts`, also return None unless its content is a list.
+        """
+        try:
+            body = json.loads(self.text)
+            choice = body["choices"][0]
+            message, ending = choice["message"], choice.get("finish_reason")
+            content = message.get("content")
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return None
+        if body.get("error") or not isinstance(content, list if only_in_parts else _CONTENT):
+            return None
+        thinking = _text(message.get("reasoning_content") or message.get("reasoning"))
+        if isinstance(content, list):
+            thoughts = [part for part in content if _is_thought(part)]
+            thinking = "\n".join(filter(None, [thinking, *map(_text, thoughts)]))
+            content = _text([part for part in content if not _is_thought(part)])
+        usage = body.get("usage")
+        cost = usage.get("cost") if isinstance(usage, dict) else None
+        return Answer(_reply(content, thinking, ending, ending), usage, cost)
+
+
+_CONTENT = (list, str, type(None))
+
+
+def read_response(response: Any, raw: RawBody) -> Answer:
+    """Return the answer in litellm's `response`, whose body is `raw`."""
+    cost = response._hidden_params.get("response_cost")
+    if in_parts := raw.answer(only_in_parts=True):
+        return in_parts._replace(cost=cost)
+    counts = getattr(response, "usage", None)
+    usage = counts.model_dump() if counts else None
+    if not response.choices:
+        return Answer(Reply(None), usage, cost)
+    choice = response.choices[0]
+    native = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
+    thinking = getattr(choice.message, "reasoning_content", None) or ""
+    reply = _reply(choice.message.content, thinking, choice.finish_reason, native)
+    return Answer(reply, usage, cost)
+
+
+def refuse_if_hollow(reply: Reply, raw: RawBody) -> None:
+    """Raise TransientError for a `reply` with no words, no tokens and no reason in `raw`.
+
+    The model never ran, so playing it as `wait` would charge the team with the provider's fault.
+    """
+    wrote = (reply.content or "").strip() or reply.thinking or reply.output_tokens
+    if not (wrote or reply.cut_off) and raw.text and not _ANY_ENDING.search(raw.text):
+        raise TransientError("broken reply", "it was empty, and gave no reason")
+
+
+def _reply(content: str | None, thinking: str, ending: Any, native_ending: Any) -> Reply:
+    if str(native_ending).lower() in _BROKEN_OFF:
+        raise TransientError("broken reply", f"the provider ended it with {native_ending!r}")
+    return Reply(content and storable(content), storable(thinking), ending in _CUT_OFF)
+
+
+def _is_thought(part: Any) -> bool:
+    return isinstance(part, dict) and (part.get("type") in _THOUGHT_PARTS or part.get("thought"))  # type: ignore[return-value]
+
+
+def _text(part: Any) -> str:
+    """Return all the text in a part of a reply, which may hold parts of its own."""
+    if isinstance(part, list):
+        return "".join(map(_text, part))
+    if isinstance(part, dict):
+        return _text([part.get(key) for key in ("text", "thinking", "reasoning", "summary")])
+    return part if isinstance(part, str) else ""

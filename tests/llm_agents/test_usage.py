@@ -1,0 +1,90 @@
+"""No `usage` object gets a call past the caps, and a guess never passes for a count."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from craftworld.evaluation.players import Paused
+from craftworld_llm.provider.model import Model
+from craftworld_llm.provider.usage import MOST_TOKENS, count_tokens
+from tests.llm_agents.asking import PRICED, ask, chat_completion, serving
+
+NAMES = ("prompt_tokens", "completion_tokens", "total_tokens")
+LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
+JUNK = st.recursive(LEAVES, lambda it: st.lists(it) | st.dictionaries(st.text(), it), max_leaves=3)
+COUNTS = st.integers(-5, 3000) | JUNK
+USAGES = JUNK | st.fixed_dictionaries(
+    {},
+    optional={
+        **dict.fromkeys((*NAMES, "cost"), COUNTS),
+        "prompt_tokens_details": JUNK | st.fixed_dictionaries({"cached_tokens": COUNTS}),
+    },
+)
+
+
+def claimed(usage, name):
+    value = usage.get(name) if isinstance(usage, dict) else None
+    return round(value) if type(value) in (int, float) and 0 < value <= MOST_TOKENS else 0
+
+
+def check(usage, read, written, cached, estimated, wrote=True):
+    prompt, completion, total = (claimed(usage, name) for name in NAMES)
+    assert {type(read), type(written), type(cached)} == {int}
+    assert read >= max(prompt, cached, 1) and written >= max(completion, wrote) and cached >= 0
+    assert read + written >= total
+    assert estimated == (not prompt or (wrote and not completion))
+    if not estimated:
+        assert (read, read + written) == (prompt, max(total, prompt + completion))
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(USAGES, st.integers(1, 20_000), st.integers(0, 5000))
+def test_any_usage_gives_sound_counts(usage, prompt_length, reply_length):
+    check(usage, *count_tokens(usage, prompt_length, reply_length), wrote=reply_length > 0)
+
+
+@pytest.fixture(scope="module")
+def server():
+    with serving("") as running:
+        yield running
+
+
+@settings(derandomize=True, max_examples=30, deadline=None, suppress_health_check=list(HealthCheck))
+@given(USAGES)
+def test_any_usage_from_a_server_is_played_and_charged(server, tmp_path_factory, usage):
+    server.answer = lambda request: chat_completion("hello", usage)
+    (reply,), _ = ask(server, tmp_path_factory.mktemp("run"), model=PRICED, retries=0)
+    assert reply.text == "hello" and reply.cost > 0
+    check(usage, *reply[3:7])
+
+
+@pytest.mark.parametrize("cap", ["max_cost", "max_tokens_total"])
+@pytest.mark.parametrize(
+    ("usage", "tokens"),
+    [
+        ({"total_tokens": 5000}, 5000),
+        ({"prompt_tokens": -100, "completion_tokens": -5, "total_tokens": -105}, 127),
+        ({"prompt_tokens": 100, "completion_tokens": 2, "total_tokens": 5000}, 5000),
+        ({"prompt_tokens": "many", "completion_tokens": 2}, 127),
+    ],
+)
+def test_odd_counts_meet_both_caps(tmp_path, usage, tokens, cap):
+    limit = tokens if cap == "max_tokens_total" else Model.named(PRICED, None, {}).price(tokens, 0)
+    with serving(chat_completion("hello", usage)) as server, pytest.raises(Paused) as pause:
+        ask(server, tmp_path, "abc", PRICED, **{cap: limit})
+    assert len(server.requests) == 1
+    assert ("estimated" in str(pause.value)) == (usage.get("prompt_tokens") != 100)
+
+
+def test_a_price_from_the_user_keeps_a_cap_and_counts_earlier_calls(tmp_path):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 100}
+    usage["prompt_tokens_details"] = {"cached_tokens": 400}
+    each = (600 * 2 + 400 * 0.5 + 100 * 10) / 1e6
+    priced = {"model": "openrouter/a/unlisted", "price": "2, 10, 0.5"}
+    with serving(chat_completion("hello", usage)) as server:
+        ask(server, tmp_path, "a", priced["model"])
+        with pytest.raises(Paused, match="--max-cost"):
+            ask(server, tmp_path, "abcd", max_cost=1.5 * each, **priced)
+        replies, spent = ask(server, tmp_path, "ab", **priced)
+    assert len(server.requests) == 2
+    assert [*(it.cost for it in replies), spent["cost"]] == pytest.approx([each, each, 2 * each])
