@@ -8,7 +8,8 @@ from pygame import Rect, Surface
 from craftworld.rules import GOODS
 from craftworld.rules.constants import VIEW_COLUMNS, VIEW_ROWS
 from craftworld.rules.observation import Bearing, Status
-from craftworld.text.outcomes import outcome_text
+from craftworld.text.last_step import last_step
+from craftworld.text.sight import Sight
 from craftworld.text.wording import agent_name, amount
 from craftworld.viewer import theme
 from craftworld.viewer.art import CELL
@@ -65,7 +66,8 @@ class PlayLayout:
         self._map.draw(target, middle, moment, session.seat, zoom)
         self._map.mark_facing(target, middle, session.scene.figures[session.seat])
         foot = Rect(box.left, top + height + GAP, box.width, _FOOT_HEIGHT)
-        _draw_foot(target, foot, me, prompt, typing)
+        sight = Sight(session.episode.game.observations[session.seat])
+        _draw_foot(target, foot, last_step(sight) if me["outcome"] else "", prompt, typing)
 
     def _draw_self(self, target: Surface, box: Rect, me: Any) -> None:
         held = [it for it in np.flatnonzero(me["goods"]) if GOODS[it].section != "vitals"]
@@ -121,10 +123,9 @@ def _draw_teammate(target: Surface, box: Rect, mate: Any) -> None:
     target.blit(sprite(atlas().bearings[mate["bearing"]]), (box.right - CELL, box.top))
 
 
-def _draw_foot(target: Surface, box: Rect, me: Any, prompt: str, typing: bool) -> None:
+def _draw_foot(target: Surface, box: Rect, result: str, prompt: str, typing: bool) -> None:
     with panel(target, box) as inside:
-        if me["outcome"]:
-            result = outcome_text(int(me["action"]), int(me["outcome"]), int(me["detail"]))
+        if result:
             write(target, f"Last step: {result}", BODY, inside.width, topleft=inside.topleft)
         style = TextStyle(13, theme.GOLD if typing else theme.MUTED)
         if typing:  # the end of a long message is the part to see
