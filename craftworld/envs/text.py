@@ -18,9 +18,14 @@ class TextWorld(CraftWorld):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
+        if self._presentation.action != "pair":
+            raise UserError(
+                "a text environment's actions are strings: leave out the setting action"
+            )
         self.observation_spaces: ByAgent = {name: AnyText() for name in self.possible_agents}
         self.action_spaces = {name: AnyText() for name in self.possible_agents}
         self._replies: dict[str, Parsed] = {}
+        self._before: Any = None  # the last step's observations, from which a swap's price is read
 
     def instructions(self, level: str = "coordination") -> str:
         """Return the system prompt for any agent. It grows as the team reaches new floors."""
@@ -38,11 +43,16 @@ class TextWorld(CraftWorld):
         self._replies = {name: parse_reply(actions[name], signals) for name in self.agents}
         turns = [parsed.turn for parsed in self._replies.values()]
         moves = [(ACTION[str(turn.action)], turn.signal) for turn in turns]
+        self._before = game.observations
         game.play(moves, [turn.message for turn in turns])
 
     def _observations(self, game: Game) -> ByAgent:
         return {
-            name: describe(game.observations[seat], game.inboxes[seat])
+            name: describe(
+                game.observations[seat],
+                game.inboxes[seat],
+                before=self._before[seat] if game.steps else None,
+            )
             for seat, name in enumerate(self.possible_agents)
         }
 
