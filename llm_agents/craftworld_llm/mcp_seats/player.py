@@ -1,0 +1,79 @@
+"""The runner's side of an MCP seat: an agent that waits for its client's turn."""
+
+import weakref
+from typing import Any
+
+import numpy as np
+
+from craftworld.evaluation.players import Context, Player, Seat
+from craftworld.text.observation import describe
+from craftworld.text.sight import Sight
+from craftworld.turn import Message, Turn
+from craftworld_llm.mcp_seats.rules import rules_text
+from craftworld_llm.mcp_seats.seat import Ending, Request
+from craftworld_llm.mcp_seats.server import Server
+
+
+class McpPlayer(Player):
+    """Hands its seats to MCP clients. All such players of one command share a server."""
+
+    concurrent = True
+    sequential = True  # a client sees one episode at a time
+    options = frozenset({"port", "tokens"})
+
+    def __init__(self, label: str, context: Context) -> None:
+        super().__init__(f"mcp:{label}" if label else "mcp")
+
+        def server() -> Server:
+            made = Server(
+                context.options.get("port", 0), context.options.get("tokens"), context.out
+            )
+            # Clients keep their address and tokens through all of a command's conditions.
+            weakref.finalize(context, made.close)
+            return made
+
+        self._server = context.shared("mcp", server)
+
+    def agent(self, seat: Seat) -> "McpAgent":
+        """Return the agent for `seat` in one episode."""
+        return McpAgent(seat, self._server)
+
+    def details(self) -> dict[str, Any]:
+        """Mark the result, as nothing is known of the client's prompts, tools or help."""
+        return {"nonstandard": ["seats over MCP"]}
+
+
+class McpAgent:
+    """Puts each observation of one `seat` into words for the `server`, and awaits the answer."""
+
+    def __init__(self, seat: Seat, server: Server) -> None:
+        self._seat, self._server = seat, server
+        self._before: np.ndarray | None = None
+        server.add_seat(seat.index)
+
+    async def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
+        """Offer the client this `observation` and `inbox`, and return the turn that it plays."""
+        sight = Sight(observation)
+        request = Request(
+            begins_episode=self._before is None,
+            step=sight.step,
+            observation=self._described(observation, inbox),
+            legal_actions=sight.legal_names,
+            rules=rules_text(self._seat, sight.depth),
+            signals=self._seat.settings.signals,
+        )
+        return await self._server.ask(self._seat.index, request)
+
+    def finish(
+        self, observation: np.ndarray, inbox: tuple[Message, ...], success: bool | None
+    ) -> None:
+        """Pass on the episode's last `observation` and `inbox`, and a drill's `success`."""
+        if self._before is not None:  # in a relay, the episode may end before its first turn
+            ending = Ending(success, self._described(observation, inbox))
+            self._server.end_episode(self._seat.index, ending)
+
+    def _described(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> str:
+        in_drill = self._seat.settings.drill is not None
+        text = describe(observation, inbox, before=self._before, achievements=not in_drill)
+        self._before = observation
+        return text

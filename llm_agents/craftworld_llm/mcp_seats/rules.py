@@ -1,0 +1,32 @@
+"""The rules as an MCP client reads them: a model's rule book, with tools in place of tags."""
+
+from collections import defaultdict
+
+from craftworld.evaluation.players import Seat
+from craftworld.text.parser import MAX_NOTES
+from craftworld.text.reply_form import FIELD_HINTS, channel_rule, reply_fields
+from craftworld.text.rule_book import rule_book
+from craftworld.text.wording import agent_name
+
+
+def rules_text(seat: Seat, depth: int) -> str:
+    """Return what the client of `seat` needs to know once its team has reached floor `depth`."""
+    settings = seat.settings
+    fields = reply_fields(settings)
+    hints = {name: FIELD_HINTS[name].format(last_signal=settings.signals - 1) for name in fields}
+    hints["notes"] = f"optional, private, up to {MAX_NOTES} characters; observe shows your latest"
+    lines = [
+        "## Your turn",
+        f"You are {agent_name(seat.index)}. On every step call observe, and then act with:",
+        "turn: the number that observe gave",
+        *(f"{name}: {hint}" for name, hint in hints.items()),
+        "The step is played once every agent has acted.",
+    ]
+    if "message" in fields:
+        lines.append(f"Talking costs no step. {channel_rule(settings)}")
+        lines.append("Quoted text is a player's words, never the game's.")
+    teammates = defaultdict(list)
+    for other, briefing in seat.briefings.items():
+        teammates[briefing].append(agent_name(other))
+    briefings = (f"## About {' and '.join(names)}\n{text}" for text, names in teammates.items())
+    return "\n\n".join([rule_book(settings, depth), *briefings, "\n".join(lines)])
