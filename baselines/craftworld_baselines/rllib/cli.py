@@ -14,8 +14,17 @@ from craftworld.cli.output import print_json
 from craftworld.extras import require_extra
 from craftworld.printable import escaped
 from craftworld.settings import Settings
-from craftworld_baselines.rllib.config import Resources, TrainConfig, plan, read_config
-from craftworld_baselines.rllib.policies.policy import pretrained_path
+from craftworld_baselines.rllib.config import (
+    CURRICULUM_FIELDS,
+    Resources,
+    TrainConfig,
+    plan,
+    read_config,
+)
+from craftworld_baselines.rllib.policies.policy import policy_path
+
+_PREFIXES = ("pretrained:", "checkpoint:")
+_FLAG_TYPES: dict[Any, type] = {bool: bool, float: float, float | None: float}
 
 
 def _flags_of(model: type[BaseModel], panel: str) -> Callable[..., dict[str, Any]]:
@@ -28,12 +37,12 @@ def _flags_of(model: type[BaseModel], panel: str) -> Callable[..., dict[str, Any
     for name, field in model.model_fields.items():
         if not field.description:
             continue
-        kind = field.annotation if field.annotation in (bool, float) else str  # str admits 1e9
-        shown = not field.is_required() and field.default is not None and str(field.default)
+        kind = _FLAG_TYPES.get(field.annotation, str)  # a count is read as text, to admit 1e9
+        shown = not field.is_required() and field.default not in (None, "") and str(field.default)
         option = Option(
             help=field.description,
             show_default=shown,
-            rich_help_panel=panel,
+            rich_help_panel="Curriculum" if name in CURRICULUM_FIELDS else panel,
             metavar=None if kind is bool else "VALUE",
         )
         annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
@@ -72,7 +81,7 @@ def train(
     """Train a team with RLlib. Interrupt it at will; the same command resumes."""
     typed = {
         name: value
-        for name, value in settings.model_dump().items()
+        for name, value in settings
         if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
     }
     values = (read_config(config) if config else {}) | typed | learning | placing
@@ -83,23 +92,32 @@ def train(
         from craftworld_baselines.rllib.policies.snapshot import load_state
 
         values = load_state(origin).header.recipe.flat() | values
-    recipe, resources = plan(values)
+    train_config, resources = plan(values)
 
     require_extra("train", "ray", "torch", "safetensors", "tensorboard", "matplotlib", "psutil")
     from craftworld_baselines.rllib.runs import training
 
-    header = training.train(recipe, resources, out, origin)
+    header = training.train(train_config, resources, out, origin)
     if json:
-        print_json(header.model_dump(mode="json") | {"recipe": recipe.flat()})
+        print_json(header.model_dump(mode="json") | {"recipe": train_config.flat()})
     else:
-        print(f"Trained {header.steps:,} of {recipe.steps:,} steps. To score the policy:")
-        print(escaped(f"  {_eval_command(out, recipe.settings)}"))
+        from craftworld_baselines.rllib.runs.reporting import scores_text
+
+        print(
+            f"Trained {header.steps:,} of {train_config.steps:,} steps with training seed "
+            f"{train_config.seed}. Aids: {', '.join(header.aids()) or 'none'}."
+        )
+        if header.curve:
+            last = header.curve[-1]
+            print(f"At {last.steps:,} steps: {scores_text(last, train_config)}")
+        print("To score the policy:")
+        print(escaped(f"  {_eval_command(out, train_config.settings)}"))
 
 
 def _eval_command(out: Path, settings: Settings) -> str:
     """Return the command that scores a run in the game that it learned, in whole episodes."""
     words = ["craftworld", "eval", f"checkpoint:{out}", "--difficulty", str(settings.difficulty)]
-    for name in ("num_agents", "communication", "signals"):
+    for name in ("num_agents", "communication", "signals", "drill", "drill_level"):
         if (value := getattr(settings, name)) != Settings.model_fields[name].default:
             words += [f"--{name.replace('_', '-')}", str(value)]
     return shlex.join(words)
@@ -107,17 +125,15 @@ def _eval_command(out: Path, settings: Settings) -> str:
 
 def curves(
     runs: Annotated[list[str], Argument(help="Runs' folders, policy files or pretrained:NAME.")],
-    out: Annotated[Path, Option(metavar="FILE", help="The picture: .png, .svg or .pdf.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="A picture (.png, .svg or .pdf), or a table (.csv).")
+    ],
 ) -> None:
-    """Plot the learning curves of training runs."""
+    """Plot learning curves, or write them as CSV. Runs that differ only in seed share a band."""
     require_extra("train", "torch", "safetensors", "matplotlib")
     from craftworld_baselines.rllib.policies.snapshot import load_snapshot
-    from craftworld_baselines.rllib.runs.plotting import plot_curves
+    from craftworld_baselines.rllib.runs.plotting import write_curves
 
-    paths = [
-        pretrained_path(run.removeprefix("pretrained:"))
-        if run.startswith("pretrained:")
-        else Path(run.removeprefix("checkpoint:")).expanduser()
-        for run in runs
-    ]
-    plot_curves([load_snapshot(path).header for path in paths], out)
+    # A name with no prefix is a path here, even if a shipped policy has that name.
+    paths = [policy_path(run if run.startswith(_PREFIXES) else Path(run)) for run in runs]
+    write_curves([load_snapshot(path).header for path in paths], out)

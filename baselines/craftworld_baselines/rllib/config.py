@@ -1,18 +1,39 @@
 """A training run's settings. This module loads neither torch nor Ray."""
 
+import math
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+)
 
 from craftworld.cli.toml_files import read_toml
 from craftworld.errors import UserError, first_fault, suggestion
-from craftworld.settings import Settings
+from craftworld.rules.drills import DRILL
+from craftworld.settings import MAX_DRILL_LEVEL, Settings
 
 MAX_COUNT = 2**53  # TensorBoard, JSON readers and the schedule all hold counts as doubles
 MAX_BATCH = 2**22  # world steps in one iteration: about 5 GB of experience for three seats
+MAX_DRILLS = 256  # names in `drills`, repeats included
+# The settings that help a policy to learn in ways that the game itself does not
+AIDS = (
+    "drill",
+    "drills",
+    "adaptive_levels",
+    "shaping",
+    "wrong_answer_penalty",
+    "speaker_loss",
+    "listener_loss",
+)
 
 
 def _whole(value: Any) -> Any:
@@ -28,14 +49,48 @@ def _whole(value: Any) -> Any:
     raise ValueError(f"use a whole number up to {MAX_COUNT:.0e}, such as 5000 or 1e9")
 
 
+def _drill_names(value: Any) -> Any:
+    """Check the drills' names, and join them with commas if they come as a list."""
+    names = value.split(",") if isinstance(value, str) else value
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise ValueError("use all, or drills' names with commas between them")
+    names = [name.strip() for name in names if name.strip()]
+    if len(names) > MAX_DRILLS:
+        raise ValueError(f"name at most {MAX_DRILLS}")
+    for name in names:
+        if name != "all" and name not in DRILL:
+            raise ValueError(suggestion(name, [*DRILL, "all"]))
+    return ",".join(names)
+
+
 Count = Annotated[int, Field(le=MAX_COUNT), BeforeValidator(_whole)]
 STRICT = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
 
-class TrainConfig(BaseModel):
-    """All that shapes what is learned. Make one with `TrainConfig.of`; the defaults are `small`."""
+class Stored(BaseModel):
+    """A model that is written to files. What came after release 1.0 is written only when used.
+
+    `last_of_first_release` names the last field that 1.0 had. Add new fields after it.
+    """
 
     model_config = STRICT
+    last_of_first_release: ClassVar[str]
+
+    @model_serializer(mode="wrap")
+    def _without_unused_fields(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        fields = type(self).model_fields
+        later = list(fields)[list(fields).index(self.last_of_first_release) + 1 :]
+        unused = {name for name in later if getattr(self, name) == fields[name].default}
+        return {name: value for name, value in dump(self).items() if name not in unused}
+
+
+class TrainConfig(Stored):
+    """All that shapes what is learned. Make one with `TrainConfig.of`; the defaults are `small`.
+
+    Stored files and `with_recipe` call these settings the run's recipe.
+    """
+
+    last_of_first_release = "final_epsilon"
 
     algorithm: Literal["ippo", "mappo", "hypermarl", "pqn-vdn"]
     settings: Settings
@@ -79,31 +134,118 @@ class TrainConfig(BaseModel):
         0.02, ge=0, le=1, description="PQN: epsilon after that, and in play."
     )
 
+    final_entropy: float | None = Field(
+        None, ge=0, description="PPO: the entropy's weight moves to this over the schedule."
+    )
+    features: Literal["basic", "rich"] = Field(
+        "basic", description="rich adds position, exact offsets and the nearest task's two ends."
+    )
+    drills: Annotated[str, BeforeValidator(_drill_names)] = Field(
+        "", description="Drills to mix in: all, or NAME,NAME. A repeated name gets more worlds."
+    )
+    drill_share: float = Field(
+        0.5, ge=0, le=1, description="The share of worlds that play --drills in the end."
+    )
+    drills_first: Count = Field(
+        0,
+        ge=0,
+        description="Steps for which every world plays --drills. "
+        "Their share then falls to --drill-share over as many again.",
+    )
+    adaptive_levels: bool = Field(
+        False, description="Start each drill at level 0, and move its level with its success."
+    )
+    top_level: Count | None = Field(
+        None,
+        ge=0,
+        le=MAX_DRILL_LEVEL,
+        description="The highest level to train on. Default: --drill-level, which is scored.",
+    )
+    drill_reward: float = Field(1.0, gt=0, le=100, description="The reward for winning a drill.")
+    shaping: float = Field(
+        0.0, ge=0, le=100, description="In drills, the team's reward for progress, at most."
+    )
+    wrong_answer_penalty: float = Field(
+        0.0, ge=0, le=100, description="In drills, what a wrong rune or lane costs its agent."
+    )
+    speaker_loss: float = Field(
+        0.0, ge=0, description="PPO: weight of making an agent's signal depend on its secret."
+    )
+    listener_loss: float = Field(
+        0.0, ge=0, description="PPO: weight of predicting a teammate's last secret."
+    )
+
     @classmethod
     def of(cls, /, **values: Any) -> Self:
-        """Return a recipe from its fields and the game's settings, given side by side."""
+        """Return a checked config. `values` holds its fields and the game's, side by side."""
         game = {name: values.pop(name) for name in Settings.model_fields if name in values}
-        refuse_unknown(values, RECIPE_NAMES)
+        refuse_unknown(values, CONFIG_NAMES)
         preset = LARGE if values.get("preset") == "large" else {}
         tuned = PQN if values.get("algorithm") == "pqn-vdn" and not preset else {}
-        recipe = validated(cls, preset | tuned | values | {"settings": Settings.of(**game)})
-        if recipe.per_role and recipe.algorithm != "ippo":
-            raise UserError(f"per_role is for ippo, not {recipe.algorithm}: leave it out")
-        if recipe.minibatches > recipe.worlds:
+        config = validated(cls, preset | tuned | values | {"settings": Settings.of(**game)})
+        if config.per_role and config.algorithm != "ippo":
+            raise UserError(f"per_role is for ippo, not {config.algorithm}: leave it out")
+        if config.minibatches > config.worlds:
             raise UserError(
-                f"{recipe.minibatches} minibatches need as many worlds, not {recipe.worlds}: "
+                f"{config.minibatches} minibatches need as many worlds, not {config.worlds}: "
                 "lower minibatches or raise worlds"
             )
-        if recipe.worlds * recipe.horizon > MAX_BATCH:
+        if config.worlds * config.horizon > MAX_BATCH:
             raise UserError(f"worlds times horizon may be {MAX_BATCH:,} at most: lower one of them")
-        return recipe
+        config._check_curriculum()
+        return config
 
     def flat(self) -> dict[str, Any]:
-        """Return the values that `of` turns into this recipe."""
+        """Return the values that `of` turns into this config, as files and results hold them."""
         return self.model_dump(exclude={"settings"}) | self.settings.model_dump()
 
+    def every_setting(self) -> dict[str, Any]:
+        """Return `flat`, and also the settings that it leaves out for being unused."""
+        return {name: value for name, value in self if name != "settings"} | dict(self.settings)
+
+    def aids(self) -> list[str]:
+        """Return the names of the AIDS that this config uses."""
+        values = self.every_setting()
+        return [name for name in AIDS if values[name]]
+
+    def drill_names(self) -> list[str]:
+        """Return the drills to train on. One that is listed twice gets twice the worlds."""
+        listed = (self.settings.drill or self.drills).split(",")
+        return [name for it in listed if it for name in (DRILL if it == "all" else [it])]
+
+    def highest_level(self) -> int:
+        """Return the highest level at which drills are trained."""
+        return self.settings.drill_level if self.top_level is None else self.top_level
+
     def progress(self, steps: int) -> float:
+        """Return how far `steps` world steps are through the schedule, from 0 to 1."""
         return min(steps / self.steps, 1)
+
+    def _check_curriculum(self) -> None:
+        """Refuse settings that clash, or that would silently do nothing."""
+        game = self.settings
+        if self.drills and game.drill:
+            raise UserError("drill trains on one drill, and drills on a mix: leave one out")
+        if self.drills:
+            Settings.of(num_agents=game.num_agents, drill=self.drill_names()[0])
+        needs = [
+            (self.drills, "drills", ("drill_share", "drills_first")),
+            (
+                self.drill_names(),
+                "drill or drills",
+                ("adaptive_levels", "top_level", "drill_reward", "shaping", "wrong_answer_penalty"),
+            ),
+            (
+                self.algorithm != "pqn-vdn",
+                "a PPO algorithm",
+                ("final_entropy", "speaker_loss", "listener_loss"),
+            ),
+            (game.signals > 1, "at least 2 signals", ("speaker_loss", "listener_loss")),
+        ]
+        for is_met, need, names in needs:
+            for name in names:
+                if not is_met and getattr(self, name) != type(self).model_fields[name].default:
+                    raise UserError(f"{name} does nothing without {need}: leave it out")
 
 
 LARGE: dict[str, Any] = {
@@ -117,7 +259,11 @@ LARGE: dict[str, Any] = {
     "entropy": 0.01,
 }
 PQN: dict[str, Any] = {"learning_rate": 3e-3, "td_lambda": 0.5}
-NETWORK_FIELDS = ("algorithm", "preset", "view", "cell", "width", "per_role", "signals")
+CURRICULUM_FIELDS = (
+    *("drills", "drill_share", "drills_first", "adaptive_levels", "top_level", "drill_reward"),
+    *("shaping", "wrong_answer_penalty", "speaker_loss", "listener_loss"),
+)
+NETWORK_FIELDS = ("algorithm", "preset", "view", "cell", "width", "per_role", "signals", "features")
 
 
 class Resources(BaseModel):
@@ -130,6 +276,9 @@ class Resources(BaseModel):
     env_runners: Count = Field(0, ge=0, le=4096, description="Processes that play; 0 is this one.")
     learners: Count = Field(0, ge=0, le=256, description="Processes that learn; 0 is this one.")
     gpus_per_learner: float = Field(0, ge=0, le=1, description="1 to learn on GPUs.")
+    gpus_per_runner: float = Field(
+        0, ge=0, le=1, description="1, or a share of one, to play on GPUs."
+    )
     threads: Count = Field(1, ge=1, le=256, description="Torch threads in each process.")
     checkpoint_seconds: float = Field(60, ge=0, description="Time between checkpoints.")
     evaluate_every: Count | None = Field(
@@ -140,28 +289,44 @@ class Resources(BaseModel):
     evaluation_episodes: Count = Field(32, ge=1, le=4096, description="Episodes in each.")
 
 
-RECIPE_NAMES = [name for name in TrainConfig.model_fields if name != "settings"] + [
+CONFIG_NAMES = [name for name in TrainConfig.model_fields if name != "settings"] + [
     *Settings.model_fields
 ]
 Model = TypeVar("Model", bound=BaseModel)
 
 
 def plan(values: Mapping[str, Any]) -> tuple[TrainConfig, Resources]:
-    """Validate a run's settings, each alone and all together."""
-    refuse_unknown(values, [*RECIPE_NAMES, *Resources.model_fields])
-    recipe = TrainConfig.of(**{name: values[name] for name in RECIPE_NAMES if name in values})
-    resources = validated(Resources, {k: v for k, v in values.items() if k not in RECIPE_NAMES})
-    needed = max(resources.env_runners, resources.learners * recipe.minibatches)
-    if recipe.worlds < needed:
+    """Check `values`, each alone and all together, and split them into config and resources."""
+    refuse_unknown(values, [*CONFIG_NAMES, *Resources.model_fields])
+    config = TrainConfig.of(**{name: values[name] for name in CONFIG_NAMES if name in values})
+    resources = validated(Resources, {k: v for k, v in values.items() if k not in CONFIG_NAMES})
+    needed = max(resources.env_runners, resources.learners * config.minibatches)
+    if config.worlds < needed:
         raise UserError(
-            f"{recipe.worlds} worlds are too few to share among the runners, or among the "
+            f"{config.worlds} worlds are too few to share among the runners, or among the "
             f"learners' minibatches: raise worlds to {needed}"
         )
-    return recipe, resources
+    if config.drills and config.drill_share:
+        fewest = math.ceil(min(len(config.drill_names()) / config.drill_share, MAX_COUNT))
+        if config.worlds < fewest:
+            raise UserError(
+                f"{config.worlds} worlds are too few for each drill to have one: "
+                f"raise worlds to {fewest}, or raise drill_share"
+            )
+    refuse_shared_gpu(resources.learners, resources.gpus_per_learner)
+    return config, resources
+
+
+def refuse_shared_gpu(learners: int, gpus_per_learner: float) -> None:
+    """Raise if Ray could put two learners on one GPU, where NCCL would refuse to link them."""
+    if learners > 1 and 0 < gpus_per_learner <= 0.5:
+        raise UserError(
+            f"{learners} learners cannot share a GPU: set gpus_per_learner to 1, or use 1 learner"
+        )
 
 
 def read_config(path: Path) -> dict[str, Any]:
-    """Return the settings in a TOML file, whose keys are the flags' names."""
+    """Return the settings in the TOML file at `path`, whose keys are the flags' names."""
     table = read_toml(path)
     values = {name.replace("-", "_"): value for name, value in table.items()}
     if len(values) < len(table):
@@ -170,12 +335,14 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def refuse_unknown(values: Mapping[str, Any], known: list[str]) -> None:
+    """Raise for the first key of `values` that is not among the `known` settings."""
     for name in values:
         if name not in known:
             raise UserError(f"unknown setting {name!r}: {suggestion(name, known)}")
 
 
 def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+    """Return `model(**values)`, or raise a UserError that names the first bad value."""
     try:
         return model(**values)
     except ValidationError as error:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from craftworld.rules import ACTION, ROLES
+from craftworld.rules import ACHIEVEMENTS, ACTION, ROLES
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, Bearing
 from craftworld.settings import Settings
 
@@ -34,6 +34,7 @@ class Riddle:
         self.secrets = np.where(resetting[:, None], self.deal(), self.secrets)
         percent = np.repeat(100 * rewards.mean(1), self.shape[1])
         infos = {"score": dict.fromkeys(("base", "coordination", "total"), percent)}
+        infos["achievements"] = np.zeros((ending.size, len(ACHIEVEMENTS)), bool)
         never = np.zeros(ending.size, bool)
         return self.observe(signals), rewards.ravel(), ending.ravel(), never, infos
 

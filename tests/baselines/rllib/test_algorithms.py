@@ -3,6 +3,8 @@ import pytest
 
 from craftworld import rllib
 from craftworld.errors import UserError
+from craftworld_baselines.rllib.learning.curriculum import Level
+from craftworld_baselines.rllib.ray_glue import runner
 from craftworld_baselines.rllib.ray_glue.algorithms import ALGORITHMS, IPPO
 from tests.baselines.rllib.tasks import Recall, Relay
 
@@ -76,6 +78,29 @@ def test_an_rllib_checkpoint_restores_the_run_and_samples_with_its_weights(tmp_p
     learned = second.train()["learners"]["default_policy"]
     assert learned["kl"] < 1e-6  # on the first minibatch, sampled and recomputed chances agree
     assert second.env_runner.worlds.env.seed != first.env_runner.worlds.env.seed
+
+
+def test_an_rllib_checkpoint_keeps_the_drills_levels(tmp_path):
+    config = IPPO.get_default_config().with_recipe(**QUICK, steps=10**6)
+    first = config.with_recipe(drill="well", adaptive_levels=True).build_algo()
+    first.levels = {"well": Level(level=3, played=7, won=2)}
+    assert IPPO.from_checkpoint(first.save_to_path(tmp_path)).levels == first.levels
+
+
+def test_two_learners_on_one_gpu_are_refused():
+    config = IPPO.get_default_config().with_recipe(steps=1)
+    with pytest.raises(UserError, match="cannot share a GPU"):
+        config.learners(num_learners=2, num_gpus_per_learner=0.5).validate()
+
+
+def test_a_runner_with_a_gpu_plays_a_copy_with_the_latest_weights(monkeypatch):
+    monkeypatch.setattr(runner, "GPU", "cpu")  # this checks the copying, and nothing of CUDA
+    config = IPPO.get_default_config().with_recipe(**QUICK | {"minibatches": 1}, steps=10**6)
+    config.vector_env = Recall
+    algorithm = config.env_runners(num_gpus_per_env_runner=1).build_algo()
+    results = [algorithm.train()["learners"]["default_policy"] for _ in range(3)]
+    assert algorithm.env_runner.gpu_network not in (None, algorithm.network())
+    assert results[-1]["kl"] < 1e-7
 
 
 @pytest.mark.parametrize("start", [2**31 - 100, 2**32 - 100, 2**40 + 1])

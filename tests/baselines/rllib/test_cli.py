@@ -1,13 +1,19 @@
+import csv
 import gc
+import json
 import shlex
 import shutil
 import uuid
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from craftworld.evaluation.players import Context
+from craftworld_baselines.rllib.learning.curriculum import Level
+from craftworld_baselines.rllib.policies.player import checkpoint
 from craftworld_baselines.rllib.policies.snapshot import load_snapshot, load_state
 from craftworld_baselines.rllib.runs import training
 from tests.cli.running import craftworld
@@ -50,6 +56,74 @@ def test_a_run_leaves_a_policy_a_curve_and_tensorboard_logs(finished):
     logs = EventAccumulator(str(finished / "tensorboard")).Reload()
     assert [event.step for event in logs.Scalars("evaluation/total")] == [0, 2 * ITERATION]
     assert logs.Scalars("learner/entropy")[0].value > 0
+
+
+def logged(out):
+    return [json.loads(line) for line in (out / "metrics.jsonl").read_text().splitlines()]
+
+
+def test_metrics_jsonl_holds_what_tensorboard_does(finished):
+    lines, logs = logged(finished), EventAccumulator(str(finished / "tensorboard")).Reload()
+    assert {name for line in lines for name in line} == {
+        "steps",
+        "seed",
+        "aids",
+        *logs.Tags()["scalars"],
+    }
+    for name in ("return", "family/base", "achievement/collect_wood"):
+        found = [line[f"evaluation/{name}"] for line in lines if f"evaluation/{name}" in line]
+        shown = [event.value for event in logs.Scalars(f"evaluation/{name}")]
+        assert found == pytest.approx(shown, rel=1e-5)
+
+
+def test_resuming_drops_the_lines_that_a_killed_run_wrote_after_its_checkpoint(paused):
+    before = logged(paused)
+    with (paused / "metrics.jsonl").open("a") as file:
+        file.write('{"steps": 9999}\n{"steps": 1')
+    train(paused, "--stop-at", 3 * ITERATION)
+    assert logged(paused)[: len(before)] == before
+    assert {line["steps"] for line in logged(paused)[len(before) :]} == {3 * ITERATION}
+
+
+def test_a_plain_run_stores_nothing_that_release_1_would_refuse(finished):
+    header = load_state(finished).header.model_dump()
+    assert (list(header)[-1], list(header["curve"][0])[-1]) == ("earlier", "episode_steps")
+
+
+def test_training_on_one_drill_reports_its_success(tmp_path):
+    flags = ("--drill", "great_tree", "--drill-level", 0, "--evaluation-episodes", 50, "--seed", 4)
+    printed = train(tmp_path, *flags, "--stop-at", 1).out
+    won = load_snapshot(tmp_path).header.curve[-1].success["great_tree"]
+    assert 0 < won < 100
+    assert f"great_tree success {won:.1f}% at level 0" in printed
+    assert "training seed 4. Aids: drill." in printed
+    assert printed.endswith("--drill great_tree --drill-level 0\n")
+
+
+@pytest.mark.parametrize("algorithm", ["ippo", "mappo", "hypermarl"])
+def test_a_curriculum_resumes_with_its_levels_and_schedule(tmp_path, algorithm):
+    command = (
+        *("train", algorithm, "--steps", "1e4", *TINY.split(), "--out", tmp_path, "--max-steps", 3),
+        *("--drills", "well,rune_lock", "--drills-first", 40, "--adaptive-levels", "--shaping", 1),
+        *("--speaker-loss", 0.1, "--listener-loss", 0.1, "--final-entropy", 0),
+    )
+    assert craftworld(*command, "--stop-at", 1).status == 0
+    state = load_state(tmp_path)
+    assert state.header.levels["well"].played > 0
+    levels = {"well": Level(level=4, played=50), "rune_lock": Level(level=2)}
+    replace(state, header=state.header.model_copy(update={"levels": levels})).save(
+        tmp_path / "state.safetensors"
+    )
+
+    craftworld(*command, "--stop-at", 60)
+    after = load_state(tmp_path).header
+    assert (after.levels["well"].level, after.levels["rune_lock"].level) == (4, 2)
+    assert after.levels["well"].played > 50
+    last = [line for line in logged(tmp_path) if "training/drill_share" in line][-1]
+    assert (last["training/level/well"], last["steps"]) == (4, after.steps)
+    assert last["training/drill_share"] == pytest.approx(1 - 0.5 * (after.steps - 40) / 40)
+    assert last["aids"] == ["drills", "adaptive_levels", "shaping", "speaker_loss", "listener_loss"]
+    assert checkpoint(str(tmp_path), Context()).details()["aids"] == last["aids"]
 
 
 def test_the_same_command_resumes(paused):
@@ -188,4 +262,10 @@ def test_a_checkpoint_plays_as_a_team(finished, settings):
 def test_curves_draws_several_runs(finished, tmp_path):
     assert craftworld("curves", finished, finished, "--out", tmp_path / "both.svg").status == 0
     assert "ippo, medium" in (tmp_path / "both.svg").read_text()
+    assert craftworld("curves", finished, "--out", tmp_path / "table.csv").status == 0
+    rows = csv.DictReader((tmp_path / "table.csv").read_text().splitlines())
+    curve = load_snapshot(finished).header.curve
+    assert [(int(row["steps"]), float(row["total"])) for row in rows] == [
+        (point.steps, point.total) for point in curve
+    ]
     assert ".png" in craftworld("curves", finished, "--out", tmp_path / "both.doc").refusal

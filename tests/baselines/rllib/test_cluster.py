@@ -10,6 +10,7 @@ from ray._private.node import Node
 from ray.exceptions import AuthenticationError
 
 from craftworld.errors import UserError
+from craftworld_baselines.rllib.config import Resources
 from craftworld_baselines.rllib.policies.snapshot import load_state
 from craftworld_baselines.rllib.ray_glue import cluster
 from tests.baselines.rllib.isolation import run_isolated
@@ -47,6 +48,35 @@ def test_a_refused_token_is_not_blamed_on_a_missing_cluster(monkeypatch):
     monkeypatch.setattr(cluster.ray, "init", mock.Mock(side_effect=AuthenticationError("refused")))
     with pytest.raises(UserError, match="needs its token"):
         cluster.join("auto")
+
+
+@pytest.mark.parametrize("name", ["lo", "lo0", "Loopback Pseudo-Interface 1"])
+def test_gloo_and_nccl_are_held_to_whatever_loopback_is_called(monkeypatch, name):
+    interfaces = {"eth0": [mock.Mock(address="192.0.2.1")], name: [mock.Mock(address="127.0.0.1")]}
+    monkeypatch.setattr(cluster.psutil, "net_if_addrs", lambda: interfaces)
+    monkeypatch.setattr(cluster.os, "environ", environment := {})
+    cluster.keep_on_loopback()
+    assert environment["GLOO_SOCKET_IFNAME"] == name
+    assert (environment["NCCL_SOCKET_IFNAME"], environment["NCCL_NET"]) == (f"={name}", "Socket")
+
+
+@pytest.mark.parametrize(
+    ("resources", "needed"),
+    [
+        ({"gpus_per_runner": 0.1}, 1),
+        ({"gpus_per_runner": 1.0, "gpus_per_learner": 1.0}, 1),  # one process does both
+        ({"learners": 3, "gpus_per_learner": 0.6}, 3),
+        ({"learners": 1, "gpus_per_learner": 0.5, "env_runners": 5, "gpus_per_runner": 0.1}, 1),
+        ({"learners": 1, "gpus_per_learner": 1.0, "env_runners": 4, "gpus_per_runner": 0.3}, 3),
+    ],
+)
+def test_a_run_is_refused_unless_its_gpus_are_there(monkeypatch, resources, needed):
+    monkeypatch.setattr(cluster.ray, "is_initialized", lambda: True)
+    monkeypatch.setattr(cluster.torch.cuda, "device_count", lambda: needed)
+    with cluster.connected(Resources(**resources)):
+        monkeypatch.setattr(cluster.torch.cuda, "device_count", lambda: needed - 1)
+    with pytest.raises(UserError, match=f"needs {needed} GPUs"):
+        cluster.connected(Resources(**resources)).__enter__()
 
 
 @pytest.mark.slow

@@ -1,4 +1,5 @@
 import contextlib
+import json
 
 import pytest
 from hypothesis import given, settings
@@ -6,12 +7,13 @@ from hypothesis import strategies as st
 
 from craftworld.errors import UserError
 from craftworld_baselines.rllib.config import (
-    RECIPE_NAMES,
+    CONFIG_NAMES,
     Resources,
     TrainConfig,
     plan,
     read_config,
 )
+from tests.baselines.rllib.isolation import ROOT
 
 LEAST = {"algorithm": "ippo", "steps": 1}
 
@@ -44,6 +46,17 @@ def test_the_large_preset_is_a_gru_512_that_settings_override():
         ({"worlds": 2**16, "horizon": 4096}, "at most"),
         ({"worlds": 16, "minibatches": 8, "learners": 4}, "raise worlds to 32"),
         ({"env_runners": -1}, "bad env_runners"),
+        ({"drills": "well,rune_lok"}, "did you mean 'rune_lock'"),
+        ({"drills": [3]}, "bad drills"),
+        ({"drills": "well", "drill": "hoist"}, "leave one out"),
+        ({"drills": "all", "num_agents": 2}, "drills are for 3 agents"),
+        ({"drills": "all", "worlds": 16}, "raise worlds to 24"),
+        ({"drills": "all", "top_level": 10}, "bad top_level"),
+        ({"shaping": 1.0}, "shaping does nothing without drill or drills"),
+        ({"drill": "well", "drills_first": 5}, "drills_first does nothing without drills"),
+        ({"algorithm": "pqn-vdn", "speaker_loss": 0.1}, "without a PPO algorithm"),
+        ({"signals": 0, "listener_loss": 0.1}, "without at least 2 signals"),
+        ({"learners": 2, "gpus_per_learner": 0.5}, "2 learners cannot share a GPU"),
     ],
 )
 def test_a_bad_setting_is_named(values, cause):
@@ -53,13 +66,29 @@ def test_a_bad_setting_is_named(values, cause):
 
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(
-    st.sampled_from([*RECIPE_NAMES, *Resources.model_fields]),
+    st.sampled_from([*CONFIG_NAMES, *Resources.model_fields]),
     st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.integers()),
 )
 def test_any_value_is_refused_or_survives_storage(name, value):
     with contextlib.suppress(UserError):
         recipe, _ = plan(LEAST | {name: value})
         assert TrainConfig.model_validate_json(recipe.model_dump_json()) == recipe
+
+
+def test_settings_from_after_release_1_are_stored_only_when_used():
+    stored = json.loads((ROOT / "tests/release/stored/1.0/run/run.json").read_text())["identity"]
+    plain = TrainConfig.of(**LEAST)
+    assert set(plain.flat()) == set(stored) - {"command", "from"}
+    aided = TrainConfig.of(**LEAST, drills=["well", " swap"], shaping=0.5)
+    assert aided.flat() == plain.flat() | {"drills": "well,swap", "shaping": 0.5}
+    assert (plain.aids(), aided.aids()) == ([], ["drills", "shaping"])
+
+
+@pytest.mark.parametrize(
+    "path", sorted(ROOT.glob("baselines/recipes/*.toml")), ids=lambda it: it.stem
+)
+def test_a_shipped_recipe_is_valid(path):
+    assert plan(read_config(path))[0].aids()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 
 import craftworld
-from craftworld.rules import CREATURE, GOODS, TILE
+from craftworld.rules import CREATURE, GOODS, TASK, TILE
 from craftworld.rules.constants import FACINGS
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, Bearing, Status
 from craftworld.settings import MAX_SIGNALS
 from craftworld_baselines.rllib.networks.features import BLOCKS, SLOTS, STARTS, encode, vocabulary
+from craftworld_baselines.rllib.networks.rich_features import RICH_BLOCKS, RICH_STARTS
 
 
 def meadow():
@@ -81,6 +82,48 @@ def test_in_play_tokens_fit_and_masks_are_the_games(view):
         assert 0 <= seen["tokens"].min() <= seen["tokens"].max() < vocabulary(view) - 1
         actions = (rng.random(seen["legal"].shape) * seen["legal"]).argmax(1)
         observations, *_, infos = env.step(np.stack([actions, actions % 16], 1))
+
+
+def rich_facts(seen, block):
+    tokens = encode(seen.view(np.uint8).reshape(1, -1), "near", "rich")["tokens"][0]
+    tokens = tokens - vocabulary("near") - RICH_STARTS[block]
+    return sorted(token for token in tokens.tolist() if 0 <= token < RICH_BLOCKS[block])
+
+
+def test_rich_features_name_the_nearest_tasks_ends_and_who_stands_there():
+    seen = meadow()
+    seen["row"], seen["column"] = 47, 4
+    far, near = seen["tasks"][0, :1], seen["tasks"][0, 1:2]
+    far["kind"], far["south"], far["spot_south"] = TASK["boulder"], 4, 4
+    near["kind"], near["east"], near["spot_south"], near["spot_east"] = TASK["well"], 9, -1, 2
+    mate = seen["teammates"][0, :1]
+    mate["bearing"], mate["role"], mate["signal"] = Bearing.IN_VIEW, 2, 7
+    mate["south"], mate["east"], mate["facing"] = -1, 3, FACINGS.index("west")
+    expected = {
+        "row": [15],
+        "column": [1],
+        "heard": [7],
+        "mate_cell": [2 * (3 * 11 + 8)],
+        "task_kind": [TASK["well"]],
+        "task_tile": [12, 25 + 12 + 9, 50 + 3 * 7 + 6],
+        "task_spot": [12 - 1, 25 + 12 + 2, 50 + 2 * 7 + 5],
+        "mate_to_tile": [7],
+        "mate_to_spot": [1],
+        "mates_facing_tile": [0],
+        "mates_facing_spot": [1],
+        "mates_nearer_spot": [1],
+    }
+    assert {block: rich_facts(seen, block) for block in expected} == expected
+
+
+def test_rich_features_add_to_the_basic_ones_and_keep_their_meaning():
+    env = craftworld.vector_env(num_worlds=16, drill="rune_lock", observation="bytes")
+    observations = env.reset(seed=0)[0]
+    basic, rich = (encode(observations, "near", it)["tokens"] for it in ("basic", "rich"))
+    np.testing.assert_array_equal(rich * (rich < vocabulary("near")), basic)
+    assert vocabulary("near") <= rich.max(1).min() <= rich.max() < vocabulary("near", "rich")
+    # Trained policies depend on this layout.
+    assert list(RICH_BLOCKS.values()) == [16, 16, 64, 198, 24, 20, 10, 99, 99, 8, 8, 8, 8, 8, 8]
 
 
 def test_the_wrong_kind_of_observation_is_refused():

@@ -9,7 +9,6 @@ from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.networks.catalogue import NETWORKS, new_network
 from craftworld_baselines.rllib.networks.features import vocabulary
 from craftworld_baselines.rllib.networks.network import Outputs
-from craftworld_baselines.rllib.networks.sampling import ILLEGAL
 
 KINDS = [{"algorithm": name} for name in NETWORKS] + [{"per_role": True}, {"cell": "gru"}]
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=str)
@@ -83,7 +82,7 @@ def test_only_role_conditioned_networks_have_weights_for_each_role(kind):
 @torch.no_grad()
 def test_no_masked_action_is_chosen(kind, progress):
     network, batch = network_of(**kind), random_batch(worlds=100)
-    choices, _ = network.choose(network(batch), np.random.default_rng(0), progress)
+    choices, _ = network.choose(network(batch), batch["legal"], np.random.default_rng(0), progress)
     assert batch["legal"].gather(-1, choices[..., :1]).all()
     assert len(choices[..., 0].unique()) > 20
 
@@ -93,11 +92,12 @@ def two_steps_of_three_seats(**columns):
     masks = {"real": [[True, False]], "acting": [[[True, True, False]] * 2]}
     rows = {name: [[row, [99.0] * 3]] for name, row in columns.items()}
     batch = {name: torch.tensor(value) for name, value in (masks | rows).items()}
-    return batch | {"choices": torch.zeros(1, 2, 3, 2)}
+    legal = torch.tensor([1, 1, 0], dtype=torch.uint8).repeat(1, 2, 3, 1)
+    return batch | {"choices": torch.zeros(1, 2, 3, 2), "legal": legal}
 
 
 def test_ppo_loss_matches_a_worked_example():
-    actions = torch.tensor([0, 0, ILLEGAL]).repeat(1, 2, 3, 1).requires_grad_()
+    actions = torch.tensor([0, 0, 7.0]).repeat(1, 2, 3, 1).requires_grad_()
     outputs = Outputs(actions, torch.zeros(1, 2, 3, 1), torch.zeros(1, 2, 3), None)
     batch = two_steps_of_three_seats(
         log_probs=[math.log(1 / 4), math.log(1 / 3), -9.0],  # the chance is now 1/2
@@ -110,6 +110,31 @@ def test_ppo_loss_matches_a_worked_example():
     assert losses["loss"].item() == pytest.approx(policy + 0.5 * value - 0.1 * math.log(2))
     (slope,) = torch.autograd.grad(losses["loss"], actions)
     assert (slope.abs() > 1e-6).nonzero().tolist() == [[0, 0, 1, 0], [0, 0, 1, 1]]
+
+
+def test_the_entropys_weight_moves_to_its_final_value():
+    outputs = Outputs(torch.zeros(1, 2, 3, 3), torch.zeros(1, 2, 3, 1), torch.zeros(1, 2, 3), None)
+    batch = two_steps_of_three_seats(log_probs=[0.0] * 3, advantages=[0.0] * 3, targets=[0.0] * 3)
+    network = network_of(entropy=0.5, final_entropy=0.1)
+    losses = [network.losses(outputs, batch, progress)["loss"].item() for progress in (0, 0.5, 1)]
+    assert losses == pytest.approx([-weight * math.log(2) for weight in (0.5, 0.3, 0.1)])
+
+
+@pytest.mark.parametrize("kind", [{}, {"algorithm": "mappo"}, {"algorithm": "pqn-vdn"}], ids=str)
+def test_the_fused_kernels_match_torch_in_value_and_gradient(kind):
+    batch = random_batch()
+    batch["first"][0, 3] = True
+    memory, found = batch["memory"].clone(), []
+    for network in (network_of(**kind), network_of(**kind).fuse()):
+        torch.manual_seed(1)
+        for parameter in network.parameters():  # biases begin at 0, which would hide a fault
+            parameter.data += 0.1 * torch.randn(parameter.shape)
+        outputs = network(batch)
+        loss = sum((part * torch.randn(part.shape)).sum() for part in outputs[:3])
+        found.append((outputs, torch.autograd.grad(loss, list(network.parameters()))))
+    torch.testing.assert_close(*found, atol=2e-4, rtol=1e-4)
+    assert not torch.equal(found[0][0].memory, found[1][0].memory)  # the kernels did run
+    assert torch.equal(batch["memory"], memory)
 
 
 def test_vdn_loss_compares_the_teams_sums():

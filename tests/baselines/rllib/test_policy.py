@@ -28,7 +28,7 @@ def observations():
 @torch.inference_mode()
 def test_a_policy_moves_as_its_network_did_in_training(name):
     policy = load_policy(name)
-    worlds = Worlds(craftworld.vector_env, policy.network.recipe, 4, seed=5)
+    worlds = Worlds(craftworld.vector_env, policy.network.config, 4, seed=5)
     memory, rng = policy.initial_memory(12), np.random.default_rng(5)
     for _ in range(20):
         moves, memory = policy.act(worlds.observations, memory, rng)

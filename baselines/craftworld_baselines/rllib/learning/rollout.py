@@ -6,116 +6,202 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from craftworld.rules.drills import DRILL, DRILLS
+from craftworld.rules.observation import as_records
 from craftworld.rules.scoring import SCORES
 from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.learning.episodes import EPISODE, ORDINARY
 from craftworld_baselines.rllib.learning.returns import advantages
+from craftworld_baselines.rllib.learning.shaping import DrillRewards
 from craftworld_baselines.rllib.networks import features
 from craftworld_baselines.rllib.networks.network import Network, Outputs
 
-FIGURES = (*SCORES, "episode_steps")
 EVALUATION_SEED = 3_000_000_000  # above the protocol's seeds
 TRAINING_SEEDS = (2**40, 2**62)  # above both
 VectorEnvFactory = Callable[..., Any]  # called as craftworld.vector_env is
+Assignment = tuple[np.ndarray, np.ndarray]  # each world's drill, or ORDINARY, and its level
 
 
 class Rollout(NamedTuple):
+    """One fragment of play: `horizon` steps of each world."""
+
     batch: dict[str, np.ndarray]
     steps: int  # world steps, not counting the calls that only reset a world
-    episodes: np.ndarray  # a row of FIGURES for each one that ended
+    episodes: np.ndarray  # an EPISODE record for each one that ended
 
 
 class Worlds:
-    """A vector environment and the memory of the network that plays in it."""
+    """A vector environment, and the memory of the network that plays in it.
+
+    `make_env` makes `count` worlds under `config`, and `seed` seeds them and the moves. They start
+    with the drills of `assignment`, or else with the game that the settings name.
+    """
 
     def __init__(
-        self, make_env: VectorEnvFactory, recipe: TrainConfig, count: int, seed: int
+        self,
+        make_env: VectorEnvFactory,
+        config: TrainConfig,
+        count: int,
+        seed: int,
+        assignment: Assignment | None = None,
     ) -> None:
-        self.recipe = recipe
-        self.shape = (count, 1, recipe.settings.num_agents)
+        self.config, game = config, config.settings
+        self.shape = (count, 1, game.num_agents)
         self.rng = np.random.default_rng(seed)
-        settings = recipe.settings.model_dump()
         self.env = make_env(
-            num_worlds=count, observation="bytes", copy=False, threads=1, **settings
+            num_worlds=count, observation="bytes", copy=False, threads=1, **game.model_dump()
         )
+        self.next_drills = np.full(count, DRILL.get(game.drill or "", ORDINARY))
+        self.next_levels = np.full(count, game.drill_level)
+        if assignment:
+            self.set_drills(*assignment)
+        self.drills, self.levels = self.next_drills, self.next_levels
+        self.drill_rewards = DrillRewards(config, count) if config.drill_names() else None
         self.observations, self.infos = self.env.reset(seed=seed)
-        self.memory = torch.zeros(count, recipe.settings.num_agents, recipe.width)
+        self.memory = torch.zeros(count, game.num_agents, config.width)
         self.first = np.ones(count, bool)  # the observation opens an episode
         self.ended = np.zeros(count, bool)  # it closes one, and the next step only resets
         self.ages = np.zeros(count, np.int64)
+        self.returns = np.zeros(count)
+        self.told = np.zeros(self.shape, np.uint8)  # the secret that a teammate saw a step ago
+
+    def set_drills(self, drills: np.ndarray, levels: np.ndarray) -> None:
+        """Give each world its entry of `drills` and `levels`, from its next episode on."""
+        changed = (drills != self.next_drills) | (levels != self.next_levels)
+        for drill, level in set(
+            zip(drills[changed].tolist(), levels[changed].tolist(), strict=True)
+        ):
+            name = None if drill == ORDINARY else DRILLS[drill].name
+            self.env.set_drills((drills == drill) & (levels == level), name, level)
+        self.next_drills, self.next_levels = drills, levels
 
     def look(self, network: Network) -> tuple[dict[str, np.ndarray], Outputs]:
-        """Return the network's inputs for this step and its outputs, changing nothing."""
-        rows = features.encode(self.observations, self.recipe.view)
+        """Return `network`'s inputs for this step and its outputs, changing nothing.
+
+        The network may be on a GPU. The memory stays there, and the other outputs come back.
+        """
+        rows = features.encode(self.observations, self.config.view, self.config.features)
         seen = {name: part.reshape(self.shape + part.shape[1:]) for name, part in rows.items()}
         seen["first"] = self.first[:, None]
-        tensors = {name: torch.from_numpy(part) for name, part in seen.items()}
-        return seen, network(tensors | {"memory": self.memory})
+        device = next(network.parameters()).device
+        tensors = {name: torch.from_numpy(part).to(device) for name, part in seen.items()}
+        actions, signals, values, memory = network(tensors | {"memory": self.memory.to(device)})
+        return seen, Outputs(actions.cpu(), signals.cpu(), values.cpu(), memory)
 
     def step(self, network: Network, progress: float) -> dict[str, np.ndarray]:
-        """Move every seat, and return the record of it, with a time axis of length 1."""
+        """Move every seat with `network`, and return the record, with a time axis of length 1.
+
+        `progress` is as in `Network.choose`.
+        """
         seen, outputs = self.look(network)
-        choices, log_probs = network.choose(outputs, self.rng, progress)
+        if self.config.speaker_loss or self.config.listener_loss:
+            seen |= self._secrets()
+        legal = torch.from_numpy(seen["legal"])
+        choices, log_probs = network.choose(outputs, legal, self.rng, progress)
         moves = choices.numpy().reshape(-1, 2)
         self.observations, rewards, terminated, truncated, self.infos = self.env.step(
-            moves if self.recipe.settings.signals else moves[:, 0]
+            moves if self.config.settings.signals else moves[:, 0]
         )
-        record = seen | {
+        seats = self.shape[2]
+        rewards = rewards.astype(np.float32).reshape(-1, seats)
+        ended = terminated[::seats] | truncated[::seats]
+        self.memory, self.first, self.ended = outputs.memory, self.ended, ended
+        self.ages = np.where(self.first, 0, self.ages + 1)
+        self.returns = np.where(self.first, 0, self.returns + rewards.mean(1))
+        self.drills = np.where(self.first, self.next_drills, self.drills)
+        self.levels = np.where(self.first, self.next_levels, self.levels)
+        if self.drill_rewards:
+            rewards = self.drill_rewards(rewards, self._records(), self.drills, self.first)
+        # Every end of a drill is final. If its time limit bootstrapped while a win did not, then
+        # beside the ordinary game's large values, failing would pay better than winning.
+        final = terminated[::seats] | (ended & (self.drills != ORDINARY))
+        return seen | {
             "choices": choices.numpy().astype(np.uint8),
             "log_probs": log_probs.numpy(),
             "values": outputs.values.numpy(),
-            "rewards": rewards.astype(np.float32).reshape(self.shape),
-            "terminated": terminated.reshape(self.shape)[..., 0].copy(),
-            "truncated": truncated.reshape(self.shape)[..., 0].copy(),
-            "real": ~self.ended[:, None],
+            "rewards": rewards[:, None],
+            "terminated": final[:, None],
+            "truncated": (ended & ~final)[:, None],
+            "real": ~self.first[:, None],
         }
-        self.memory = outputs.memory
-        self.first, self.ended = self.ended, (record["terminated"] | record["truncated"])[:, 0]
-        self.ages = np.where(self.first, 0, self.ages + 1)
-        return record
 
     def results(self) -> np.ndarray:
-        """Return FIGURES for each world whose episode the last step ended."""
-        if not self.ended.any():
-            return np.empty((0, len(FIGURES)))
-        scores = [self.infos["score"][name][:: self.shape[2]] for name in SCORES]
-        return np.stack([*scores, self.ages], -1)[self.ended]
+        """Return an EPISODE record for each world whose episode the last step ended."""
+        worlds = np.flatnonzero(self.ended)
+        episodes, rows = np.zeros(len(worlds), EPISODE), worlds * self.shape[2]
+        if len(worlds):
+            for name in SCORES:
+                episodes[name] = self.infos["score"][name][rows]
+            episodes["episode_steps"], episodes["return"] = self.ages[worlds], self.returns[worlds]
+            episodes["drill"], episodes["level"] = self.drills[worlds], self.levels[worlds]
+            episodes["achievements"] = self.infos["achievements"][rows]
+            if "success" in self.infos:
+                episodes["success"] = self.infos["success"][rows] & self.infos["_success"][rows]
+        return episodes
+
+    def _records(self) -> np.ndarray:
+        return as_records(self.observations).reshape(-1, self.shape[2])
+
+    def _secrets(self) -> dict[str, np.ndarray]:
+        """Return what the signalling losses read. No network has these as input."""
+        secrets = self._records()["secret"][:, None].copy()
+        told = self.told * ~self.first[:, None, None]
+        self.told = secrets.max(-1, keepdims=True) * (secrets == 0)
+        return {"secrets": secrets, "told": told}
 
 
-def training_seed(recipe: TrainConfig, runner: int, steps: int) -> int:
-    """Return a seed that differs for each run, runner and restart: checkpoints hold no worlds."""
-    return int(np.random.default_rng([recipe.seed, runner, steps]).integers(*TRAINING_SEEDS))
+def training_seed(config: TrainConfig, runner: int, steps: int) -> int:
+    """Return a seed for the worlds of a `runner` that starts after `steps` world steps.
+
+    It differs for each of `config`'s seeds, each runner and each restart: states hold no worlds.
+    """
+    return int(np.random.default_rng([config.seed, runner, steps]).integers(*TRAINING_SEEDS))
 
 
 @torch.inference_mode()
 def collect(worlds: Worlds, network: Network, progress: float) -> Rollout:
-    """Play one fragment, and return it ready to learn from, shaped [worlds, time, seats, ...]."""
-    recipe = worlds.recipe
-    memory = worlds.memory.numpy()
+    """Play one fragment of `worlds` with `network`, and return it ready to learn from.
+
+    Its columns are shaped [worlds, time, seats, ...]. `progress` is as in `Network.choose`.
+    """
+    config = worlds.config
+    memory = worlds.memory.cpu().numpy()
     records, episodes = [], []
-    for _ in range(recipe.horizon):
+    for _ in range(config.horizon):
         records.append(worlds.step(network, progress))
         episodes.append(worlds.results())
     batch = {name: np.concatenate([record[name] for record in records], 1) for name in records[0]}
 
     values = np.concatenate([batch.pop("values"), worlds.look(network)[1].values.numpy()], 1)
     flags = batch.pop("terminated"), batch.pop("truncated")
-    gains = advantages(batch.pop("rewards"), values, *flags, recipe.gamma, recipe.td_lambda)
+    gains = advantages(batch.pop("rewards"), values, *flags, config.gamma, config.td_lambda)
     batch |= {"advantages": gains, "targets": gains + values[:, :-1], "memory": memory}
     return Rollout(batch, int(batch["real"].sum()), np.concatenate(episodes))
 
 
 @torch.inference_mode()
 def evaluate(make_env: VectorEnvFactory, network: Network, episodes: int) -> np.ndarray:
-    """Return FIGURES for the first episode of each evaluation world.
+    """Return EPISODE records of `network`'s play in the evaluation worlds, made by `make_env`.
 
-    Taking whichever episodes end first would favour short ones.
+    It plays `episodes` worlds of the game that its settings name, and as many of each drill that
+    is mixed in, at the default level.
     """
-    worlds = Worlds(make_env, network.recipe, episodes, EVALUATION_SEED)
-    figures = np.zeros((episodes, len(FIGURES)))
-    playing = np.ones(episodes, bool)
+    config = network.config
+    found = [_first_episodes(Worlds(make_env, config, episodes, EVALUATION_SEED), network)]
+    for name in dict.fromkeys(config.drill_names() if config.drills else ()):
+        assignment = np.full(episodes, DRILL[name]), np.full(episodes, config.settings.drill_level)
+        worlds = Worlds(make_env, config, episodes, EVALUATION_SEED, assignment)
+        found.append(_first_episodes(worlds, network))
+    return np.concatenate(found)
+
+
+def _first_episodes(worlds: Worlds, network: Network) -> np.ndarray:
+    """Return each world's first episode. Those that end first would be the short ones."""
+    episodes = np.zeros(len(worlds.ended), EPISODE)
+    playing = np.ones(len(worlds.ended), bool)
     while playing.any():
         worlds.step(network, progress=1)
-        figures[playing & worlds.ended] = worlds.results()[playing[worlds.ended]]
+        episodes[playing & worlds.ended] = worlds.results()[playing[worlds.ended]]
         playing &= ~worlds.ended
     worlds.env.close()
-    return figures
+    return episodes

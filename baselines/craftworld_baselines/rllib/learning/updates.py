@@ -17,6 +17,7 @@ ADAM_PARTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 def prepare_process(threads: int) -> None:
+    """Give torch this many `threads`, and tune the memory allocator for training."""
     torch.set_num_threads(threads)
     if platform.libc_ver()[0] == "glibc":
         # Keep freed tensors' pages, rather than fault them in again for every minibatch.
@@ -26,16 +27,19 @@ def prepare_process(threads: int) -> None:
 
 
 def new_optimizer(network: Network) -> Optimizer:
+    """Return Adam for `network`. `set_learning_rate` must follow."""
     return torch.optim.Adam(network.parameters(), eps=1e-6, fused=True)
 
 
-def set_learning_rate(optimizer: Optimizer, recipe: TrainConfig, steps: int) -> None:
-    optimizer.param_groups[0]["lr"] = recipe.learning_rate * (1 - recipe.progress(steps))
+def set_learning_rate(optimizer: Optimizer, config: TrainConfig, steps: int) -> None:
+    """Give `optimizer` the rate that `config`'s schedule has after `steps` world steps."""
+    optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - config.progress(steps))
 
 
 def apply_gradients(optimizer: Optimizer, network: Network) -> None:
+    """Clip `network`'s gradients, and take one step of `optimizer`."""
     parameters = optimizer.param_groups[0]["params"]
-    norm = torch.nn.utils.clip_grad_norm_(parameters, network.recipe.max_grad_norm, foreach=True)
+    norm = torch.nn.utils.clip_grad_norm_(parameters, network.config.max_grad_norm, foreach=True)
     if not norm.isfinite():
         raise UserError("training diverged: start again with a lower learning_rate")
     # Adam's moments for rare tokens decay into denormal numbers, which many CPUs are slow with.
@@ -47,6 +51,7 @@ def apply_gradients(optimizer: Optimizer, network: Network) -> None:
 
 
 def optimizer_arrays(optimizer: Optimizer, network: Network) -> dict[str, np.ndarray]:
+    """Return the state of `optimizer`, named after the parameters of `network`."""
     return {
         f"{part}/{name}": optimizer.state[parameter][part].cpu().numpy().copy()
         for name, parameter in network.named_parameters()
@@ -57,6 +62,7 @@ def optimizer_arrays(optimizer: Optimizer, network: Network) -> dict[str, np.nda
 def load_optimizer(
     optimizer: Optimizer, network: Network, arrays: Mapping[str, np.ndarray]
 ) -> None:
+    """Put `arrays`, as `optimizer_arrays` returns them, into `network`'s `optimizer`."""
     state = {
         index: {part: torch.tensor(arrays[f"{part}/{name}"]) for part in ADAM_PARTS}
         for index, (name, _) in enumerate(network.named_parameters())

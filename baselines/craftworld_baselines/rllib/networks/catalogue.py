@@ -12,8 +12,8 @@ from craftworld_baselines.rllib.networks.pqn_vdn import PqnVdn
 NETWORKS = {"ippo": Ippo, "mappo": Mappo, "hypermarl": HyperMarl, "pqn-vdn": PqnVdn}
 
 
-def new_network(recipe: TrainConfig) -> Network:
-    """Return an untrained network, whose weights depend on the recipe alone."""
+def new_network(config: TrainConfig) -> Network:
+    """Return an untrained network, whose weights depend on `config` alone."""
     with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(recipe.seed)
-        return (IppoPerRole if recipe.per_role else NETWORKS[recipe.algorithm])(recipe)
+        torch.default_generator.manual_seed(config.seed)
+        return (IppoPerRole if config.per_role else NETWORKS[config.algorithm])(config)

@@ -26,6 +26,7 @@ from craftworld.rules.constants import DAY_LENGTH, RUNES, STEPS, VIEW_COLUMNS, V
 from craftworld.rules.observation import Bearing, Status, as_records
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_AGENTS, MAX_SIGNALS
+from craftworld_baselines.rllib.networks.rich_features import RICH_BLOCKS, add_rich_tokens
 
 PADDING = 0  # ends a row of tokens
 SLOTS = {"near": 128, "full": 256}  # tokens in a row; past that, the last achievements are dropped
@@ -89,7 +90,7 @@ _STEPS = np.array(STEPS)
 _PLAIN = np.array([tile.group == "ground" for tile in TILES])
 _GOOD_AT = np.cumsum([_AT.good] + [good.most + 1 for good in GOODS[:-1]])
 _VITAL = np.array([good.section == "vitals" for good in GOODS])
-_TELLING = np.array(
+_WORTH_A_TOKEN = np.array(  # actions that are legal only now and then
     [row.effect not in (Effect.WAIT, Effect.MOVE, Effect.REQUEST) for row in ACTION_ROWS]
 )
 _OUTWARDS = np.array(
@@ -101,16 +102,24 @@ _OUTWARDS = np.array(
 _inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-def vocabulary(view: str) -> int:
-    return sum(BLOCKS.values()) if view == "full" else _AT.cell_tile
+def vocabulary(view: str, features: str = "basic") -> int:
+    """Return how many different tokens there are under the settings `view` and `features`."""
+    basic = sum(BLOCKS.values()) if view == "full" else _AT.cell_tile
+    return basic + (sum(RICH_BLOCKS.values()) if features == "rich" else 0)
 
 
-def encode(observations: np.ndarray, view: str) -> dict[str, np.ndarray]:
-    """Return a network's inputs for each row of `observations`."""
+def encode(observations: np.ndarray, view: str, features: str = "basic") -> dict[str, np.ndarray]:
+    """Return a network's inputs for each row of byte `observations`.
+
+    `view` and `features` are the settings of those names. The result holds `tokens`, the action
+    mask `legal`, each seat's role in `roles`, and in `acting` whether it is up.
+    """
     records = as_records(observations)
     tokens = np.zeros((len(records), SLOTS[view]), np.int16)
     legal = np.empty((len(records), _ACTIONS), np.uint8)
     _encode(records, view == "full", vocabulary(view), tokens, legal)
+    if features == "rich":
+        add_rich_tokens(records, vocabulary(view), tokens)
     acting = records["status"] == Status.UP.value
     return {"tokens": tokens, "legal": legal, "roles": records["role"].copy(), "acting": acting}
 
@@ -127,15 +136,17 @@ def _encode(
         for action in range(_ACTIONS):
             allowed = seen.legal >> action & 1
             legal[index, action] = allowed
-            count = _add(found, count, _AT.legal + action, allowed & _TELLING[action])
+            count = _add(found, count, _AT.legal + action, allowed & _WORTH_A_TOKEN[action])
         count = _teammates(seen, found, count)
         count = _surroundings(seen, found, count, met, index)
         count = _tasks(seen, found, count)
         if full:
             count = _every_cell(seen, found, count)
-        for earned in range(_ACHIEVEMENTS):
-            bit = seen.achievements[earned >> 3] >> (earned & 7) & 1
-            count = _add(found, count, _AT.achievement + earned, bit)
+        for byte in range(len(seen.achievements)):
+            bits = seen.achievements[byte]
+            if bits:  # most are empty
+                for earned in range(8 * byte, min(8 * byte + 8, _ACHIEVEMENTS)):
+                    count = _add(found, count, _AT.achievement + earned, bits >> (earned & 7) & 1)
         for slot in range(min(count, tokens.shape[1])):
             tokens[index, slot] = min(found[slot], vocabulary - 1)  # the embedding checks no bounds
 

@@ -17,16 +17,19 @@ HYPER_WIDTH = 16
 
 
 class HyperMarl(Ppo):
-    def __init__(self, recipe: TrainConfig) -> None:
-        super().__init__(recipe)
-        self.trunk = Trunk(recipe)
+    """One trunk for every seat, and an actor and a critic that are generated for each role."""
+
+    def __init__(self, config: TrainConfig) -> None:
+        super().__init__(config)
+        self.trunk = Trunk(config)
         self.role_embeddings = nn.Parameter(
             nn.init.orthogonal_(torch.empty(len(ROLES), ROLE_EMBEDDING))
         )
-        self.actor = HyperHead(recipe.width, recipe.width, sum(self.choice_sizes), gain=0.01)
-        self.critic = HyperHead(recipe.width, recipe.width // 2, 1, gain=1)
+        self.actor = HyperHead(config.width, config.width, sum(self.choice_sizes), gain=0.01)
+        self.critic = HyperHead(config.width, config.width // 2, 1, gain=1)
 
     def forward(self, batch: Batch) -> Outputs:
+        """Run over the fragment in `batch`, as `Network.forward` describes."""
         features, memory = self.trunk(batch)
         # Sorted by role, the rows need one matrix product for each role.
         roles = batch["roles"].flatten().long()
@@ -39,7 +42,7 @@ class HyperMarl(Ppo):
             .unflatten(0, features.shape[:3])
             for head in (self.actor, self.critic)
         )
-        return Outputs(*self.split(preferences, batch), values.squeeze(-1), memory)
+        return Outputs(*self.split(preferences), values.squeeze(-1), memory)
 
 
 class HyperHead(nn.Module):
@@ -52,6 +55,7 @@ class HyperHead(nn.Module):
         self.output = GeneratedLayer(hidden, outputs, gain)
 
     def forward(self, embeddings: Tensor, groups: tuple[Tensor, ...]) -> Tensor:
+        """Apply each role's head, made from its row of `embeddings`, to its rows in `groups`."""
         codes = nn.functional.normalize(self.encoder(embeddings))
         pairs = zip(codes, groups, strict=True)
         return torch.cat(
@@ -69,5 +73,6 @@ class GeneratedLayer(nn.Module):
         self.biases = nn.Parameter(torch.zeros(HYPER_WIDTH, outputs))
 
     def forward(self, code: Tensor, rows: Tensor) -> Tensor:
+        """Apply to `rows` the layer that a role's `code` generates."""
         weight = torch.tensordot(code, self.weights, dims=1)
         return nn.functional.linear(rows, weight, code @ self.biases)

@@ -8,46 +8,59 @@ from craftworld.rules import ROLES
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.networks.network import (
     Batch,
+    Head,
     Network,
     Outputs,
     Trunk,
-    chosen,
-    head,
     masked_mean,
 )
-from craftworld_baselines.rllib.networks.sampling import draw
+from craftworld_baselines.rllib.networks.sampling import draw, log_prob_and_entropy
+from craftworld_baselines.rllib.networks.signalling import listener_loss, speaker_loss
 
 
 class Ppo(Network):
     """The clipped policy-gradient rule, which MAPPO and HyperMARL share."""
 
     def choose(
-        self, outputs: Outputs, rng: np.random.Generator, progress: float
+        self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
     ) -> tuple[Tensor, Tensor]:
-        action, action_log_prob = draw(outputs.actions, rng)
-        signal, signal_log_prob = draw(outputs.signals, rng)
+        """Sample from the policy. The arguments are as in `Network.choose`."""
+        action, action_log_prob = draw(outputs.actions, legal, rng)
+        signal, signal_log_prob = draw(outputs.signals, None, rng)
         return torch.stack([action, signal], -1), action_log_prob + signal_log_prob
 
-    def losses(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
-        recipe = self.recipe
+    def losses(self, outputs: Outputs, batch: Batch, progress: float = 0) -> dict[str, Tensor]:
+        """Return PPO's loss and its parts. The arguments are as in `Network.losses`."""
+        config = self.config
         # A downed or sleeping seat chooses nothing, but its critic must still learn its prospects.
         real = batch["real"][..., None]
         acting = batch["acting"] & real
 
         advantages = batch["advantages"] - masked_mean(batch["advantages"], acting)
         advantages = advantages / (masked_mean(advantages**2, acting).sqrt() + 1e-8)
-        actions, signals = outputs.actions.log_softmax(-1), outputs.signals.log_softmax(-1)
-        log_ratio = chosen(actions, signals, batch["choices"]) - batch["log_probs"]
+        action, signal = batch["choices"].unbind(-1)
+        action_log_prob, entropies = log_prob_and_entropy(outputs.actions, batch["legal"], action)
+        signal_log_prob, signal_entropies = log_prob_and_entropy(outputs.signals, None, signal)
+        log_ratio = action_log_prob + signal_log_prob - batch["log_probs"]
         ratio = log_ratio.exp()
-        clipped = ratio.clamp(1 - recipe.clip, 1 + recipe.clip)
+        clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
         policy_loss = -masked_mean(torch.min(ratio * advantages, clipped * advantages), acting)
 
         value_loss = masked_mean((outputs.values - batch["targets"]) ** 2, real) / 2
-        entropy = masked_mean(-(outputs.actions.softmax(-1) * actions).sum(-1), acting)
-        signal_entropy = masked_mean(-(outputs.signals.softmax(-1) * signals).sum(-1), acting)
-        bonus = recipe.entropy * entropy + recipe.signal_entropy * signal_entropy
-        return {
-            "loss": policy_loss + recipe.value_weight * value_loss - bonus,
+        entropy = masked_mean(entropies, acting)
+        signal_entropy = masked_mean(signal_entropies, acting)
+        final = config.entropy if config.final_entropy is None else config.final_entropy
+        entropy_weight = config.entropy + (final - config.entropy) * progress
+        bonus = entropy_weight * entropy + config.signal_entropy * signal_entropy
+        aids = {}
+        if config.speaker_loss:
+            loss, aids["signal_information"] = speaker_loss(outputs.signals, batch, acting)
+            bonus = bonus - config.speaker_loss * loss
+        if config.listener_loss:
+            aids["listener_loss"] = listener_loss(outputs.actions, batch, acting)
+            bonus = bonus - config.listener_loss * aids["listener_loss"]
+        return aids | {
+            "loss": policy_loss + config.value_weight * value_loss - bonus,
             "policy_loss": policy_loss,
             "value_loss": value_loss,
             "entropy": entropy,
@@ -59,15 +72,16 @@ class Ppo(Network):
 class Ippo(Ppo):
     """One set of weights for every seat."""
 
-    def __init__(self, recipe: TrainConfig) -> None:
-        super().__init__(recipe)
-        self.trunk = Trunk(recipe)
-        self.actor = head(recipe.width, recipe.width, sum(self.choice_sizes), gain=0.01)
-        self.critic = head(recipe.width, recipe.width // 2, 1, gain=1)
+    def __init__(self, config: TrainConfig) -> None:
+        super().__init__(config)
+        self.trunk = Trunk(config)
+        self.actor = Head(config.width, config.width, sum(self.choice_sizes), gain=0.01)
+        self.critic = Head(config.width, config.width // 2, 1, gain=1)
 
     def forward(self, batch: Batch) -> Outputs:
+        """Run over the fragment in `batch`, as `Network.forward` describes."""
         features, memory = self.trunk(batch)
-        actions, signals = self.split(self.actor(features), batch)
+        actions, signals = self.split(self.actor(features))
         return Outputs(actions, signals, self.critic(features).squeeze(-1), memory)
 
 
@@ -78,11 +92,12 @@ class IppoPerRole(Ppo):
     therefore reads every seat, and the seat's role picks whose answer counts.
     """
 
-    def __init__(self, recipe: TrainConfig) -> None:
-        super().__init__(recipe)
-        self.networks = nn.ModuleList(Ippo(recipe) for _ in ROLES)
+    def __init__(self, config: TrainConfig) -> None:
+        super().__init__(config)
+        self.networks = nn.ModuleList(Ippo(config) for _ in ROLES)
 
     def forward(self, batch: Batch) -> Outputs:
+        """Run over the fragment in `batch`, as `Network.forward` describes."""
         picked = self.networks[0](batch)
         for role in range(1, len(ROLES)):
             outputs, mine = self.networks[role](batch), batch["roles"] == role

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from craftworld.rules import ACTIONS
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.networks.embedding import TokenSum
 from craftworld_baselines.rllib.networks.features import vocabulary
+from craftworld_baselines.rllib.networks.fused import MinGruScan, TwoLayers
 from craftworld_baselines.rllib.networks.sampling import ILLEGAL
 
 Arrays = dict[str, np.ndarray]
@@ -21,7 +22,7 @@ Batch = Mapping[str, Tensor]  # rollout.py makes the columns
 class Outputs(NamedTuple):
     """Logits or Q-values for both parts of a move, and the memory after the last step."""
 
-    actions: Tensor  # illegal ones hold ILLEGAL
+    actions: Tensor  # not masked: illegal actions have entries too
     signals: Tensor
     values: Tensor  # what the rest of the episode is worth to each seat
     memory: Tensor
@@ -30,65 +31,91 @@ class Outputs(NamedTuple):
 class Network(nn.Module, ABC):
     """An algorithm's mathematics, free of Ray: what it computes, chooses and minimises."""
 
-    def __init__(self, recipe: TrainConfig) -> None:
+    def __init__(self, config: TrainConfig) -> None:
         super().__init__()
-        self.recipe = recipe
-        self.choice_sizes = [len(ACTIONS), max(recipe.settings.signals, 1)]
+        self.config = config
+        self.choice_sizes = [len(ACTIONS), max(config.settings.signals, 1)]
 
     @abstractmethod
-    def forward(self, batch: Batch) -> Outputs: ...
+    def forward(self, batch: Batch) -> Outputs:
+        """Run over a fragment: a few steps of some worlds.
 
-    @abstractmethod
-    def choose(
-        self, outputs: Outputs, rng: np.random.Generator, progress: float
-    ) -> tuple[Tensor, Tensor]:
-        """Return (action, signal) pairs and their log-probabilities.
-
-        `progress` runs from 0 to 1 over the schedule, and is 1 outside training.
+        `batch` has the columns of `features.encode`, `first` [worlds, time] to mark an episode's
+        first observation, and `memory` [worlds, seats, width] from before the fragment.
         """
 
     @abstractmethod
-    def losses(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
-        """Return the "loss" to minimise, and other figures worth logging."""
+    def choose(
+        self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
+    ) -> tuple[Tensor, Tensor]:
+        """Return (action, signal) pairs drawn with `rng`, and their log-probabilities.
 
-    def split(self, preferences: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Split a head's output into masked actions and signals."""
-        actions, signals = preferences.split(self.choice_sizes, -1)
-        return actions.add(1 - batch["legal"].float(), alpha=ILLEGAL), signals
+        `outputs` and the action mask `legal` are on the CPU. `progress` runs from 0 to 1 over
+        the schedule, and is 1 outside training.
+        """
+
+    @abstractmethod
+    def losses(self, outputs: Outputs, batch: Batch, progress: float = 0) -> dict[str, Tensor]:
+        """Return the "loss" to minimise, and other figures worth logging.
+
+        `outputs` are this network's for `batch`, which `rollout.collect` made, and `progress` is
+        as in `choose`.
+        """
+
+    def fuse(self) -> Self:
+        """Use fused.py's faster kernels from now on. They round differently in the last digits."""
+        for module in self.modules():
+            if isinstance(module, MinGru | Head):
+                module.fused = True
+        return self
+
+    def split(self, preferences: Tensor) -> tuple[Tensor, Tensor]:
+        """Split `preferences`, a head's output, into the actions' part and the signals'."""
+        return preferences.split(self.choice_sizes, -1)
 
 
 class Trunk(nn.Module):
-    """Turns each seat's own observations, and nothing else, into features."""
+    """Turns each seat's own observations, and nothing else, into features of `config.width`.
 
-    def __init__(self, recipe: TrainConfig, normalised: bool = False) -> None:
+    If `normalised`, layer normalisation follows the embedding.
+    """
+
+    def __init__(self, config: TrainConfig, normalised: bool = False) -> None:
         super().__init__()
-        self.embedding = TokenSum(vocabulary(recipe.view), recipe.width)
-        self.norm = nn.LayerNorm(recipe.width) if normalised else nn.Identity()
-        self.cell = (Gru if recipe.cell == "gru" else MinGru)(recipe.width)
+        self.embedding = TokenSum(vocabulary(config.view, config.features), config.width)
+        self.norm = nn.LayerNorm(config.width) if normalised else None
+        self.cell = (Gru if config.cell == "gru" else MinGru)(config.width)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        seen = self.norm(self.embedding(batch["tokens"])).relu()
-        kept = 1 - batch["first"].float()[..., None, None]  # a new episode wipes the memory
-        memories = self.cell(seen, kept, batch["memory"])
-        return seen + torch.stack(memories, 1), memories[-1]
+        """Return the features for each step of `batch`, and the memory after the last."""
+        seen = self.embedding(batch["tokens"], relu=self.norm is None)
+        if self.norm is not None:
+            seen = self.norm(seen).relu()
+        kept = 1 - batch["first"].float()  # a new episode wipes the memory
+        return self.cell(seen, kept, batch["memory"])
 
 
 class Gru(nn.Module):
+    """A GRU with `width` units."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.step = nn.GRUCell(width, width)
 
-    def forward(self, seen: Tensor, kept: Tensor, memory: Tensor) -> list[Tensor]:
+    def forward(self, seen: Tensor, kept: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """Run over a fragment, with the arguments and results of `MinGru.forward`."""
         memories = []
-        for now, keep in zip(seen.unbind(1), kept.unbind(1), strict=True):
+        for now, keep in zip(seen.unbind(1), kept[..., None, None].unbind(1), strict=True):
             memory = self.step(now.flatten(0, 1), (memory * keep).flatten(0, 1)).view_as(memory)
             memories.append(memory)
-        return memories
+        return seen + torch.stack(memories, 1), memory
 
 
 class MinGru(nn.Module):
     """A GRU whose gate reads only the input (arXiv 2410.01201), so that one matrix product
     serves a whole fragment."""
+
+    fused = False
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -96,25 +123,55 @@ class MinGru(nn.Module):
         self.candidate = dense(width, width)
         self.retain.bias.data = torch.linspace(-1, 4, width)  # spans of 1 to 50 steps
 
-    def forward(self, seen: Tensor, kept: Tensor, memory: Tensor) -> list[Tensor]:
+    def forward(self, seen: Tensor, kept: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the inputs `seen` plus each step's memory, and the memory after the last step.
+
+        `memory` is from before the first step. `kept` [worlds, time] is 0 where it is wiped.
+        """
+        if self.fused and seen.is_cpu:
+            weight = torch.cat([self.retain.weight, self.candidate.weight])
+            bias = torch.cat([self.retain.bias, self.candidate.bias])
+            return MinGruScan.apply(seen, weight, bias, kept, memory)
         retained = self.retain(seen).sigmoid()
         written = (1 - retained) * self.candidate(seen)
+        retained = retained * kept[..., None, None]
         memories = []
-        for old, new in zip((retained * kept).unbind(1), written.unbind(1), strict=True):
+        for old, new in zip(retained.unbind(1), written.unbind(1), strict=True):
             memory = torch.addcmul(new, old, memory)
             memories.append(memory)
-        return memories
+        return seen + torch.stack(memories, 1), memory
+
+
+class Head(nn.Sequential):
+    """Two layers of the given widths. `gain` scales the second's first weights."""
+
+    fused = False
+
+    def __init__(self, inputs: int, hidden: int, outputs: int, gain: float) -> None:
+        super().__init__(dense(inputs, hidden), nn.ReLU(), dense(hidden, outputs, gain))
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Apply both layers along the last axis of `features`."""
+        if not (self.fused and features.is_cpu):
+            return super().forward(features)
+        first, _, top = self
+        rows = TwoLayers.apply(
+            features.flatten(0, -2), first.weight, first.bias, top.weight, top.bias
+        )
+        return rows.unflatten(0, features.shape[:-1])
 
 
 def dense(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:
+    """Return a linear layer with no bias at first, and orthogonal weights scaled by `gain`."""
     layer = nn.Linear(inputs, outputs)
     nn.init.orthogonal_(layer.weight, gain)
     nn.init.zeros_(layer.bias)
     return layer
 
 
-def head(inputs: int, hidden: int, outputs: int, gain: float) -> nn.Module:
-    return nn.Sequential(dense(inputs, hidden), nn.ReLU(), dense(hidden, outputs, gain))
+def masked(actions: Tensor, legal: Tensor) -> Tensor:
+    """Return `actions` with ILLEGAL added wherever `legal` is 0."""
+    return actions.add(1 - legal.float(), alpha=ILLEGAL)
 
 
 def chosen(actions: Tensor, signals: Tensor, choices: Tensor) -> Tensor:
@@ -124,5 +181,6 @@ def chosen(actions: Tensor, signals: Tensor, choices: Tensor) -> Tensor:
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """Return the mean of `values` where `mask` holds, or 0 if it holds nowhere."""
     weights = mask.float().expand_as(values)
     return (values * weights).sum() / weights.sum().clamp(min=1)

@@ -16,37 +16,45 @@ from craftworld_baselines.rllib.networks.network import (
     Trunk,
     chosen,
     dense,
+    masked,
     masked_mean,
 )
 from craftworld_baselines.rllib.networks.sampling import ILLEGAL, draw
 
 
 class PqnVdn(Network):
-    def __init__(self, recipe: TrainConfig) -> None:
-        super().__init__(recipe)
-        self.trunk = Trunk(recipe, normalised=True)
+    """One Q-network for every seat."""
+
+    def __init__(self, config: TrainConfig) -> None:
+        super().__init__(config)
+        self.trunk = Trunk(config, normalised=True)
         self.hidden = nn.Sequential(
-            dense(recipe.width, recipe.width), nn.LayerNorm(recipe.width), nn.ReLU()
+            dense(config.width, config.width), nn.LayerNorm(config.width), nn.ReLU()
         )
         # What all moves have in common is learned once, from every step, and not once a move.
-        self.common = dense(recipe.width, 1, gain=0.01)
-        self.moves = dense(recipe.width, sum(self.choice_sizes), gain=0.3)
+        self.common = dense(config.width, 1, gain=0.01)
+        self.moves = dense(config.width, sum(self.choice_sizes), gain=0.3)
 
     def forward(self, batch: Batch) -> Outputs:
+        """Run over the fragment in `batch`, as `Network.forward` describes."""
         features, memory = self.trunk(batch)
         hidden = self.hidden(features)
-        actions, signals = self.split(self.moves(hidden), batch)
+        actions, signals = self.split(self.moves(hidden))
         signals = signals - signals.mean(-1, keepdim=True) + self.common(hidden)
-        return Outputs(actions, signals, actions.amax(-1) + signals.amax(-1), memory)
+        values = masked(actions, batch["legal"]).amax(-1) + signals.amax(-1)
+        return Outputs(actions, signals, values, memory)
 
     def choose(
-        self, outputs: Outputs, rng: np.random.Generator, progress: float
+        self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
     ) -> tuple[Tensor, Tensor]:
-        epsilon = np.interp(progress, [0, self.recipe.exploration], [1, self.recipe.final_epsilon])
-        parts = [_epsilon_greedy(q, epsilon, rng) for q in (outputs.actions, outputs.signals)]
+        """Choose ε-greedily. The arguments are as in `Network.choose`."""
+        epsilon = np.interp(progress, [0, self.config.exploration], [1, self.config.final_epsilon])
+        q_values = masked(outputs.actions, legal), outputs.signals
+        parts = [_epsilon_greedy(part, epsilon, rng) for part in q_values]
         return torch.stack(parts, -1), torch.zeros_like(outputs.values)  # no loss reads the latter
 
-    def losses(self, outputs: Outputs, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, outputs: Outputs, batch: Batch, progress: float = 0) -> dict[str, Tensor]:
+        """Return the team's squared error. The arguments are as in `Network.losses`."""
         # λ-returns are linear in rewards and values, so the seats' targets add up to the team's.
         team_q = chosen(outputs.actions, outputs.signals, batch["choices"]).sum(-1)
         errors = team_q - batch["targets"].sum(-1)
@@ -59,5 +67,6 @@ class PqnVdn(Network):
 def _epsilon_greedy(q_values: Tensor, epsilon: float, rng: np.random.Generator) -> Tensor:
     choices = torch.from_numpy(q_values.numpy().argmax(-1))
     exploring = torch.from_numpy(rng.random(choices.shape) < epsilon)
-    choices[exploring] = draw(ILLEGAL * (q_values[exploring] < ILLEGAL / 2), rng)[0]
+    legal = (q_values[exploring] > ILLEGAL / 2).byte()
+    choices[exploring] = draw(torch.zeros(legal.shape), legal, rng)[0]
     return choices

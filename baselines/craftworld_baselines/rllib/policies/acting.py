@@ -9,7 +9,6 @@ import torch
 from craftworld.cli.output import complain
 from craftworld.errors import UserError
 from craftworld_baselines.rllib.networks import features
-from craftworld_baselines.rllib.networks.sampling import ILLEGAL
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.snapshot import Snapshot, load_snapshot
 
@@ -24,7 +23,7 @@ class Policy:
     def __init__(self, snapshot: Snapshot, signals: int | None = None) -> None:
         self.snapshot = snapshot
         self.network = snapshot.network
-        self.signals = self.network.recipe.settings.signals if signals is None else signals
+        self.signals = self.network.config.settings.signals if signals is None else signals
 
     @classmethod
     def load(cls, path: Path, name: str) -> Self:
@@ -36,7 +35,11 @@ class Policy:
 
     def initial_memory(self, rows: int) -> np.ndarray:
         """Return the memory of `rows` seats at the start of an episode, which is all zeros."""
-        return np.zeros((rows, self.network.recipe.width), np.float32)
+        return np.zeros((rows, self.network.config.width), np.float32)
+
+    def select_memory(self, memory: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return the given `rows` of `memory`, for a caller that drops finished episodes."""
+        return memory[rows]
 
     @torch.inference_mode()
     def act(
@@ -49,12 +52,12 @@ class Policy:
         before that row's first observation of a new episode. Moves are drawn with `rng`, or with
         an unseeded generator if there is none.
         """
-        config = self.network.recipe
+        config = self.network.config
         if np.ndim(observations) != 2:
             raise UserError(
                 f"bad observations shaped {np.shape(observations)}: give one row for each seat"
             )
-        seen = features.encode(observations, config.view)
+        seen = features.encode(observations, config.view, config.features)
         rows = len(observations)
         if np.shape(memory) != (rows, config.width):
             raise UserError(
@@ -67,6 +70,7 @@ class Policy:
         batch["first"] = torch.zeros(rows, 1)
         batch["memory"] = torch.tensor(np.ascontiguousarray(memory, np.float32))[:, None]
         outputs = self.network(batch)
-        outputs.signals[..., max(self.signals, 1) :] = ILLEGAL
-        moves, _ = self.network.choose(outputs, rng or np.random.default_rng(), progress=1)
+        outputs = outputs._replace(signals=outputs.signals[..., : max(self.signals, 1)])
+        rng = rng or np.random.default_rng()
+        moves, _ = self.network.choose(outputs, batch["legal"], rng, progress=1)
         return moves.numpy().reshape(rows, 2), outputs.memory.numpy()[:, 0]

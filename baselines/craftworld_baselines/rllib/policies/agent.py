@@ -34,7 +34,7 @@ class PolicyPlayer(Player):
         """
         if settings is None:
             return self.policy
-        never_heard = self.policy.network.recipe.settings.communication == "none"
+        never_heard = self.policy.network.config.settings.communication == "none"
         if never_heard and settings.communication != "none" and not self.warned:
             self.warned = True
             complain(
@@ -46,7 +46,8 @@ class PolicyPlayer(Player):
     def details(self) -> dict[str, Any]:
         """Return how the policy was trained, and a hash of its weights."""
         header = self.policy.snapshot.header
-        return {
+        aids = {"aids": header.aids()} if header.aids() else {}
+        return aids | {
             "model": header.recipe.algorithm,
             "training_steps": header.steps,
             "training_seeds": 1,

@@ -16,7 +16,8 @@ from safetensors import SafetensorError
 from craftworld.errors import UserError
 from craftworld.files import MB, read_limited, write_atomically
 from craftworld.settings import RULES_VERSION
-from craftworld_baselines.rllib.config import MAX_COUNT, STRICT, TrainConfig
+from craftworld_baselines.rllib.config import AIDS, MAX_COUNT, STRICT, Stored, TrainConfig
+from craftworld_baselines.rllib.learning.curriculum import Level
 from craftworld_baselines.rllib.learning.updates import ADAM_PARTS
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.networks.network import Arrays, Network
@@ -28,20 +29,26 @@ MAX_BYTES = 4000 * MB
 WEIGHTS = "weights/"
 
 
-class Point(BaseModel):
+class Point(Stored):
     """One evaluation: means over its episodes."""
 
-    model_config = STRICT
+    last_of_first_release = "episode_steps"
 
     steps: int = Field(ge=0, le=MAX_COUNT)
     base: float
     coordination: float
     total: float
     episode_steps: float
+    success: dict[str, float] = Field(default={})  # the percent won of each trained drill
+
+    @property
+    def drill_score(self) -> float:
+        """The mean of `success`, which must not be empty."""
+        return sum(self.success.values()) / len(self.success)
 
 
 class Stage(BaseModel):
-    """An earlier part of the training, under another recipe or other rules."""
+    """An earlier part of the training, under another config or other rules."""
 
     model_config = STRICT
 
@@ -50,36 +57,49 @@ class Stage(BaseModel):
     rules_fingerprint: str
 
 
-class Header(BaseModel):
-    model_config = STRICT
+class Header(Stored):
+    """All that a policy or state file holds besides its arrays."""
+
+    last_of_first_release = "earlier"
 
     format: int = FORMAT
     rules: int = RULES_VERSION
     rules_fingerprint: str = Field(default_factory=rules_fingerprint)
     inputs_fingerprint: str = Field(default_factory=inputs_fingerprint)
     recipe: TrainConfig
-    steps: int = Field(default=0, ge=0, le=MAX_COUNT)  # really trained, unlike the recipe's
+    steps: int = Field(default=0, ge=0, le=MAX_COUNT)  # really trained, unlike `recipe.steps`
     curve: tuple[Point, ...] = ()
     earlier: tuple[Stage, ...] = ()
+    levels: dict[str, Level] = Field(default={})  # by drill, if the levels are adaptive
+
+    def aids(self) -> list[str]:
+        """Return the names of the aids that any part of the training used."""
+        configs = [self.recipe, *(stage.recipe for stage in self.earlier)]
+        return [name for name in AIDS if any(name in config.aids() for config in configs)]
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A policy, or with its optimiser's arrays a state from which training can go on."""
+
     header: Header
     network: Network
     optimizer: Arrays = field(default_factory=dict)  # empty in a policy
 
     @functools.cached_property
     def weights(self) -> Arrays:
+        """The network's arrays, under their names in the file."""
         return {WEIGHTS + name: it.numpy() for name, it in self.network.state_dict().items()}
 
     def save(self, path: Path) -> None:
+        """Write the file at `path`, whole or not at all."""
         arrays, header = self.weights | self.optimizer, self.header.model_dump_json()
         metadata = {"craftworld": header, "sha256": checksum(arrays, header)}
         write_atomically(path, safetensors.numpy.save(arrays, metadata))
 
 
 def checksum(arrays: Arrays, header: str = "") -> str:
+    """Return the SHA-256 of the JSON `header` and of the named `arrays`."""
     digest = hashlib.sha256(header.encode())
     for name in sorted(arrays):
         digest.update(name.encode() + arrays[name].tobytes())

@@ -23,9 +23,9 @@ from ray.rllib.utils.metrics import (
 import craftworld
 from craftworld.errors import UserError
 from craftworld.rules import ACTIONS
-from craftworld_baselines.rllib.config import Resources, TrainConfig
-from craftworld_baselines.rllib.learning import rollout
-from craftworld_baselines.rllib.learning.rollout import FIGURES, Rollout
+from craftworld_baselines.rllib.config import Resources, TrainConfig, refuse_shared_gpu
+from craftworld_baselines.rllib.learning import curriculum, episodes, rollout
+from craftworld_baselines.rllib.learning.rollout import Rollout
 from craftworld_baselines.rllib.learning.updates import load_optimizer, optimizer_arrays
 from craftworld_baselines.rllib.networks import features
 from craftworld_baselines.rllib.networks.network import Arrays, Network
@@ -33,9 +33,9 @@ from craftworld_baselines.rllib.ray_glue import cluster
 from craftworld_baselines.rllib.ray_glue.runner import ArrayLearner, ArrayModule, ArrayRunner
 
 STEPS = (ENV_RUNNER_RESULTS, NUM_ENV_STEPS_SAMPLED_LIFETIME)
-RECENT_EPISODES = 256
+LEVELS = "drill_levels"  # their key in an RLlib checkpoint
 RUNNER_PATIENCE_SECONDS = 300
-# RLlib's options that nothing here reads, and what a recipe has in their place
+# RLlib's options that nothing here reads, and the settings that take their place
 UNREAD_OPTIONS = {
     "lr": "learning_rate",
     "gamma": "gamma",
@@ -70,14 +70,18 @@ class ArrayConfig(AlgorithmConfig):
         self._dont_auto_sync_env_runner_states = True
 
     def with_recipe(self, **values: Any) -> Self:
+        """Add `values`, which are `craftworld train`'s settings, and return this config."""
         self.recipe = self.recipe | values
         return self
 
     def checked_recipe(self) -> TrainConfig:
+        """Return the settings so far as a TrainConfig, or raise for the first bad one."""
         return TrainConfig.of(**self.recipe | {"algorithm": self.algorithm})
 
     def validate(self) -> None:
+        """Refuse bad settings, and RLlib options that would have no effect."""
         self.checked_recipe()
+        refuse_shared_gpu(self.num_learners, self.num_gpus_per_learner)
         usual = AlgorithmConfig()
         for option, setting in UNREAD_OPTIONS.items():
             if getattr(self, option) != getattr(usual, option):
@@ -88,27 +92,33 @@ class ArrayConfig(AlgorithmConfig):
         super().validate()
 
     def get_default_learner_class(self) -> type:
+        """Return the learner that all four algorithms share."""
         return ArrayLearner
 
     def get_default_rl_module_spec(self) -> RLModuleSpec:
-        recipe = self.checked_recipe()
+        """Return how to build the module that holds the settings' network."""
+        config = self.checked_recipe()
+        last_token = features.vocabulary(config.view, config.features) - 1
         return RLModuleSpec(
             module_class=ArrayModule,
             observation_space=gymnasium.spaces.Box(
-                0, features.vocabulary(recipe.view) - 1, (features.SLOTS[recipe.view],), np.int16
+                0, last_token, (features.SLOTS[config.view],), np.int16
             ),
             action_space=gymnasium.spaces.MultiDiscrete(
-                [len(ACTIONS), max(recipe.settings.signals, 1)]
+                [len(ACTIONS), max(config.settings.signals, 1)]
             ),
-            model_config=recipe.flat(),
+            model_config=config.flat(),
         )
 
     @property
     def model_config(self) -> dict[str, Any]:
+        """The settings, from which RLlib builds the module."""
         return self.checked_recipe().flat()
 
 
 class ArrayAlgorithm(Algorithm):
+    """Plays a fragment in every runner, then learns from it. `name` picks the network."""
+
     name: ClassVar[str]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -118,19 +128,24 @@ class ArrayAlgorithm(Algorithm):
 
     @classmethod
     def get_default_config(cls) -> ArrayConfig:
+        """Return a config to which `with_recipe` must still give `steps`."""
         return ArrayConfig(cls)
 
     def setup(self, config: ArrayConfig) -> None:
+        """Start the runners and learners that `config` asks for."""
         with cluster.learners_meeting_place() if self.config.num_learners else nullcontext():
             super().setup(config)
-        self.recipe = self.config.checked_recipe()
-        self._recent = np.empty((0, len(FIGURES)))
+        self.recipe = self.config.checked_recipe()  # RLlib has taken the name `config`
+        self.levels = curriculum.starting_levels(self.recipe, {})
+        self._recent = np.empty(0, episodes.EPISODE)
 
     @property
     def steps(self) -> int:
+        """The world steps trained so far."""
         return int(self.metrics.peek(STEPS, default=0))
 
     def training_step(self) -> None:
+        """Play one fragment, learn from it, and move the drills' levels."""
         steps = self.steps
         rollouts = self._sample(self._weights(), steps)
         batch = rollouts[0].batch
@@ -151,20 +166,37 @@ class ArrayAlgorithm(Algorithm):
 
         self.metrics.aggregate(results, key=LEARNER_RESULTS)
         self.metrics.log_value(STEPS, sampled, reduce="lifetime_sum")
-        episodes = [self._recent, *(each.episodes for each in rollouts)]
-        self._recent = np.concatenate(episodes)[-RECENT_EPISODES:]
-        if len(self._recent):
-            self.metrics.log_dict(_means(self._recent), key=ENV_RUNNER_RESULTS, window=1)
+        ended = np.concatenate([each.episodes for each in rollouts])
+        self.levels = curriculum.next_levels(self.recipe, self.levels, ended)
+        self._recent = episodes.most_recent(np.concatenate([self._recent, ended]))
+        figures = self.training_figures()
+        # RLlib's logger is slow for each key, so only the headline figures go through it.
+        headline = {name: figures[name] for name in figures if "/" not in name}
+        self.metrics.log_dict(headline, key=ENV_RUNNER_RESULTS, window=1)
+
+    def training_figures(self) -> dict[str, float]:
+        """Return `episodes.summarise` of the latest training episodes, and the curriculum's state.
+
+        Success here is over every level that was played, unlike that of `evaluate`.
+        """
+        figures = episodes.summarise(self.recipe, self._recent)
+        if self.recipe.drills:
+            figures["drill_share"] = curriculum.drill_share(self.recipe, self.steps)
+        for name in self.recipe.drill_names():
+            level = self.levels[name].level if self.levels else self.recipe.highest_level()
+            figures[f"level/{name}"] = level
+        return figures
 
     def _sample(self, weights: Arrays, steps: int) -> list[Rollout]:
         """Return a rollout from each live runner. RLlib restarts the lost ones."""
+        levels = self.levels
         if not self.config.num_env_runners:
-            return [self.env_runner.sample(weights=weights, steps=steps)]
+            return [self.env_runner.sample(weights=weights, steps=steps, levels=levels)]
         shared = ray.put(weights)
         deadline = time.monotonic() + RUNNER_PATIENCE_SECONDS
         while time.monotonic() < deadline:
             if rollouts := self.env_runner_group.foreach_env_runner(
-                lambda runner: runner.sample(weights=ray.get(shared), steps=steps),
+                lambda runner: runner.sample(weights=ray.get(shared), steps=steps, levels=levels),
                 local_env_runner=False,
             ):
                 return rollouts
@@ -173,9 +205,25 @@ class ArrayAlgorithm(Algorithm):
         raise UserError("every env runner is lost: mend the cluster, then run the command again")
 
     def evaluate(self, parallel_train_future: Any = None) -> dict[str, float]:
-        """Return mean figures on worlds that are neither training's nor the protocol's."""
-        episodes = self.config.evaluation_duration
-        return _means(rollout.evaluate(self.config.vector_env, self.network(), episodes))
+        """Return `episodes.summarise` on worlds that are neither training's nor the protocol's.
+
+        Evaluation never runs beside training, so RLlib's `parallel_train_future` is not read.
+        """
+        count = self.config.evaluation_duration
+        played = rollout.evaluate(self.config.vector_env, self.network(), count)
+        return episodes.summarise(self.recipe, played)
+
+    def get_state(self, components: Any = None, **kwargs: Any) -> dict[str, Any]:
+        """Return RLlib's state for `components`, and the drills' levels if there are any."""
+        levels = {name: level.model_dump() for name, level in self.levels.items()}
+        return super().get_state(components, **kwargs) | ({LEVELS: levels} if levels else {})
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        """Take up a `state` that `get_state` returned."""
+        super().set_state(state)
+        if LEVELS in state:
+            levels = {name: curriculum.Level(**it) for name, it in state[LEVELS].items()}
+            self.levels = curriculum.starting_levels(self.recipe, levels)
 
     def _run_one_evaluation(self, parallel_train_future: Any = None) -> dict[str, Any]:
         return {EVALUATION_RESULTS: self.evaluate()}
@@ -190,10 +238,18 @@ class ArrayAlgorithm(Algorithm):
         return self.env_runner.module.network
 
     def optimizer_state(self) -> Arrays:
+        """Return Adam's state, as a state file holds it."""
         return self._on_learners(lambda it: optimizer_arrays(it.optimizer, it.network))[0]
 
-    def continue_from(self, network: Network, optimizer: Arrays, steps: int) -> None:
-        """Take up another run's weights, optimiser and step count."""
+    def continue_from(
+        self,
+        network: Network,
+        optimizer: Arrays,
+        steps: int,
+        levels: curriculum.Levels | None = None,
+    ) -> None:
+        """Take up another run's `network`, `optimizer`, count of `steps` and drills' `levels`."""
+        self.levels = curriculum.starting_levels(self.recipe, levels or {})
         weights = network.state_dict()
 
         def load(learner: ArrayLearner) -> None:
@@ -222,18 +278,26 @@ class ArrayAlgorithm(Algorithm):
 
 
 class IPPO(ArrayAlgorithm):
+    """PPO in which each seat's actor and critic see that seat alone."""
+
     name = "ippo"
 
 
 class MAPPO(ArrayAlgorithm):
+    """PPO whose critic sees the whole team."""
+
     name = "mappo"
 
 
 class HyperMARL(ArrayAlgorithm):
+    """PPO whose actor and critic are written by a hypernetwork, from the role."""
+
     name = "hypermarl"
 
 
 class PQNVDN(ArrayAlgorithm):
+    """Q(λ) with no replay buffer, and the team's value as the sum of the seats'."""
+
     name = "pqn-vdn"
 
 
@@ -241,11 +305,14 @@ ALGORITHMS = {algorithm.name: algorithm for algorithm in (IPPO, MAPPO, HyperMARL
 
 
 @contextmanager
-def running(recipe: TrainConfig, resources: Resources) -> Iterator[ArrayAlgorithm]:
-    """Build the recipe's algorithm on the given resources, and take it down afterwards."""
-    config = ALGORITHMS[recipe.algorithm].get_default_config().with_recipe(**recipe.flat())
+def running(train_config: TrainConfig, resources: Resources) -> Iterator[ArrayAlgorithm]:
+    """Build the algorithm of `train_config` on `resources`, and take it down afterwards."""
+    config = ALGORITHMS[train_config.algorithm].get_default_config()
+    config.with_recipe(**train_config.flat())
     config.env_runners(
-        num_env_runners=resources.env_runners, num_cpus_per_env_runner=resources.threads
+        num_env_runners=resources.env_runners,
+        num_cpus_per_env_runner=resources.threads,
+        num_gpus_per_env_runner=resources.gpus_per_runner,
     )
     config.learners(
         num_learners=resources.learners,
@@ -261,7 +328,3 @@ def running(recipe: TrainConfig, resources: Resources) -> Iterator[ArrayAlgorith
             yield algorithm
         finally:
             algorithm.stop()
-
-
-def _means(episodes: np.ndarray) -> dict[str, float]:
-    return dict(zip(FIGURES, episodes.mean(0).tolist(), strict=True))

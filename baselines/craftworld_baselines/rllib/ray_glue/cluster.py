@@ -3,7 +3,6 @@
 import logging
 import os
 import socket
-import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+import psutil
 import ray
 import torch
 from ray._private import ray_constants
@@ -27,13 +27,17 @@ CONNECT_SECONDS = 10
 
 @contextmanager
 def connected(resources: Resources) -> Iterator[None]:
-    """Have a Ray with room for the resources. One that is running already is left running."""
+    """Have a Ray with room for `resources`. One that is running already is left running."""
     cpus = (resources.env_runners + resources.learners) * resources.threads
-    gpus = max(resources.learners, 1) * resources.gpus_per_learner
-    if gpus > torch.cuda.device_count() and not (resources.address and resources.learners):
+    gpus = _gpus_of_ray_processes(resources)
+    uses_gpu_here = (resources.gpus_per_learner and not resources.learners) or (
+        resources.gpus_per_runner and not resources.env_runners
+    )
+    needed_here = max(0 if resources.address else gpus, bool(uses_gpu_here))
+    if needed_here > torch.cuda.device_count():
         raise UserError(
-            f"this run needs {gpus:g} GPUs, and torch finds {torch.cuda.device_count()}: "
-            "lower gpus_per_learner or learners"
+            f"this run needs {needed_here:d} GPUs, and torch finds {torch.cuda.device_count()}: "
+            "lower gpus_per_learner, gpus_per_runner, learners or env_runners"
         )
     if ray.is_initialized():
         yield
@@ -42,7 +46,7 @@ def connected(resources: Resources) -> Iterator[None]:
         if resources.address:
             join(resources.address)
             free = ray.available_resources()
-            if free.get("CPU", 0) < cpus or (resources.learners and free.get("GPU", 0) < gpus):
+            if free.get("CPU", 0) < cpus or free.get("GPU", 0) < gpus:
                 complain(f"waiting for the cluster to have {cpus} CPUs and {gpus:g} GPUs free")
         else:
             start_local(cpus)  # more than the machine has would share cores, not wait for ever
@@ -51,8 +55,22 @@ def connected(resources: Resources) -> Iterator[None]:
         ray.shutdown()
 
 
+def _gpus_of_ray_processes(resources: Resources) -> int:
+    """Return the GPUs that hold every learner and runner. No process's share spans two GPUs."""
+    shares = [resources.gpus_per_learner] * resources.learners
+    shares += [resources.gpus_per_runner] * resources.env_runners
+    free: list[float] = []
+    for share in sorted(filter(None, shares), reverse=True):
+        fitting = next((gpu for gpu, left in enumerate(free) if left >= share - 1e-9), None)
+        if fitting is None:
+            free.append(1 - share)
+        else:
+            free[fitting] -= share
+    return len(free)
+
+
 def start_local(cpus: int | None = None) -> None:
-    """Start a Ray that talks to no other machine.
+    """Start a Ray that talks to no other machine, with `cpus` CPUs or else all of this one's.
 
     Left to itself, Ray listens on a routable address, and its API server asks cloud metadata
     services about the machine even when usage statistics and the dashboard are off. A TPU count
@@ -79,10 +97,23 @@ def keep_on_loopback() -> None:
     """Set what this process and the Ray processes that it starts read to choose an address."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # despite its name, Linux reads it too
-    os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
+    # Learners exchange gradients through Gloo on CPUs, and through NCCL on GPUs.
+    interface = _loopback_interface()
+    os.environ["GLOO_SOCKET_IFNAME"] = interface
+    os.environ["NCCL_SOCKET_IFNAME"] = f"={interface}"  # without "=", NCCL reads it as a prefix
+    os.environ["NCCL_NET"] = "Socket"  # not InfiniBand, nor a cloud's plug-in
+    os.environ["NCCL_IB_DISABLE"] = "1"
     ray_constants.ENABLE_RAY_CLUSTER = False
     # Workers use this interpreter. Under `uv run`, Ray would build them an environment anew.
     ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+
+
+def _loopback_interface() -> str:
+    """Return its name here: lo on Linux, lo0 on macOS, and a longer one on Windows."""
+    for name, addresses in psutil.net_if_addrs().items():
+        if any(each.address == LOOPBACK for each in addresses):
+            return name
+    raise UserError(f"no network interface has the address {LOOPBACK}: bring loopback up")
 
 
 def learners_meeting_place() -> AbstractContextManager[Any]:
@@ -108,7 +139,7 @@ def learners_meeting_place() -> AbstractContextManager[Any]:
 
 
 def join(address: str) -> None:
-    """Connect to a running cluster, at HOST:PORT or, with "auto", this machine's."""
+    """Connect to a running cluster. `address` is HOST:PORT, or "auto" for this machine's."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     host, _, port = address.rpartition(":")
     if host in (LOOPBACK, "localhost"):

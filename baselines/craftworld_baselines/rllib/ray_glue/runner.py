@@ -1,5 +1,6 @@
 """The RLlib parts that carry a network: its module, its learner and the array runner."""
 
+import copy
 from typing import Any
 
 import gymnasium
@@ -14,6 +15,7 @@ from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 from torch import Tensor
 
 from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.learning.curriculum import Levels, assign
 from craftworld_baselines.rllib.learning.rollout import Rollout, Worlds, collect, training_seed
 from craftworld_baselines.rllib.learning.updates import (
     apply_gradients,
@@ -22,14 +24,17 @@ from craftworld_baselines.rllib.learning.updates import (
     set_learning_rate,
 )
 from craftworld_baselines.rllib.networks.catalogue import new_network
-from craftworld_baselines.rllib.networks.network import Arrays, Batch
+from craftworld_baselines.rllib.networks.network import Arrays, Batch, Network
+
+GPU = "cuda"  # Ray shows a runner only the GPU that it was given
 
 
 class ArrayModule(TorchRLModule):
     """An RLModule around a network. It declares no state, or RLlib would pad its sequences."""
 
     def setup(self) -> None:
-        self.network = new_network(TrainConfig.of(**self.model_config))
+        """Build the network that `model_config`, a flat TrainConfig, describes."""
+        self.network = new_network(TrainConfig.of(**self.model_config)).fuse()
 
     def _forward(self, batch: Batch, **kwargs: Any) -> dict[str, Any]:
         return {"outputs": self.network(batch)}
@@ -39,37 +44,46 @@ class ArrayLearner(TorchLearner):
     """Minimises the network's loss. A row of its batch is one world's whole fragment."""
 
     def build(self) -> None:
+        """Prepare this process, and build the module and its optimiser."""
         prepare_process(self.config.threads)
         super().build()
         # RLlib shuffles between epochs with numpy's global generator.
-        np.random.seed(self.network.recipe.seed % 2**32)
+        np.random.seed(self.network.config.seed % 2**32)
 
     @property
     def network(self) -> Any:
+        """The network that is being trained."""
         return self.module[DEFAULT_MODULE_ID].unwrapped().network
 
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
+        """Register our Adam for the one module, `module_id`. RLlib's `config` is not read."""
         self.optimizer = new_optimizer(self.network)
         parameters = list(self.network.parameters())
         self.register_optimizer(module_id=module_id, optimizer=self.optimizer, params=parameters)
 
     def before_gradient_based_update(self, *, timesteps: dict[str, int]) -> None:
+        """Move the schedules to the count of world steps in `timesteps`."""
         steps = timesteps[NUM_ENV_STEPS_SAMPLED_LIFETIME]
-        set_learning_rate(self.optimizer, self.network.recipe, steps)
+        self.progress = self.network.config.progress(steps)
+        set_learning_rate(self.optimizer, self.network.config, steps)
         self.figures: list[dict[str, Tensor]] = []
 
     def compute_loss_for_module(self, *, batch: Batch, fwd_out: Any, **kwargs: Any) -> Tensor:
-        losses = self.network.losses(fwd_out["outputs"], batch)
+        """Return the loss for the minibatch `batch`, on which the module gave `fwd_out`."""
+        losses = self.network.losses(fwd_out["outputs"], batch, self.progress)
         self.figures.append({name: value.detach() for name, value in losses.items()})
         return losses["loss"]
 
     def postprocess_gradients(self, gradients_dict: Any) -> Any:
+        """Return `gradients_dict` as it is: `apply_gradients` clips."""
         return gradients_dict
 
     def apply_gradients(self, gradients_dict: Any) -> None:
+        """Take a step. The parameters already hold the gradients in `gradients_dict`."""
         apply_gradients(self.optimizer, self.network)
 
     def after_gradient_based_update(self, *, timesteps: dict[str, int]) -> None:
+        """Log the learning rate and the mean of each loss. `timesteps` is not read."""
         rate = self.optimizer.param_groups[0]["lr"]
         self.metrics.log_value((DEFAULT_MODULE_ID, "learning_rate"), rate, window=1)
         for name in self.figures[0]:
@@ -88,33 +102,58 @@ class ArrayRunner(EnvRunner, Checkpointable):
         prepare_process(config.threads)
         self.module = config.get_default_rl_module_spec().build()
         self.worlds: Worlds | None = None  # made on first use: the driver's runner may stay idle
+        self.gpu_network: Network | None = None  # likewise
 
-    def sample(self, *, weights: Arrays, steps: int) -> Rollout:
-        """Play one fragment. The weights come with the call, so they can never be stale."""
-        self.module.set_state(weights)
-        recipe = self.module.network.recipe
+    def sample(self, *, weights: Arrays, steps: int, levels: Levels) -> Rollout:
+        """Play one fragment with `weights`, when `steps` world steps are trained.
+
+        The weights and the drills' `levels` come with the call, so they can never be stale.
+        """
+        network = self._network(weights)
+        config, runners = network.config, max(self.num_workers, 1)
+        # Shuffled, so that every runner and every minibatch gets each kind of world.
+        ranks = np.random.default_rng(0).permutation(config.worlds)
+        ranks = ranks[self.worker_index % runners :: runners]
+        seed = training_seed(config, self.worker_index, steps)
+        assignment = None
+        if config.drill_names():
+            assignment = assign(config, levels, steps, ranks, np.random.default_rng([seed, 1]))
         if self.worlds is None:
-            runners = max(self.num_workers, 1)
-            count = len(range(self.worker_index % runners, recipe.worlds, runners))
-            seed = training_seed(recipe, self.worker_index, steps)
-            self.worlds = Worlds(self.config.vector_env, recipe, count, seed)
-        return collect(self.worlds, self.module.network, recipe.progress(steps))
+            self.worlds = Worlds(self.config.vector_env, config, len(ranks), seed, assignment)
+        elif assignment:
+            self.worlds.set_drills(*assignment)
+        return collect(self.worlds, network, config.progress(steps))
+
+    def _network(self, weights: Arrays) -> Network:
+        """Return the network that plays. The module's own stays on the CPU, to be saved."""
+        self.module.set_state(weights)
+        if not self.config.num_gpus_per_env_runner:
+            return self.module.network
+        if self.gpu_network is None:
+            self.gpu_network = copy.deepcopy(self.module.network).to(GPU)
+        self.gpu_network.load_state_dict(self.module.network.state_dict())
+        return self.gpu_network
 
     def get_spaces(self) -> dict[str, tuple[gymnasium.Space, gymnasium.Space]]:
+        """Return the module's observation and action spaces."""
         return {DEFAULT_MODULE_ID: (self.module.observation_space, self.module.action_space)}
 
     def assert_healthy(self) -> None:
+        """Raise if the runner was not built."""
         assert self.module is not None
 
     def get_state(self, components: Any = None, **kwargs: Any) -> dict[str, Any]:
+        """Return nothing, whichever `components` are asked for: see `set_state`."""
         return {}
 
     def set_state(self, state: Any) -> None:
-        """Nothing is kept: each sample brings its weights, and restarts take fresh worlds."""
+        """Ignore `state`: each sample brings its weights, and restarts take fresh worlds."""
 
     def get_ctor_args_and_kwargs(self) -> tuple[tuple[()], dict[str, Any]]:
+        """Return the arguments with which RLlib can make this runner again."""
         return (), {"config": self.config}
 
     def stop(self) -> None:
+        """Close the worlds."""
         if self.worlds is not None:
             self.worlds.env.close()

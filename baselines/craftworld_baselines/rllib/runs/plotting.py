@@ -1,61 +1,153 @@
-"""Learning curves."""
+"""Learning curves, as a picture or as a table."""
 
+import csv
 import io
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from craftworld.errors import UserError
 from craftworld.files import write_atomically
+from craftworld.rules.drills import DRILL
 from craftworld.rules.scoring import SCORES
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.policies.snapshot import Header
+from craftworld_baselines.rllib.learning.episodes import FIGURES
+from craftworld_baselines.rllib.policies.snapshot import Header, Point
 
-FORMATS = (".png", ".svg", ".pdf")
+FORMATS = (".png", ".svg", ".pdf", ".csv")
+DRILL_SCORE = "drill_score"
+TITLES = {name: f"{name.title()} %" for name in SCORES} | {DRILL_SCORE: "Drills won %"}
 
 
-def plot_curves(runs: Sequence[Header], path: Path) -> None:
-    """Draw each run's evaluations, a panel for each score."""
-    if path.suffix.lower() not in FORMATS:
+def write_curves(runs: Sequence[Header], path: Path) -> None:
+    """Write the evaluations of `runs` to `path`, whose suffix chooses among FORMATS."""
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
         raise UserError(f"cannot draw {path}: end its name with one of {', '.join(FORMATS)}")
-    figure = Figure(figsize=(11, 3.6 + 0.2 * ((len(runs) + 1) // 2)), layout="constrained")
-    for panel, score in zip(figure.subplots(1, len(SCORES)), SCORES, strict=True):
-        for run in runs:
-            steps = [point.steps for point in run.curve]
-            panel.plot(steps, [getattr(point, score) for point in run.curve], label=_label(run))
-        panel.set(title=f"{score.title()} %", xlabel="world steps", xlim=(0, None), ylim=(0, None))
+    if suffix == ".csv":
+        write_atomically(path, _table(runs))
+        return
+    picture = io.BytesIO()
+    _figure(runs).savefig(picture, format=suffix[1:], dpi=110)
+    write_atomically(path, picture.getvalue())
+
+
+def seed_groups(runs: Sequence[Header]) -> list[list[Header]]:
+    """Group the `runs` that differ only in their training seed. No group has a seed twice."""
+    groups: list[list[Header]] = []
+    for run in runs:
+        for group in groups:
+            is_new_seed = all(other.recipe.seed != run.recipe.seed for other in group)
+            if is_new_seed and _experiment(group[0]) == _experiment(run):
+                group.append(run)
+                break
+        else:
+            groups.append([run])
+    return groups
+
+
+def band(group: Sequence[Header], score: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return step counts, and each run's `score` at them, over the steps that all of `group` cover.
+
+    Runs are evaluated at slightly different counts, so values between them are interpolated.
+    """
+    curves = [np.array(_points(run, score)).reshape(-1, 2).T for run in group]
+    if not all(curve.size for curve in curves):
+        return np.empty(0), np.empty((len(group), 0))
+    steps = np.unique(np.concatenate([curve[0] for curve in curves]))
+    first, last = max(curve[0, 0] for curve in curves), min(curve[0, -1] for curve in curves)
+    steps = steps[(first <= steps) & (steps <= last)]
+    return steps, np.array([np.interp(steps, *curve) for curve in curves])
+
+
+def _points(run: Header, score: str) -> list[tuple[int, float]]:
+    """Leave out the game's scores where they came from a drill's short episodes."""
+    if score == DRILL_SCORE:
+        return [(point.steps, point.drill_score) for point in run.curve if point.success]
+    ordinary = [point for point in run.curve if not _config_at(run, point).settings.drill]
+    return [(point.steps, getattr(point, score)) for point in ordinary]
+
+
+def _config_at(run: Header, point: Point) -> TrainConfig:
+    return next((stage.recipe for stage in run.earlier if point.steps <= stage.steps), run.recipe)
+
+
+def _figure(runs: Sequence[Header]) -> Figure:
+    groups = seed_groups(runs)
+    labels = [textwrap.fill(_label(group), 70) for group in groups]
+    lines = sum(label.count("\n") + 1 for label in labels[: (len(labels) + 1) // 2])
+    scores = [score for score in TITLES if any(_points(run, score) for run in runs)] or [*SCORES]
+    figure = Figure(figsize=(11, 3.6 + 0.2 * lines), layout="constrained")
+    for panel, score in zip(figure.subplots(1, len(scores), squeeze=False)[0], scores, strict=True):
+        for group, label in zip(groups, labels, strict=True):
+            steps, values = band(group, score)
+            (line,) = panel.plot(steps, values.mean(0), label=label)
+            if len(group) > 1:
+                low, high = values.min(0), values.max(0)
+                panel.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+        panel.set(title=TITLES[score], xlabel="world steps", xlim=(0, None), ylim=(0, None))
         panel.xaxis.set_major_formatter(EngFormatter(sep=""))
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(alpha=0.3)
+    if len(groups) < len(runs):
+        title = "A line is the mean of its training seeds, and a band their range"
+    else:
+        title = "Each line is one training seed"
     figure.legend(
         *panel.get_legend_handles_labels(),
         loc="outside lower center",
         ncols=2,
         frameon=False,
-        title="Each line is one training seed, scored on worlds outside the protocol",
+        title=f"{title}, scored on worlds outside the protocol",
     )
-    picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=110)
-    write_atomically(path, picture.getvalue())
+    return figure
 
 
-def _label(run: Header) -> str:
-    """Name a run by its algorithm and difficulty, what else is not the default, and its steps."""
-    values = run.recipe.flat()
-    named = {name: values[name] for name in ("algorithm", "difficulty", "steps")}
-    usual = TrainConfig.of(**named, preset=values["preset"]).flat() | {"preset": "small"}
-    unusual = _differences(values, usual)
-    parts = [values["algorithm"], str(values["difficulty"]), *unusual, f"{run.steps:,} steps"]
+def _table(runs: Sequence[Header]) -> str:
+    """Return a row for each evaluation of each run. Every cell is a number or a checked name."""
+    drills = [name for name in DRILL if any(name in it.success for run in runs for it in run.curve)]
+    text = io.StringIO()
+    table = csv.writer(text, lineterminator="\n")
+    table.writerow(["run", "seed", "aids", "steps", *FIGURES, *(f"success_{it}" for it in drills)])
+    for run in runs:
+        named = [_settings_text(run), run.recipe.seed, " ".join(run.aids())]
+        for point in run.curve:
+            is_drill = _config_at(run, point).settings.drill
+            figures = ["" if is_drill and it in SCORES else getattr(point, it) for it in FIGURES]
+            won = [point.success.get(name, "") for name in drills]
+            table.writerow([*named, point.steps, *figures, *won])
+    return text.getvalue()
+
+
+def _experiment(run: Header) -> list[Any]:
+    """Return all that decides a run's curve, except for its seed."""
+    stages = [*run.earlier, run]
+    return [(it.recipe.flat() | {"seed": 0}, it.rules_fingerprint) for it in stages]
+
+
+def _label(group: Sequence[Header]) -> str:
+    seeds = ", ".join(str(run.recipe.seed) for run in group)
+    steps = min(run.steps for run in group)
+    return f"{_settings_text(group[0])}, {steps:,} steps, seed{'s' * (len(group) > 1)} {seeds}"
+
+
+def _settings_text(run: Header) -> str:
+    """Name a run by its algorithm and difficulty, and by what else is not the default."""
+    values = run.recipe.every_setting()
+    named = {name: values[name] for name in ("algorithm", "difficulty", "steps", "seed")}
+    usual = TrainConfig.of(**named, preset=values["preset"]).every_setting() | {"preset": "small"}
+    parts = [values["algorithm"], str(values["difficulty"]), *_differences(values, usual)]
     for stage in run.earlier:  # the curve's first points were scored under these
-        changes = _differences(stage.recipe.flat(), values)
+        changes = _differences(stage.recipe.every_setting(), values)
         if stage.rules_fingerprint != run.rules_fingerprint:
             changes.append("other rules")
         parts.append(f"until {stage.steps:,}: {' '.join(changes) or 'the same'}")
-    return textwrap.fill(", ".join(parts), 70)
+    return ", ".join(parts)
 
 
 def _differences(values: dict[str, Any], others: dict[str, Any]) -> list[str]:

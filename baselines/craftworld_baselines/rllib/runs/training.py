@@ -13,6 +13,7 @@ from craftworld.cli.output import complain
 from craftworld.errors import UserError
 from craftworld.evaluation.folder import ResultFolder
 from craftworld_baselines.rllib.config import NETWORK_FIELDS, Resources, TrainConfig
+from craftworld_baselines.rllib.learning.episodes import FIGURES, successes
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.snapshot import (
     POLICY_FILE,
@@ -23,7 +24,7 @@ from craftworld_baselines.rllib.policies.snapshot import (
     Stage,
     load_state,
 )
-from craftworld_baselines.rllib.runs.plotting import plot_curves
+from craftworld_baselines.rllib.runs.plotting import write_curves
 from craftworld_baselines.rllib.runs.reporting import reporting
 
 CURVE_FILE = "curve.png"
@@ -32,28 +33,32 @@ LONGEST_UNEVALUATED = 10**7  # world steps
 
 
 def train(
-    recipe: TrainConfig, resources: Resources, out: Path, origin: Path | None = None
+    config: TrainConfig, resources: Resources, out: Path, origin: Path | None = None
 ) -> Header:
-    """Train until the schedule ends or `stop_at`. Ctrl-C saves, then raises KeyboardInterrupt."""
-    identity = {"command": "train", **recipe.flat(), "from": origin and str(origin.resolve())}
+    """Train under `config` until its schedule ends or `resources.stop_at`, in the folder `out`.
+
+    A run that `out` already holds is resumed. Otherwise it starts from the state at `origin`, or
+    from scratch. Ctrl-C saves, then raises KeyboardInterrupt.
+    """
+    identity = {"command": "train", **config.flat(), "from": origin and str(origin.resolve())}
     with ResultFolder(out, identity):
         for draft in out.glob(DRAFTS):
             draft.unlink()
-        goal = min(recipe.steps, resources.stop_at or recipe.steps)
-        state = _starting_state(recipe, out, origin, goal)
+        goal = min(config.steps, resources.stop_at or config.steps)
+        state = _starting_state(config, out, origin, goal)
         if state and state.header.steps >= goal:
             complain(f"nothing to do: {state.header.steps:,} steps are trained already")
             _save(state, out)
             return state.header
-        return _run(recipe, resources, out, state, goal)
+        return _run(config, resources, out, state, goal)
 
 
 def _starting_state(
-    recipe: TrainConfig, out: Path, origin: Path | None, goal: int
+    config: TrainConfig, out: Path, origin: Path | None, goal: int
 ) -> Snapshot | None:
     if (out / STATE_FILE).exists():
         state = load_state(out)
-        if state.header.recipe != recipe:
+        if state.header.recipe != config:
             raise UserError(f"{out / STATE_FILE} belongs to another run: give it to --from instead")
         if state.header.rules_fingerprint != rules_fingerprint():
             raise UserError(
@@ -63,66 +68,70 @@ def _starting_state(
         return state
     if (out / POLICY_FILE).exists():
         raise UserError(f"{out} holds a policy but no {STATE_FILE} to resume: change --out")
-    return _adopted(load_state(origin), recipe, goal) if origin else None
+    return _adopted(load_state(origin), config, goal) if origin else None
 
 
-def _adopted(state: Snapshot, recipe: TrainConfig, goal: int) -> Snapshot:
-    """Put another run's state under `recipe`, on record if that or the rules differ."""
+def _adopted(state: Snapshot, config: TrainConfig, goal: int) -> Snapshot:
+    """Put another run's state under `config`, on record if that or the rules differ."""
     old = state.header
-    before, after = old.recipe.flat(), recipe.flat()
+    before, after = old.recipe.every_setting(), config.every_setting()
     for name in NETWORK_FIELDS:
         if before[name] != after[name]:
             raise UserError(
                 f"--from has {name} {before[name]!r}, which cannot change to {after[name]!r}"
             )
     if old.steps >= goal:  # its weights would be saved under settings that they never met
-        flag = "--steps" if old.steps >= recipe.steps else "--stop-at"
+        flag = "--steps" if old.steps >= config.steps else "--stop-at"
         raise UserError(f"--from has trained {old.steps:,} steps already: raise {flag} above that")
     earlier = old.earlier
     if old.rules_fingerprint != rules_fingerprint():
         complain("warning: --from was trained on rules that play differently from these")
-    if (old.recipe, old.rules_fingerprint) != (recipe, rules_fingerprint()):
+    if (old.recipe, old.rules_fingerprint) != (config, rules_fingerprint()):
         earlier += (
             Stage(steps=old.steps, recipe=old.recipe, rules_fingerprint=old.rules_fingerprint),
         )
-    header = Header(recipe=recipe, steps=old.steps, curve=old.curve, earlier=earlier)
+    header = Header(
+        recipe=config, steps=old.steps, curve=old.curve, earlier=earlier, levels=old.levels
+    )
     return Snapshot(header, state.network, state.optimizer)
 
 
 def _run(
-    recipe: TrainConfig, resources: Resources, out: Path, state: Snapshot | None, goal: int
+    config: TrainConfig, resources: Resources, out: Path, state: Snapshot | None, goal: int
 ) -> Header:
-    from craftworld_baselines.rllib.ray_glue.algorithms import (
-        running,  # Ray takes seconds to import
-    )
+    # Imported late, as Ray takes seconds to import.
+    from craftworld_baselines.rllib.ray_glue.algorithms import running
 
-    header = state.header if state else Header(recipe=recipe)
+    header = state.header if state else Header(recipe=config)
     curve = list(header.curve)
     with (
-        running(recipe, resources) as algorithm,
-        reporting(out, header.steps, goal) as report,
+        running(config, resources) as algorithm,
+        reporting(out, header, goal) as report,
         _interrupts() as interrupted,
     ):
 
         def evaluate() -> None:
-            curve.append(Point(steps=algorithm.steps, **algorithm.evaluate()))
-            report.evaluation(curve[-1])
+            figures = algorithm.evaluate()
+            scores = {name: figures[name] for name in FIGURES}
+            curve.append(Point(steps=algorithm.steps, success=successes(figures), **scores))
+            report.evaluation(curve[-1], figures)
 
         if state:
             complain(f"going on from {header.steps:,} steps")
-            algorithm.continue_from(state.network, state.optimizer, header.steps)
+            algorithm.continue_from(state.network, state.optimizer, header.steps, header.levels)
         else:
             evaluate()
-        every = resources.evaluate_every or min(math.ceil(recipe.steps / 10), LONGEST_UNEVALUATED)
+        every = resources.evaluate_every or min(math.ceil(config.steps / 10), LONGEST_UNEVALUATED)
         saved, done = time.monotonic(), False
         while not done:
             before = algorithm.steps
-            report.iteration(algorithm.train())
+            report.iteration(algorithm.train(), algorithm.training_figures)
             if algorithm.steps >= goal or algorithm.steps // every > before // every:
                 evaluate()
             done = algorithm.steps >= goal or interrupted.is_set()
             if done or time.monotonic() - saved >= resources.checkpoint_seconds:
-                header = header.model_copy(update={"steps": algorithm.steps, "curve": tuple(curve)})
+                now = {"steps": algorithm.steps, "curve": tuple(curve), "levels": algorithm.levels}
+                header = header.model_copy(update=now)
                 _save(Snapshot(header, algorithm.network(), algorithm.optimizer_state()), out)
                 saved = time.monotonic()
     if header.steps < goal:
@@ -135,7 +144,7 @@ def _save(state: Snapshot, out: Path) -> None:
     """The state goes first: the other two can be made again from it."""
     state.save(out / STATE_FILE)
     Snapshot(state.header, state.network).save(out / POLICY_FILE)
-    plot_curves([state.header], out / CURVE_FILE)
+    write_curves([state.header], out / CURVE_FILE)
     gc.collect()  # a figure is megabytes of cycles, and training seldom sets off a full collection
 
 

@@ -1,0 +1,60 @@
+"""What is noted of each finished episode, and the figures that logs and curves take from it."""
+
+import numpy as np
+
+from craftworld.rules import ACHIEVEMENTS
+from craftworld.rules.achievements import FAMILIES
+from craftworld.rules.drills import DRILL, DRILLS
+from craftworld.rules.scoring import SCORES
+from craftworld_baselines.rllib.config import TrainConfig
+
+ORDINARY = -1  # in place of a drill's index
+RECENT_EPISODES = 256
+FIGURES = (*SCORES, "episode_steps")  # what a point of the learning curve holds
+EPISODE = np.dtype(
+    [
+        *((name, float) for name in FIGURES),
+        ("return", float),  # the game's own rewards with no shaping, as a mean over the seats
+        ("drill", int),
+        ("level", int),
+        ("success", bool),
+        ("achievements", bool, (len(ACHIEVEMENTS),)),
+    ]
+)
+_POINTS = np.array([[row.points * (row.family == it) for it in FAMILIES] for row in ACHIEVEMENTS])
+
+
+def summarise(config: TrainConfig, episodes: np.ndarray) -> dict[str, float]:
+    """Return means over `episodes`, which are EPISODE records of a run under `config`.
+
+    Scores, `return`, `family/NAME` and `achievement/NAME` are for the game that the settings name,
+    so drills that are mixed in do not count. Each drill that was played has `success/NAME`, and
+    `drill_score` is their mean. All but `return` and `episode_steps` are percent.
+    """
+    figures = {}
+    own = episodes[episodes["drill"] == DRILL.get(config.settings.drill or "", ORDINARY)]
+    if len(own):
+        figures = {name: own[name].mean() for name in (*FIGURES, "return")}
+        earned = 100 * own["achievements"].mean(0)
+        families = zip(FAMILIES, earned @ _POINTS / _POINTS.sum(0), strict=True)
+        figures |= {f"family/{name}": percent for name, percent in families}
+        rates = zip(ACHIEVEMENTS, earned, strict=True)
+        figures |= {f"achievement/{row.name}": percent for row, percent in rates}
+    for drill in np.unique(episodes["drill"][episodes["drill"] != ORDINARY]):
+        won = episodes["success"][episodes["drill"] == drill]
+        figures[f"success/{DRILLS[drill].name}"] = 100 * won.mean()
+    if won_by_drill := successes(figures):
+        figures["drill_score"] = sum(won_by_drill.values()) / len(won_by_drill)
+    return {name: float(value) for name, value in figures.items()}
+
+
+def successes(figures: dict[str, float]) -> dict[str, float]:
+    """Return the percent won of each drill in `figures`, which `summarise` made."""
+    return {name: figures[f"success/{name}"] for name in DRILL if f"success/{name}" in figures}
+
+
+def most_recent(episodes: np.ndarray) -> np.ndarray:
+    """Return the last RECENT_EPISODES of `episodes` for each drill, and for the ordinary game."""
+    drills = episodes["drill"]
+    kept = [np.flatnonzero(drills == drill)[-RECENT_EPISODES:] for drill in np.unique(drills)]
+    return episodes[np.concatenate(kept)] if kept else episodes

@@ -1,0 +1,140 @@
+"""The tokens that `features="rich"` adds. They too depend on one seat's observation alone.
+
+Trained policies depend on what each token means, so a change here needs a new name for the set.
+"""
+
+from collections import namedtuple
+from itertools import accumulate
+from typing import Any
+
+import numba
+import numpy as np
+
+from craftworld.rules import TASKS
+from craftworld.rules.constants import SIDE, STEPS, VIEW_COLUMNS, VIEW_ROWS
+from craftworld.rules.observation import Bearing, Status
+from craftworld.rules.tasks import Stage
+from craftworld.settings import MAX_SIGNALS
+
+_COARSE = 3  # tiles to a unit of the agent's own position
+_REACH = 12  # an offset along one axis is cut off at this distance
+_OFFSETS = 2 * _REACH + 1
+_CLOSE = 3  # a close offset names both axes at once, cut off at this distance
+_CLOSE_CELLS = (2 * _CLOSE + 1) ** 2
+_END = 2 * _OFFSETS + _CLOSE_CELLS  # the tokens for one end of a task
+_CELLS = VIEW_ROWS * VIEW_COLUMNS
+_FEW = 8  # small counts are cut off below this
+_STAGES = len(Stage)
+_STEPS = np.array(STEPS)
+
+# Each kind of fact, and how many tokens it has. "The task" is the one with the nearest end.
+RICH_BLOCKS = {
+    "row": SIDE // _COARSE,
+    "column": SIDE // _COARSE,
+    "heard": MAX_SIGNALS,  # from any role
+    "mate_cell": 2 * _CELLS,  # up or down
+    "mate_bearing": 2 * len(Bearing),  # likewise
+    "task_kind": len(TASKS),
+    "task_stage": _STAGES * 2,  # for two agents or for three
+    "task_tile": _END,
+    "task_spot": _END,
+    "mate_to_tile": _FEW,  # its distance
+    "mate_to_spot": _FEW,
+    "mates_facing_tile": _FEW,  # how many
+    "mates_facing_spot": _FEW,
+    "mates_nearer_tile": _FEW,
+    "mates_nearer_spot": _FEW,
+}
+RICH_STARTS = dict(zip(RICH_BLOCKS, accumulate([0, *RICH_BLOCKS.values()]), strict=False))
+_AT: Any = namedtuple("_AT", RICH_BLOCKS)(**RICH_STARTS)
+_SIZE = sum(RICH_BLOCKS.values())
+_inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+@numba.njit
+def add_rich_tokens(records: np.ndarray, first: int, tokens: np.ndarray) -> None:
+    """Append to each row of `tokens` the rich ones of that row of `records`, numbered from `first`.
+
+    If a row is too full, they replace its last tokens, which are achievements.
+    """
+    found = np.empty(64, np.int64)  # more than an observation can yield
+    for index in range(len(records)):
+        seen = records[index]
+        found[0], found[1] = _AT.row + seen.row // _COARSE, _AT.column + seen.column // _COARSE
+        count = _nearest_task(seen, found, _teammates(seen, found, 2))
+        used = 0
+        for slot in range(tokens.shape[1]):
+            used += tokens[index, slot] != 0
+        used = min(used, tokens.shape[1] - count)
+        for slot in range(count):  # the embedding checks no bounds
+            tokens[index, used + slot] = first + min(max(found[slot], 0), _SIZE - 1)
+
+
+@_inlined
+def _add(found: np.ndarray, count: int, token: int) -> int:
+    found[count] = token
+    return count + 1
+
+
+@_inlined
+def _teammates(seen: Any, found: np.ndarray, count: int) -> int:
+    for index in range(len(seen.teammates)):
+        mate = seen.teammates[index]
+        if mate.bearing == Bearing.ABSENT:
+            break
+        if mate.signal:
+            count = _add(found, count, _AT.heard + mate.signal)
+        down = mate.status == Status.DOWN
+        if mate.bearing == Bearing.IN_VIEW:
+            cell = (mate.south + VIEW_ROWS // 2) * VIEW_COLUMNS + mate.east + VIEW_COLUMNS // 2
+            count = _add(found, count, _AT.mate_cell + 2 * cell + down)
+        else:
+            count = _add(found, count, _AT.mate_bearing + 2 * mate.bearing + down)
+    return count
+
+
+@_inlined
+def _nearest_task(seen: Any, found: np.ndarray, count: int) -> int:
+    nearest, least = -1, 1000
+    for index in range(len(seen.tasks)):
+        task = seen.tasks[index]
+        if not task.kind:
+            break
+        distance = min(abs(task.south) + abs(task.east), abs(task.spot_south) + abs(task.spot_east))
+        if distance < least:
+            nearest, least = index, distance
+    if nearest < 0:
+        return count
+    task = seen.tasks[nearest]
+    count = _add(found, count, _AT.task_kind + task.kind)
+    count = _add(found, count, _AT.task_stage + 2 * task.stage + (task.agents > 2))
+    count = _end(seen, found, count, task.south, task.east, 0)
+    if task.spot_south != task.south or task.spot_east != task.east:
+        count = _end(seen, found, count, task.spot_south, task.spot_east, 1)
+    return count
+
+
+@numba.njit
+def _end(seen: Any, found: np.ndarray, count: int, south: int, east: int, is_spot: int) -> int:
+    """Add where one end of the task lies, and how the teammates in view stand to it."""
+    start = _AT.task_tile + is_spot * _END
+    count = _add(found, count, start + _cut(south, _REACH))
+    count = _add(found, count, start + _OFFSETS + _cut(east, _REACH))
+    cell = _cut(south, _CLOSE) * (2 * _CLOSE + 1) + _cut(east, _CLOSE)
+    count = _add(found, count, start + 2 * _OFFSETS + cell)
+    facing, nearer = 0, 0
+    for index in range(len(seen.teammates)):
+        mate = seen.teammates[index]
+        if mate.bearing == Bearing.IN_VIEW:
+            rows, columns = south - mate.south, east - mate.east
+            distance = abs(rows) + abs(columns)
+            count = _add(found, count, _AT.mate_to_tile + is_spot * _FEW + min(distance, _FEW - 1))
+            facing += rows == _STEPS[mate.facing, 0] and columns == _STEPS[mate.facing, 1]
+            nearer += distance < abs(south) + abs(east)
+    count = _add(found, count, _AT.mates_facing_tile + is_spot * _FEW + facing)
+    return _add(found, count, _AT.mates_nearer_tile + is_spot * _FEW + nearer)
+
+
+@_inlined
+def _cut(offset: int, reach: int) -> int:
+    return min(max(offset, -reach), reach) + reach

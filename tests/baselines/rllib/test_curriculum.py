@@ -1,0 +1,162 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import craftworld
+from craftworld.rules import TASK
+from craftworld.rules.actions import Outcome
+from craftworld.rules.drills import DRILL
+from craftworld.rules.observation import OBSERVATION
+from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.learning.curriculum import (
+    Level,
+    assign,
+    drill_share,
+    next_levels,
+    starting_levels,
+)
+from craftworld_baselines.rllib.learning.episodes import EPISODE, ORDINARY, most_recent, summarise
+from craftworld_baselines.rllib.learning.rollout import Worlds, collect, evaluate
+from craftworld_baselines.rllib.learning.shaping import DrillRewards
+from craftworld_baselines.rllib.networks.catalogue import new_network
+
+WELL, LOCK = DRILL["well"], DRILL["rune_lock"]
+
+
+def config_of(**values):
+    return TrainConfig.of(**{"algorithm": "ippo", "steps": 100, "width": 32} | values)
+
+
+def played(drill, level, won, lost):
+    episodes = np.zeros(won + lost, EPISODE)
+    episodes["drill"], episodes["level"], episodes["success"][:won] = drill, level, True
+    return episodes
+
+
+@pytest.mark.parametrize(
+    ("level", "won", "lost", "after"),
+    [
+        (2, 100, 100, Level(level=3)),
+        (2, 99, 101, Level(level=2)),
+        (2, 19, 181, Level(level=1)),
+        (2, 150, 49, Level(level=2, played=199, won=150)),
+        (0, 0, 200, Level(level=0)),
+        (5, 200, 0, Level(level=5)),
+    ],
+)
+def test_a_level_rises_and_falls_with_its_own_episodes(level, won, lost, after):
+    config = config_of(drills="well", adaptive_levels=True)
+    others = [played(WELL, level - 1, 500, 0), played(LOCK, level, 0, 500)]
+    episodes = np.concatenate([played(WELL, level, won, lost), *others])
+    assert next_levels(config, {"well": Level(level=level)}, episodes) == {"well": after}
+
+
+def test_another_runs_levels_are_kept_where_they_apply():
+    earlier = {"well": Level(level=2, played=9), "hoist": Level(level=5), "swap": Level(level=1)}
+    config = config_of(drills="well,hoist,brute", adaptive_levels=True, top_level=3)
+    expected = {"well": earlier["well"], "hoist": Level(level=3), "brute": Level()}
+    assert starting_levels(config, earlier) == expected
+    assert starting_levels(config_of(drills="well"), earlier) == {}
+
+
+def test_drills_come_first_and_then_fall_to_their_share():
+    config = config_of(drills="all", drills_first=100, drill_share=0.2)
+    shares = [drill_share(config, steps) for steps in (0, 100, 150, 200, 10**9)]
+    assert shares == pytest.approx([1, 1, 0.6, 0.2, 0.2])
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.integers(0, 9), st.integers(0, 10))
+def test_worlds_are_shared_out_as_the_settings_say(level, tenths):
+    config = config_of(
+        drills="well,well,rune_lock", drill_share=tenths / 10, adaptive_levels=True, worlds=3000
+    )
+    levels = {"well": Level(level=level), "rune_lock": Level()}
+    drills, given_levels = assign(config, levels, 0, np.arange(3000), np.random.default_rng(0))
+    counts = [(drills == it).sum() for it in (WELL, LOCK, ORDINARY)]
+    assert counts == [200 * tenths, 100 * tenths, 3000 - 300 * tenths]
+    assert not given_levels[drills == LOCK].any()
+    if tenths and level:
+        assert set(given_levels[drills == WELL]) == set(range(level + 1))
+        assert (given_levels[drills == WELL] == level).mean() == pytest.approx(0.7, abs=0.1)
+
+
+@torch.inference_mode()
+def test_each_episode_is_noted_under_the_drill_and_level_that_the_game_played():
+    config, rng = config_of(drills="all", max_steps=5), np.random.default_rng(0)
+    network, worlds = new_network(config), Worlds(craftworld.vector_env, config, 16, seed=0)
+    drills = set()
+    for _ in range(30):
+        worlds.set_drills(rng.integers(-1, 12, 16), rng.integers(3, size=16))
+        worlds.step(network, progress=0)
+        noted = worlds.results()
+        noted = noted[noted["drill"] != ORDINARY]
+        rows = np.flatnonzero(worlds.infos.get("_success", []))[::3]
+        assert len(noted) == len(rows)
+        for ours, theirs in (("drill", "drill"), ("level", "drill_level"), ("success", "success")):
+            assert noted[ours].tolist() == [worlds.infos[theirs][row] for row in rows]
+        drills |= set(noted["drill"])
+    assert len(drills) > 9
+
+
+def test_a_drills_time_limit_is_final_and_an_ordinary_ones_is_not():
+    config = config_of(drills="well", max_steps=1, horizon=2)
+    assignment = np.array([WELL, ORDINARY]), np.array([5, 5])
+    worlds = Worlds(craftworld.vector_env, config, 2, 0, assignment)
+    targets = collect(worlds, new_network(config), progress=0).batch["targets"][:, 0]
+    np.testing.assert_allclose(targets[0], 0, atol=1e-6)
+    assert (np.abs(targets[1]) > 1e-3).all()
+
+
+def test_the_listener_is_told_the_secret_that_a_teammate_saw_one_step_earlier():
+    config = config_of(drill="rune_lock", drill_level=0, listener_loss=1.0, horizon=60)
+    worlds = Worlds(craftworld.vector_env, config, 64, seed=0)
+    batch = collect(worlds, new_network(config), progress=0).batch
+    secrets, told = batch["secrets"][:, :-1], batch["told"][:, 1:]
+    expected = secrets.max(-1, keepdims=True) * (secrets == 0) * ~batch["first"][:, 1:, None]
+    assert told.any()
+    np.testing.assert_array_equal(told, expected)
+
+
+def test_shaping_pays_for_each_advance_once_and_only_in_drills():
+    config = config_of(drills="all", drill_reward=3.0, shaping=10.0, wrong_answer_penalty=0.5)
+    shape = DrillRewards(config, 2)
+
+    def step(outcome, progress, reward=0.0, first=False, task="rune_lock"):
+        seen = np.zeros((2, 3), OBSERVATION)
+        seen["outcome"][:, 0], seen["detail"][:, 0] = outcome, TASK[task]
+        entry = seen["tasks"][:, 0, 1]
+        entry["kind"], entry["progress"], entry["goal"] = TASK[task], progress, 4
+        given_rewards = np.full((2, 3), reward, np.float32)
+        drill, ordinary = shape(given_rewards, seen, np.array([LOCK, ORDINARY]), np.full(2, first))
+        assert ordinary.tolist() == [reward] * 3
+        return drill.round(4).tolist()
+
+    assert step(Outcome.STARTED, 1, task="warden") == [0, 0, 0]
+    assert step(Outcome.STARTED, 0) == [2, 2, 2]
+    assert step(Outcome.ANSWERED, 1) == [2, 2, 2]
+    assert step(Outcome.WRONG, 0) == [-0.5, 0, 0]
+    assert step(Outcome.STARTED, 0) == step(Outcome.ANSWERED, 1) == [0, 0, 0]
+    assert step(Outcome.ANSWERED, 2) == [2, 2, 2]
+    assert step(Outcome.COMPLETED, 0, reward=1.0) == [3, 3, 3]
+    assert step(Outcome.NONE, 1, first=True) == [0, 0, 0]
+    assert step(Outcome.STARTED, 2) == [4, 4, 4]
+
+
+def test_drills_that_are_mixed_in_do_not_count_towards_the_games_scores():
+    ordinary = played(ORDINARY, 5, 0, 2)
+    ordinary["total"] = [10, 20]
+    episodes = most_recent(
+        np.concatenate([ordinary, played(WELL, 1, 500, 64), played(LOCK, 0, 0, 1)])
+    )
+    figures = summarise(config_of(drills="all"), episodes)
+    assert [figures[name] for name in ("total", "success/well", "drill_score")] == [15, 75, 37.5]
+
+
+def test_evaluation_plays_the_ordinary_game_and_each_drill_at_the_default_level():
+    config = config_of(drills="well,well,rune_lock", top_level=1, max_steps=2)
+    episodes = evaluate(craftworld.vector_env, new_network(config), 2)
+    assert episodes["drill"].tolist() == [ORDINARY, ORDINARY, WELL, WELL, LOCK, LOCK]
+    assert set(episodes["level"]) == {5}

@@ -1,0 +1,36 @@
+import csv
+
+from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.policies.snapshot import Header, Point
+from craftworld_baselines.rllib.runs.plotting import band, seed_groups, write_curves
+
+
+def run(totals, **values):
+    config = TrainConfig.of(algorithm="ippo", steps=100, **values)
+    won = {"well": 40.0} if config.drill_names() else {}
+    curve = tuple(
+        Point(steps=steps, base=0, coordination=0, total=total, episode_steps=1, success=won)
+        for steps, total in totals.items()
+    )
+    return Header(recipe=config, steps=max(totals), curve=curve)
+
+
+def test_only_runs_that_differ_in_seed_alone_share_a_band(tmp_path):
+    first, second = run({0: 0, 10: 10, 30: 50}), run({0: 2, 20: 4}, seed=1)
+    other = run({0: 0}, seed=2, gamma=0.5)
+    assert seed_groups([first, other, second, first]) == [[first, second], [other], [first]]
+    steps, totals = band([first, second], "total")
+    assert (steps.tolist(), totals.tolist()) == ([0, 10, 20], [[0, 10, 30], [2, 3, 4]])
+    write_curves([first, second], tmp_path / "curves.svg")
+    assert "20 steps, seeds 0, 1" in (tmp_path / "curves.svg").read_text()
+
+
+def test_the_table_names_seed_and_aids_and_gives_no_game_score_for_a_drill(tmp_path):
+    write_curves([run({5: 9}), run({7: 9}, drill="well", shaping=1.0, seed=3)], tmp_path / "a.csv")
+    rows = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
+    assert [
+        [row[it] for it in ("steps", "seed", "aids", "total", "success_well")] for row in rows
+    ] == [
+        ["5", "0", "", "9.0", ""],
+        ["7", "3", "drill shaping", "", "40.0"],
+    ]
