@@ -60,7 +60,7 @@ if __name__ == "__main__":
     for name, lengths in TALK.items():
         measured = {
             "surface": prompts(*lengths, seeds=range(3)),
-            "drills": drill_prompts(*lengths, seeds=SUITE_SEEDS),
+            "drills": drill_prompts(*lengths, seeds=SUITE_SEEDS[:2]),
         }
         for where, texts in measured.items():
             sizes = [len(text) for text in texts]

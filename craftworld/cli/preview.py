@@ -132,7 +132,9 @@ def _print_player(name: str, preview: Figures) -> None:
     estimates = table(escaped(name), "")
     for key, value in preview.items():
         if key not in ("prompt", "this_run", "budgets"):
-            estimates.add_row(_label(key), _figure(value, decimals=4 + 2 * ("per_call" in key)))
+            estimates.add_row(
+                _label(key), _figure(value, 6 if key.startswith("dollars_per") else 2)
+            )
     stdout.print(estimates)
     if "this_run" in preview:
         totals = table("", *_COLUMNS.values())
@@ -140,7 +142,7 @@ def _print_player(name: str, preview: Figures) -> None:
             totals.add_row(_label(key), *(_figure(bill[column]) for column in _COLUMNS))
         stdout.print(totals)
         print(
-            "These estimates assume that every agent calls on every step up to the limit.\n"
+            "These estimates assume such a call from every agent on every step up to the limit.\n"
             "Hidden reasoning can multiply the output, and with it the dollars and the hours."
         )
 
@@ -151,7 +153,7 @@ def _label(key: str) -> str:
 
 def _figure(value: object, decimals: int = 2) -> str:
     if isinstance(value, float):
-        return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals > 2 else f"{value:,.2f}"
+        return f"{value:,.{decimals}f}"
     if isinstance(value, int):
         return f"{value:,}"
     return "unknown" if value is None else escaped(value)

@@ -41,7 +41,8 @@ def drill_rules(settings: Settings) -> list[str]:
         Method.CROSSING: _secret,
     }[task.method](task, settings)
     if task.method:
-        lines.append("The task is near. Once it is in your view, its place and state are listed.")
+        where = "The task is near" if settings.drill_level <= FULL_LEVEL else "Explore to find it"
+        lines.append(f"{where}. Once it is in your view, its place and state are listed.")
     return lines
 
 

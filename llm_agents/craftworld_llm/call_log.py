@@ -1,5 +1,6 @@
 """Every prompt and reply of one seat in one episode, which `craftworld transcript` reads."""
 
+import copy
 import gzip
 import json
 import zlib
@@ -7,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from craftworld.documents import Damaged, Document, Part, parse_document
+from craftworld.documents import Damaged, Document, parse_document
 from craftworld.errors import UserError
 from craftworld.files import MB, size_text
 from craftworld.text.chat import ChatMessage, Reply
@@ -16,18 +17,11 @@ CALLS = "calls"
 MAX_LINE = 64 * MB
 
 
-class LoggedMessage(Part):
-    """A message as it was sent. Its content is None if that is as in the call before."""
-
-    role: str
-    content: str | None
-
-
 class LoggedCall(Document):
     """One line of a call log."""
 
     step: int
-    messages: list[LoggedMessage]
+    messages: list[dict[str, Any] | None]  # None stands for the same message as in the call before
     response_schema: dict[str, Any] | None = None
     content: str | None
     thinking: str = ""
@@ -52,7 +46,7 @@ class CallLog:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._end = 0
-        self._before: Sequence[ChatMessage] = ()
+        self._before: list[ChatMessage] = []
 
     def add(
         self,
@@ -66,8 +60,8 @@ class CallLog:
             **Document().to_json(),
             "step": step,
             "messages": [
-                {"role": it["role"], "content": None if self._repeats(place, it) else it["content"]}
-                for place, it in enumerate(messages)
+                None if [message] == self._before[place : place + 1] else message
+                for place, message in enumerate(messages)
             ],
             "response_schema": schema,
             **{name: getattr(reply, name) for name in ("content", "thinking", "cut_off")},
@@ -83,23 +77,17 @@ class CallLog:
         except OSError as error:
             raise UserError(f"cannot write {self._path}: {error.strerror}") from None
         self._end += len(member)
-        self._before = [message.copy() for message in messages]
-
-    def _repeats(self, place: int, message: ChatMessage) -> bool:
-        return place < len(self._before) and self._before[place]["content"] == message["content"]
+        self._before = copy.deepcopy(list(messages))
 
 
 def read_log(path: Path) -> Iterator[LoggedCall]:
-    """Yield the calls in the log at `path`, with the content of every message filled in."""
-    before: list[LoggedMessage] = []
+    """Yield the calls in the log at `path`, with every repeated message filled in."""
+    before: list[dict[str, Any] | None] = []
     for number, line in enumerate(_whole_lines(path), 1):
         call = parse_document(LoggedCall, line, f"line {number} of {path}")
-        if any(message.content is None for message in call.messages[len(before) :]):
+        if None in call.messages[len(before) :]:
             raise Damaged(f"line {number} of {path} repeats a message that is not there")
-        before = [
-            it if it.content is not None else it.model_copy(update={"content": before[at].content})
-            for at, it in enumerate(call.messages)
-        ]
+        before = [before[place] if it is None else it for place, it in enumerate(call.messages)]
         yield call.model_copy(update={"messages": before})
 
 

@@ -105,7 +105,7 @@ def _print_chat(chat: Chat) -> None:
     place = " ".join(filter(None, [chat["part"], f"seed {chat['seed']}"]))
     reward = "not played yet" if chat["reward"] is None else f"reward {chat['reward']:g}"
     print(escaped(f"##### {place}, step {chat['step']}, agent_{chat['seat']}, {reward}"))
-    *prompt, answer = ((message["role"], message["content"]) for message in chat["messages"])
+    *prompt, answer = ((it.get("role"), str(it.get("content"))) for it in chat["messages"])
     thinking = [("thinking", chat["thinking"])] if chat["thinking"] else []
     title = answer[0] + (" (cut off)" if chat["cut_off"] else "")
     for role, content in [*prompt, *thinking, (title, answer[1])]:

@@ -5,7 +5,6 @@ from typing import Any
 
 from craftworld.rules.constants import DAY_LENGTH
 from craftworld.text.chat import ChatMessage, Reply
-from craftworld_llm.agents.memory import TALK_PER_STEP
 from craftworld_llm.agents.prompt import Prompt
 from craftworld_llm.provider.model import Model
 from craftworld_llm.provider.usage import CHARACTERS_PER_TOKEN, estimate_tokens
@@ -38,7 +37,7 @@ def growth(prompt: Prompt) -> int:
     history = prompt.style.history
     later = history * _STEP_LINE + _NOTES * ("notes" in prompt.fields)
     if "message" in prompt.fields:
-        later += history * TALK_PER_STEP + (prompt.settings.num_agents - 1) * _MESSAGE_LINE
+        later += history * prompt.talk_per_step + (prompt.settings.num_agents - 1) * _MESSAGE_LINE
     return later
 
 

@@ -61,7 +61,7 @@ class Transcript:
             "seat": seat,
             "step": call.step,
             "model": record.header.players[seat].details.get("model"),
-            "messages": [*(message.to_json() for message in call.messages), answer],
+            "messages": [*call.messages, answer],
             "schema": call.response_schema,
             "thinking": call.thinking,
             "cut_off": call.cut_off,

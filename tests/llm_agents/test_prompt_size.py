@@ -9,7 +9,7 @@ def test_a_default_call_on_the_surface_averages_at_most_12000_characters():
     assert statistics.fmean(sizes) <= 12_000
 
 
-def test_a_talkative_team_that_finishes_no_drill_averages_at_most_6000_characters():
-    sizes = [len(prompt) for prompt in drill_prompts(*TALK["talkative"], seeds=SUITE_SEEDS[:1])]
+def test_the_wordiest_team_that_finishes_no_drill_averages_at_most_6000_characters():
+    sizes = [len(prompt) for prompt in drill_prompts(*TALK["at every limit"], SUITE_SEEDS[:1])]
     assert len(sizes) * len(SUITE_SEEDS) <= 14_400
     assert statistics.fmean(sizes) <= 6_000

@@ -33,7 +33,7 @@ def guide() -> str:
         "Both stop early if you are hurt, hear a teammate, get goods, see a secret or meet a new "
         "enemy.",
     )
-    return (
+    return since(2, "## Macros\n") + (
         f"Two more actions run for up to {LONGEST} steps without asking you:\n"
         "- go_to X Y walks to (X,Y) by the map that you have seen, or up to it and faces it if it "
         "is solid.\n- repeat ACTION N does ACTION N times, or until it cannot work. N is optional."

@@ -13,6 +13,7 @@ from craftworld.text.wording import listed
 from craftworld.turn import Message
 
 TALK_PER_STEP = 175  # characters of past talk that each step of history makes room for
+DRILL_TALK_PER_STEP = 150  # so that even the wordiest team averages under 6,000 in the suite
 MAX_MISSED = 6000  # characters kept of what happens during steps with no call
 _MAX_MISSED_LINES_1 = 16  # the same limit under wording 1
 
@@ -32,12 +33,15 @@ class AgentMemory:
     Args:
         history: how many of its latest choices the agent is shown.
         achievements: whether the observation must list the team's, as no rule book does.
+        talk_per_step: the characters of past talk that it keeps for each of those choices.
     """
 
-    def __init__(self, history: int, achievements: bool = False) -> None:
+    def __init__(
+        self, history: int, achievements: bool = False, talk_per_step: int = TALK_PER_STEP
+    ) -> None:
         self._history: deque[_Entry] = deque(maxlen=history)
         self._achievements = achievements
-        self._talk_room = history * TALK_PER_STEP
+        self._talk_room = history * talk_per_step
         self._sights: deque[Sight] = deque(maxlen=2)
         self._heard: list[str] = []  # on this step
         self._unshown: list[str] = []  # what no prompt has held of this step

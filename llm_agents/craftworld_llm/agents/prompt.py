@@ -22,7 +22,7 @@ from craftworld.text.sight import Sight
 from craftworld.text.version import LATEST_WORDING, use_wording
 from craftworld.turn import Message, Turn
 from craftworld_llm.agents import macros
-from craftworld_llm.agents.memory import AgentMemory
+from craftworld_llm.agents.memory import DRILL_TALK_PER_STEP, TALK_PER_STEP, AgentMemory
 from craftworld_llm.journal import digest
 from craftworld_llm.options import PromptStyle
 
@@ -54,6 +54,7 @@ class Prompt:
         self.wording = wording
         self.style = style
         self.settings = settings
+        self.talk_per_step = DRILL_TALK_PER_STEP if settings.drill else TALK_PER_STEP
         self._template = template
         self._briefings = briefings
         left_out = {
@@ -72,7 +73,7 @@ class Prompt:
     def new_memory(self) -> AgentMemory:
         """Return an empty memory, whose user messages go with this system prompt."""
         listed_here = self.settings.drill or "{rule_book}" in self._template
-        return AgentMemory(self.style.history, achievements=not listed_here)
+        return AgentMemory(self.style.history, not listed_here, self.talk_per_step)
 
     def system(self, depth: int, earned: Collection[str] = (), form: str | None = None) -> str:
         """Return the text for a team that has reached floor `depth` and `earned` these.
