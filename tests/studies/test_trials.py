@@ -9,6 +9,8 @@ import pytest
 from craftworld.cli import findings as findings_module
 from craftworld.cli.study import model_flags
 from craftworld.errors import UserError
+from craftworld.studies.speakers import ScriptedSpeaker
+from craftworld.text.chat import Reply
 from craftworld_llm.options import Limits, Sampling
 from tests.cli.running import craftworld
 from tests.model_server import Completion, ModelServer, Refusal
@@ -129,3 +131,17 @@ def test_no_flag_of_the_main_games_prompt_is_taken_and_ignored():
 def test_a_finished_study_is_not_mistaken_for_an_unfinished_evaluation(tmp_path):
     maze("scripted", tmp_path)
     assert "is a study" in craftworld("verify", tmp_path).refusal
+
+
+@pytest.mark.parametrize("legacy", [False, True])
+def test_a_thought_reaches_a_partner_only_as_release_1_0_journalled_it(
+    tmp_path, monkeypatch, legacy
+):
+    async def ask(*_):
+        return Reply("<seed:think>secret</seed:think><move>east</move>", legacy=legacy)
+
+    monkeypatch.setattr(ScriptedSpeaker, "ask", ask)
+    maze("scripted", tmp_path, "--max-turns", 2, episodes=1)
+    transcript = (tmp_path / "transcripts" / "pair" / "0.txt").read_text()
+    heard = transcript.partition("To player 2:")[2].partition("player 2 (")[0]
+    assert "Your partner says" in heard and ("secret" in heard) == legacy

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import uvicorn
 from mcp.server.auth.settings import AuthSettings
-from mcp.server.mcpserver import MCPServer
 from pydantic import AnyHttpUrl
 
 from craftworld.documents import short
@@ -23,7 +22,7 @@ from craftworld.text.wording import agent_name
 from craftworld.turn import Turn
 from craftworld_llm.mcp_seats.seat import Ending, RemoteSeat, Request
 from craftworld_llm.mcp_seats.tokens import Tokens
-from craftworld_llm.mcp_seats.tools import INSTRUCTIONS, add_tools
+from craftworld_llm.mcp_seats.tools import INSTRUCTIONS, StrictServer, add_tools
 
 HOST = "127.0.0.1"
 LAST_CALL = 30  # seconds for which a finished run lets its clients come for the ending
@@ -102,7 +101,7 @@ class Server:
         self._loop = started.result()
 
     def _http_server(self) -> uvicorn.Server:
-        server: MCPServer = MCPServer(
+        server = StrictServer(
             "craftworld",
             instructions=INSTRUCTIONS,
             token_verifier=self._tokens,

@@ -10,7 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
-from craftworld.errors import UserError
+from craftworld.errors import UserError, suggestion
 from craftworld.replay.record import MAX_THOUGHT
 from craftworld.settings import MAX_MESSAGE
 from craftworld.text.parser import MAX_NOTES
@@ -30,6 +30,19 @@ _SeatName = Annotated[
 _Wait = Annotated[
     float, Field(ge=0, le=MAX_WAIT, description="Seconds to wait for your next turn.")
 ]
+
+
+class StrictServer(MCPServer):
+    """Refuses an unknown argument. The SDK drops it, so a misspelt `message` would be lost."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """Call the tool `name` in the request's `context`, if it takes all these `arguments`."""
+        for tool in await self.list_tools():
+            known = tool.input_schema["properties"]
+            if tool.name == name and (unknown := arguments.keys() - known):
+                typed = min(unknown)[:60]
+                raise ToolError(f"{name} has no argument {typed!r}: {suggestion(typed, known)}")
+        return await super().call_tool(name, arguments, context)
 
 
 def add_tools(server: MCPServer, seats: Mapping[str, RemoteSeat]) -> None:

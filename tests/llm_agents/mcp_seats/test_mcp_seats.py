@@ -172,6 +172,7 @@ def test_a_bad_call_leaves_the_turn_open_and_talk_reaches_teammates(tmp_path):
             good = {"seat": "agent_0", "turn": 1, "action": "wait"}
             for bad, cause in [
                 ({"action": "nort"}, "did you mean 'north'"),
+                ({"mesage": "hello"}, "did you mean 'message'"),
                 ({"turn": 2}, "not open"),
                 ({"signal": 16}, "bad signal"),
                 ({"signal": -1}, "signal"),
