@@ -103,6 +103,10 @@ class Study(ABC):
     def findings(self, seeds: Sequence[int], notes: Iterable[str] = (), **found: Any) -> Findings:
         """Return the findings on `seeds`, from `notes` and the other fields that were `found`."""
         notes = list(notes)
+        if estimated := found["statistics"].get("estimated_calls"):
+            notes.append(
+                f"Tokens and cost are estimates: {estimated:,} calls came with no usable counts."
+            )
         if any(player.track == "scripted" for player in self.players.values()):
             notes.append("Scripted players show that the apparatus works, not how models behave.")
         players = {role: participant(player) for role, player in self.players.items()}

@@ -145,3 +145,14 @@ def test_a_thought_reaches_a_partner_only_as_release_1_0_journalled_it(
     transcript = (tmp_path / "transcripts" / "pair" / "0.txt").read_text()
     heard = transcript.partition("To player 2:")[2].partition("player 2 (")[0]
     assert "Your partner says" in heard and ("secret" in heard) == legacy
+
+
+@pytest.mark.parametrize("estimated", [False, True])
+def test_estimated_tokens_are_not_shown_as_measured(tmp_path, monkeypatch, estimated):
+    async def ask(*_):
+        return Reply("<move>east</move>", input_tokens=9, estimated=estimated)
+
+    monkeypatch.setattr(ScriptedSpeaker, "ask", ask)
+    monkeypatch.setattr(ScriptedSpeaker, "track", "llm")
+    shown = maze("scripted", tmp_path, "--max-turns", 2, episodes=1).out
+    assert ("Tokens and cost are estimates: 2 calls" in shown) == estimated
