@@ -44,7 +44,7 @@ def test_a_run_that_meets_faults_and_is_killed_equals_a_clean_one(tmp_path, monk
             assert KEY.encode() not in process.stderr.read()
     assert not faults
     kept = (out / "journal.jsonl").read_text().count("\n")
-    assert kept == 5 * 3
+    assert kept == 2 * 5 * 3  # both episodes advance together
 
     with ModelServer(whim, server.port) as server:
         assert run(server.team, out, **size).json == clean
