@@ -119,7 +119,7 @@ def ablate(
 def load_team(name: str, out: Path | None, options: dict[str, Any], batch: int | None) -> Team:
     """Return the team that a command's TEAM and its flags describe."""
     with agents_on_stderr():
-        return Team.parse(name, Context(out, options)).batched(batch)
+        return Team.parse(name, Context(out, options, one_run=True)).batched(batch)
 
 
 def names_in(listed: str | None) -> list[str] | None:

@@ -35,6 +35,8 @@ def print_findings(findings: Findings) -> None:
     if counts := {name: value for name, value in findings.statistics.items() if value != 0}:
         shown = (f"{_words(name)} {_count(name, value)}" for name, value in counts.items())
         stdout.print(escaped(f"In all: {', '.join(shown)}."))
+    if findings.statistics.get("estimated_calls"):
+        stdout.print("Tokens and cost are estimated, as some replies did not say what they used.")
     for note in findings.notes:
         stdout.print(escaped(note))
 

@@ -194,7 +194,10 @@ def _rate(counts: Sequence[Statistics], key: str) -> str:
 def _count(totals: Statistics, key: str, form: str) -> str:
     if key not in totals:
         return "-"
-    return "unknown" if totals[key] is None else form.format(totals[key])
+    if totals[key] is None:
+        return "unknown"
+    is_estimate = key != "calls" and totals.get("estimated_calls")  # a provider gave no usage
+    return form.format(totals[key]) + (" (estimated)" if is_estimate else "")
 
 
 def figure_text(interval: Interval, decimals: int = 1, *, signed: bool = False) -> str:

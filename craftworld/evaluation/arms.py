@@ -18,8 +18,10 @@ from craftworld.evaluation.episode import participant
 from craftworld.evaluation.folder import (
     PARTIAL,
     RESULT_FILES,
+    RUN,
     SUMMARY,
     ResultFolder,
+    Run,
     condition_path,
     forget_earlier,
     set_aside,
@@ -197,6 +199,9 @@ def _claimed(
 ) -> Iterator[int | None]:
     """Lock the run's folders. Yields the limit that it began with, if it has been extended."""
     if out is None:
+        if team.context.one_run:
+            run = Run(identity=identity).to_json()
+            team.context.adopt_folder = lambda folder: write_json(folder / RUN, run)
         yield None
         return
     # A drill's prompt names its limit, so there a new limit would mean new calls.

@@ -48,8 +48,21 @@ class Seat:
 class Context:
     """What the players of one command share: its folder, its options and their resources."""
 
-    def __init__(self, out: Path | None = None, options: Mapping[str, Any] | None = None):
-        """`out` is the result folder, and `options` are for the kinds of team."""
+    def __init__(
+        self,
+        out: Path | None = None,
+        options: Mapping[str, Any] | None = None,
+        *,
+        one_run: bool = False,
+    ):
+        """`out` is the result folder, and `options` are for the kinds of team.
+
+        `one_run` says that the command is one `eval`, `ablate` or `drills`, and no more.
+        """
+        self.one_run = one_run
+        # A player that keeps a folder of its own, for want of `out`, calls this with it. The
+        # runner then notes which run that is, so that it can be extended as well as resumed.
+        self.adopt_folder: Callable[[Path], None] = lambda folder: None
         self.out = out and Path(out).absolute()  # as an agent may change the working directory
         self.token = uuid.uuid4().hex  # tells one command from the next in worker processes
         self.warned: set[str] = set()  # the warnings that have been given

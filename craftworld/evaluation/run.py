@@ -40,7 +40,7 @@ def evaluate(
         **settings: as for the environments, such as `difficulty="hard"`.
     """
     checked, seeds = Settings.of(**settings), seed_range(seed, episodes)
-    context = Context(None if out is None else Path(out), options)
+    context = Context(None if out is None else Path(out), options, one_run=True)
     return run(Team.parse(team, context).batched(batch), checked, seeds, context.out, jobs)
 
 

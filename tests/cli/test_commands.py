@@ -332,3 +332,13 @@ def test_the_table_shows_illegal_actions_among_the_seats_that_count_them(tmp_pat
     )
     table = craftworld("eval", f"{tmp_path}/mine.py:Mine,{CHATTY},random", *SMALL).out
     assert re.search(r"Parse rate +98\.5% *\n Illegal actions +25\.0%", table)
+
+
+@pytest.mark.parametrize("estimated", [0, 1])
+def test_the_table_marks_estimated_tokens(estimated, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from tests.evaluation.agents import Chatty\n"
+        f"class Mine(Chatty): statistics = dict(input_tokens=5, estimated_calls={estimated})"
+    )
+    table = craftworld("eval", f"{tmp_path}/mine.py:Mine", "--episodes", 1, "--max-steps", 1).out
+    assert ("15 (estimated)" in table) == bool(estimated)

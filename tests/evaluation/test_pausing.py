@@ -101,6 +101,16 @@ def test_a_run_that_paused_within_its_first_step_keeps_its_keys(tmp_path):
     assert len(journal) == 2 * 3 * 6
 
 
+def test_a_folder_that_a_player_kept_for_itself_can_be_extended(tmp_path):
+    journal = set()
+    team = Team([Paying(journal)], Context(one_run=True))
+    run(team, steps(3), [1])
+    team.context.adopt_folder(tmp_path)
+    (tmp_path / "journal.jsonl").write_text("nine calls")
+    run(paying(journal), steps(4), [1], tmp_path)
+    assert len(journal) == 12
+
+
 def test_a_player_may_refuse_extension(tmp_path):
     team = paying(set())
     team.players[0].extendable = False
