@@ -26,14 +26,14 @@ from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.ray_glue.algorithms import ALGORITHMS
 from craftworld_baselines.rllib.ray_glue.cluster import start_local
 
-RECIPE = TrainConfig.of(algorithm="ippo", difficulty="hard", steps=10**9)
+CONFIG = TrainConfig.of(algorithm="ippo", difficulty="hard", steps=10**9)
 BARE, STOCK = "ippo, bare torch loop", "stock RLlib PPO"
 Iteration = Callable[[], int]  # trains a little, and returns the world steps that it took
 
 
 def baseline(name: str) -> Iteration:
     config = ALGORITHMS[name].get_default_config()
-    algorithm = config.with_recipe(difficulty="hard", steps=RECIPE.steps).build_algo()
+    algorithm = config.with_recipe(difficulty="hard", steps=CONFIG.steps).build_algo()
 
     def iterate() -> int:
         before = algorithm.steps
@@ -45,15 +45,15 @@ def baseline(name: str) -> Iteration:
 
 def bare_loop() -> Iteration:
     """The same network, sampling and gradient steps as ippo, with no RLlib."""
-    network = new_network(RECIPE)
+    network = new_network(CONFIG).fuse()
     optimizer = updates.new_optimizer(network)
-    updates.set_learning_rate(optimizer, RECIPE, 0)
-    worlds = Worlds(craftworld.vector_env, RECIPE, RECIPE.worlds, training_seed(RECIPE, 0, 0))
+    updates.set_learning_rate(optimizer, CONFIG, 0)
+    worlds = Worlds(craftworld.vector_env, CONFIG, CONFIG.worlds, training_seed(CONFIG, 0, 0))
 
     def iterate() -> int:
         rollout = collect(worlds, network, progress=0)
-        columns = [torch.from_numpy(it).chunk(RECIPE.minibatches) for it in rollout.batch.values()]
-        for parts in list(zip(*columns, strict=True)) * RECIPE.epochs:
+        columns = [torch.from_numpy(it).chunk(CONFIG.minibatches) for it in rollout.batch.values()]
+        for parts in list(zip(*columns, strict=True)) * CONFIG.epochs:
             minibatch = dict(zip(rollout.batch, parts, strict=True))
             optimizer.zero_grad()
             network.losses(network(minibatch), minibatch)["loss"].backward()
@@ -68,12 +68,12 @@ def stock() -> Iteration:
     register_env(
         "hard", lambda _: ParallelPettingZooEnv(craftworld.parallel_env(difficulty="hard"))
     )
-    batch = RECIPE.worlds * RECIPE.horizon
+    batch = CONFIG.worlds * CONFIG.horizon
     model = DefaultModelConfig(
-        fcnet_hiddens=[RECIPE.width],
+        fcnet_hiddens=[CONFIG.width],
         use_lstm=True,
-        lstm_cell_size=RECIPE.width,
-        max_seq_len=RECIPE.horizon,
+        lstm_cell_size=CONFIG.width,
+        max_seq_len=CONFIG.horizon,
         vf_share_layers=True,
     )
     algorithm = (
@@ -84,8 +84,8 @@ def stock() -> Iteration:
         .rl_module(model_config=model)
         .training(
             train_batch_size_per_learner=batch,
-            minibatch_size=batch // RECIPE.minibatches * RECIPE.settings.num_agents,
-            num_epochs=RECIPE.epochs,
+            minibatch_size=batch // CONFIG.minibatches * CONFIG.settings.num_agents,
+            num_epochs=CONFIG.epochs,
         )
         .build_algo()
     )

@@ -21,3 +21,31 @@ def test_tune_runs_each_trial_and_keeps_its_checkpoint(tmp_path):
     printed = run_isolated("examples/tune_search.py", "1e4", tmp_path)
     assert re.findall(r"learning rate (.*): Total \d", printed) == ["0.001", "0.004"]
     assert len(list(tmp_path.rglob("algorithm_state.pkl"))) == 2
+
+
+def test_stock_rllibs_default_model_takes_the_observations_that_the_docs_say():
+    printed = run_isolated("-m", "tests.examples.stock_rllib")
+    assert re.findall(r"(\w+) trains", printed) == ["floats"]
+    assert re.findall(r"(\w+) fails", printed) == ["bytes", "dict", "pixels"]
+
+
+def test_torchrl_trains_with_signals_and_masks():
+    printed = run_isolated("examples/torchrl_ppo.py", 2)
+    assert len(re.findall(r"100% of moves were legal, and [1-9]\d% had a signal", printed)) == 2
+
+
+def test_the_single_file_ppo_learns_its_drill():
+    printed = run_isolated("examples/drill_ppo.py", 400_000)
+    before, after = map(float, re.findall(r"([\d.]+)% won", printed))
+    assert before < 5
+    assert after > 50
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_the_rune_lock_recipe_learns_a_code(tmp_path, seed):
+    recipe = ("--config", "baselines/recipes/rune-lock.toml")
+    run_isolated("-m", "craftworld", "train", *recipe, "--seed", seed, "--out", tmp_path)
+    printed = run_isolated("examples/learned_code.py", tmp_path)
+    won, muted = map(float, re.findall(r"([\d.]+)% (?:of|when)", printed))
+    assert won >= 80
+    assert muted <= 2

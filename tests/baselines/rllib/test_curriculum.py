@@ -5,10 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import craftworld
-from craftworld.rules import TASK
+from craftworld.rules import ACTION, TASK
 from craftworld.rules.actions import Outcome
 from craftworld.rules.drills import DRILL
-from craftworld.rules.observation import OBSERVATION
+from craftworld.rules.observation import OBSERVATION, as_records
+from craftworld.simulation.game import Game
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.curriculum import (
     Level,
@@ -21,6 +22,7 @@ from craftworld_baselines.rllib.learning.episodes import EPISODE, ORDINARY, most
 from craftworld_baselines.rllib.learning.rollout import Worlds, collect, evaluate
 from craftworld_baselines.rllib.learning.shaping import DrillRewards
 from craftworld_baselines.rllib.networks.catalogue import new_network
+from craftworld_baselines.scripted.drill_player import scripted_agent
 
 WELL, LOCK = DRILL["well"], DRILL["rune_lock"]
 
@@ -160,3 +162,22 @@ def test_evaluation_plays_the_ordinary_game_and_each_drill_at_the_default_level(
     episodes = evaluate(craftworld.vector_env, new_network(config), 2)
     assert episodes["drill"].tolist() == [ORDINARY, ORDINARY, WELL, WELL, LOCK, LOCK]
     assert set(episodes["level"]) == {5}
+
+
+@pytest.mark.parametrize(
+    ("drill", "level"), [("causeway", 0), ("causeway", 5), ("swap", 0), ("brute", 5)]
+)
+def test_a_winning_team_earns_shaping_step_by_step_and_no_more_than_the_setting(drill, level):
+    config = config_of(drill=drill, drill_level=level, difficulty="hard", shaping=1.0)
+    game, shape = Game(config.settings, 0), DrillRewards(config, 1)
+    agents = [scripted_agent(seat, config.settings, np.random.default_rng(0)) for seat in range(3)]
+    earned = []
+    while not game.done:
+        turns = [agent.act(seen, ()) for agent, seen in zip(agents, game.observations, strict=True)]
+        game.step([(ACTION.get(turn.action, turn.action), turn.signal) for turn in turns])
+        seen = as_records(game.observations)[None]
+        nothing = np.zeros((1, 3), np.float32)
+        earned.append(shape(nothing, seen, np.array([DRILL[drill]]), np.zeros(1, bool))[0, 0])
+    assert game.success
+    assert np.count_nonzero(earned) >= 3
+    assert 0.5 < sum(earned) <= 1 + 1e-6

@@ -2,21 +2,26 @@
 
 import numpy as np
 
-from craftworld.rules import TASK
+from craftworld.rules import ACTION, GOOD, TASK
 from craftworld.rules.actions import Outcome
-from craftworld.rules.drills import DRILLS
+from craftworld.rules.constants import CODE_LENGTH, RUNES
+from craftworld.rules.drills import DRILL, DRILLS
+from craftworld.rules.tasks import Stage
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.episodes import ORDINARY
 
-OPENING_SHARE = 0.2  # of `shaping`, for the first attempt or window; progress earns the rest
+OPENING_SHARE = 0.2  # of `shaping`, for the first attempt, window or offer that can be accepted
 _TASK_OF = np.array([TASK[drill.task] for drill in DRILLS], np.uint8)
+_SWAP = DRILL["swap"]
+_WANTED = np.array([GOOD["stone"], GOOD["wood"], -1])  # from a swap, by forager, miner and smith
 
 
 class DrillRewards:
     """Reshapes the rewards of `count` worlds under `config`, and leaves ordinary worlds alone.
 
-    Progress is the share of a task's answers given, or of its elite's health taken. Only an
-    episode's new best is paid, so failing and starting again earns nothing.
+    Progress is the share of the runes answered, of the causeway crossed, of the elite's health
+    taken, or of the swaps made. Only an episode's new best is paid, so failing and starting again
+    earns nothing.
     """
 
     def __init__(self, config: TrainConfig, count: int) -> None:
@@ -37,19 +42,39 @@ class DrillRewards:
         if config.wrong_answer_penalty:
             shaped -= config.wrong_answer_penalty * (seen["outcome"] == Outcome.WRONG.value)
         if config.shaping:
-            shaped += config.shaping * self._progress(seen, _TASK_OF[drills], first)[:, None]
+            shaped += config.shaping * self._progress(seen, drills, first)[:, None]
         return np.where((drills != ORDINARY)[:, None], shaped, rewards)
 
-    def _progress(self, seen: np.ndarray, task: np.ndarray, first: np.ndarray) -> np.ndarray:
+    def _progress(self, seen: np.ndarray, drills: np.ndarray, first: np.ndarray) -> np.ndarray:
+        """Return the share of `shaping` that each world has just earned."""
         self.best[first], self.opened[first] = 0, False
-        started = (seen["outcome"] == Outcome.STARTED.value) & (seen["detail"] == task[:, None])
+        task, is_swap = _TASK_OF[drills], drills == _SWAP
+        outcome, detail = seen["outcome"], seen["detail"]
+        started = (outcome == Outcome.STARTED.value) & (detail == task[:, None])
+        started[is_swap] = seen["legal"][is_swap] >> ACTION["accept"] & 1
         opening = started.any(1) & ~self.opened
         self.opened |= opening
 
-        tasks = seen["tasks"]
-        under_way = np.nonzero((tasks["kind"] == task[:, None, None]) & (tasks["progress"] > 0))
         before = self.best.copy()
-        shares = tasks["progress"][under_way] / tasks["goal"][under_way].astype(np.float32)
-        np.maximum.at(self.best, under_way[0], shares)
+        found = np.nonzero(
+            (seen["tasks"]["kind"] == task[:, None, None]) & (task > 0)[:, None, None]
+        )
+        np.maximum.at(self.best, found[0], _share_done(seen["tasks"], found))
+        swapped = (outcome == Outcome.SWAPPED.value) & (detail == _WANTED[seen["role"]])
+        swaps = (swapped.any(1) & is_swap) / np.float32(DRILLS[_SWAP].times)
+        self.best = np.minimum(self.best + swaps, 1)
         gained = (self.best - before) * ~first  # a low level's elite starts out wounded
         return OPENING_SHARE * opening + (1 - OPENING_SHARE) * gained
+
+
+def _share_done(tasks: np.ndarray, found: tuple[np.ndarray, ...]) -> np.ndarray:
+    """Return how far on each of `tasks[found]` is, as the agent who sees it knows."""
+    kind, stage, progress, goal, south, east = (
+        tasks[name][found] for name in ("kind", "stage", "progress", "goal", "south", "east")
+    )
+    # A causeway's lanes run east, below its bell. Steps along them count even where the ground is
+    # firm, as at a low level the only answer is at the far end.
+    on_lane = (stage == Stage.ACTIVE.value) & (south < 0) & (south >= -len(RUNES))
+    along = np.where(on_lane & (east > -CODE_LENGTH.tight), (2 - east).clip(0), 0)
+    crossed = along / (CODE_LENGTH.tight + 1)
+    return np.where(kind == TASK["crossing"], crossed, progress / goal.clip(1)).astype(np.float32)
