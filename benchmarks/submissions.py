@@ -16,8 +16,9 @@ from craftworld.files import write_atomically
 from craftworld.replay.archive import pack
 from craftworld_leaderboard.description import Description
 from craftworld_leaderboard.entries import read_entries
-from craftworld_leaderboard.site import build_site
-from craftworld_leaderboard.submission import MANIFEST, make_submission
+from craftworld_leaderboard.packing import make_submission
+from craftworld_leaderboard.submission import MANIFEST
+from craftworld_leaderboard.website.build import build_site
 
 
 def cpu_seconds(work: Callable[..., object], *arguments: object) -> float:

@@ -19,10 +19,15 @@ from craftworld.errors import UserError
 from craftworld.files import size_text, write_atomically
 from craftworld.printable import escaped
 from craftworld.settings import PROTOCOL_SEEDS
-from craftworld_leaderboard.wording import FIGURES, condition_text, figure_text
+from craftworld_leaderboard.wording import (
+    FIGURES,
+    condition_text,
+    figure_text,
+    left_out_text,
+    measure_text,
+)
 
 if TYPE_CHECKING:
-    from craftworld.evaluation.summary import Summary
     from craftworld_leaderboard.standings import Row
     from craftworld_leaderboard.submission import Submission
 
@@ -36,7 +41,11 @@ Entries = Annotated[
 
 def submit(
     folders: Annotated[
-        list[Path], Argument(metavar="DIR", help="Result folders of `eval` or `ablate`.")
+        list[Path],
+        Argument(
+            metavar="DIR",
+            help="Result folders of `eval`, `ablate` or `drills`, or a submission to add them to.",
+        ),
     ],
     out: Annotated[Path, Option(metavar="FILE", help="The submission to write, a zip.")],
     name: Annotated[str | None, Option(metavar="TEXT", help="The entry's name.")] = None,
@@ -49,38 +58,30 @@ def submit(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Pack result folders into one file for the leaderboard."""
+    """Pack drills, sprints or full runs into one file for the leaderboard."""
     from craftworld_leaderboard.description import describe
-    from craftworld_leaderboard.standings import NO_TRACK, TRACKS, standings
-    from craftworld_leaderboard.submission import (
-        looks_like_submission,
-        make_submission,
-        result_folders,
-    )
+    from craftworld_leaderboard.packing import find_sources, make_submission
+    from craftworld_leaderboard.submission import looks_like_submission
 
     described = describe(description, name=name)
     if out.exists() and not looks_like_submission(out):
         raise UserError(f"{out} exists and is not a submission: give --out a new file's name")
-    kept, left_out = result_folders(folders)
-    for folder in left_out:
+    sources, skipped = find_sources(folders)
+    for folder in skipped:
         complain(f"Leaving out {folder}: the leaderboard lists only ablations of the channel.")
-    submission = make_submission(kept, described, reasoning=reasoning)
+    submission = make_submission(sources, described, reasoning=reasoning)
     with progress("verifying", submission.episodes) as advance:
         submission.verify(advance)
     write_atomically(out, submission.content)
-    size = len(submission.content)
+    size, left_out = len(submission.content), left_out_text(submission)
     if json:
-        print_json({"path": str(out), "bytes": size, "episodes": submission.episodes})
+        written = {"path": str(out), "bytes": size, "episodes": submission.episodes}
+        print_json(written | ({"left_out": submission.left_out.to_json()} if left_out else {}))
         return
     print(escaped(f"Wrote {out}: {submission.episodes} episodes in {size_text(size)}."))
-    for row in (row for board in standings([submission]) for row in board.rows):
-        reasons = f" ({', '.join(row.nonstandard)})" if row.nonstandard else ""
-        total = interval_text(row.run.scores.total)
-        print(
-            escaped(f"{row.difficulty}: Total {total}, listed under {TRACKS[row.track]}{reasons}")
-        )
-        if NO_TRACK in row.nonstandard:
-            print('To choose its track, give --description a file with a line like track = "marl".')
+    if left_out:
+        print(left_out)
+    _print_listings(submission)
 
 
 @leaderboard.command()
@@ -90,16 +91,20 @@ def build(
     traces: Annotated[
         int, Option(min=0, metavar="N", help="Episodes of each run that get a trace.")
     ] = len(PROTOCOL_SEEDS),
+    repository: Annotated[
+        str | None,
+        Option(metavar="URL", help="The repository that takes entries, for the site to link to."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Verify every entry, and write a static site."""
-    from craftworld_leaderboard.site import build_site, check_destination
+    from craftworld_leaderboard.website.build import build_site, check_options
 
-    check_destination(out)
+    check_options(out, repository)
     verified = _verified(entries)
     total = sum(len(run.seeds[:traces]) for entry in verified for run in entry.runs)
     with progress("traces", total) as advance:
-        build_site(verified, out, traces, advance)
+        build_site(verified, out, traces, advance, repository=repository)
     if json:
         print_json({"path": str(out / "index.html"), "entries": len(verified), "traces": total})
     else:
@@ -108,8 +113,9 @@ def build(
 
 @leaderboard.command()
 def show(entries: Entries = None, json: Json = False) -> None:
-    """Verify every entry, and print the tables."""
+    """Verify every entry, and print the tables of the full game, the sprint and the drills."""
     from craftworld_leaderboard.downloads import standings_json
+    from craftworld_leaderboard.protocol import BUDGETS
     from craftworld_leaderboard.standings import TRACKS, standings
 
     boards = standings(_verified(entries))
@@ -117,10 +123,10 @@ def show(entries: Entries = None, json: Json = False) -> None:
         print_json(standings_json(boards))
         return
     for board in boards:
-        for track, rows in board.tables.items():
-            _print_table(f"{board.difficulty}: {TRACKS[track]}", rows)
+        for track, rows in board.tracks.items():
+            _print_table(f"{BUDGETS[board.budget]}, {board.difficulty}: {TRACKS[track]}", rows)
     if boards:
-        stdout.print("Percent, with 95% intervals. Ranks follow Total; = marks a tie within noise.")
+        stdout.print("Percent, with 95% intervals. Ranks follow the first score; = marks a tie.")
     else:
         stdout.print("There are no entries.")
 
@@ -139,19 +145,37 @@ def _verified(folder: Path | None) -> "list[Submission]":
     return entries
 
 
+def _print_listings(submission: "Submission") -> None:
+    """Say in which tables a new submission will stand, and with what score."""
+    from craftworld_leaderboard.protocol import BUDGETS
+    from craftworld_leaderboard.results import SCORES
+    from craftworld_leaderboard.standings import NO_TRACK, TRACKS, standings
+
+    rows = [row for board in standings([submission]) for row in board.rows]
+    for row in rows:
+        result = row.result
+        board = f"{BUDGETS[result.budget]}, {result.difficulty}"
+        score = f"{measure_text(SCORES[result.budget][0])} {interval_text(result.headline)}"
+        reasons = f" ({', '.join(row.nonstandard)})" if row.nonstandard else ""
+        print(escaped(f"{board}: {score}, listed under {TRACKS[row.track]}{reasons}"))
+    if any(NO_TRACK in row.nonstandard for row in rows):
+        print('To choose its track, give --description a file with a line like track = "marl".')
+
+
 def _print_table(title: str, rows: "list[Row]") -> None:
-    grid = table("", "Entry", "Base", "Coordination", "Total", title=title)
+    from craftworld_leaderboard.results import SCORES
+
+    scores = SCORES[rows[0].result.budget]
+    grid = table("", "Entry", *map(measure_text, scores), title=title)
     grid.columns[1].justify = "left"
     for row in rows:
-        grid.add_row(row.rank_text, escaped(row.name), *_score_cells(row.run))
-        for condition, run in row.ablations.items():
-            grid.add_row("", condition_text(condition), *_score_cells(run), style="dim")
+        cells = (interval_text(row.result.score(it)) for it in scores)
+        grid.add_row(str(row.rank), escaped(row.name), *cells)
+        for condition, result in row.ablations.items():
+            cells = (interval_text(result.score(it)) for it in scores)
+            grid.add_row("", condition_text(condition), *cells, style="dim")
         reported = ((name, row.reported[name]) for name in FIGURES)
         notes = [f"{FIGURES[n].lower()} {figure_text(n, v)}" for n, v in reported if v is not None]
         if row.nonstandard or notes:
             grid.add_row("", escaped(", ".join([*row.nonstandard, *notes])), style="dim")
     stdout.print(grid)
-
-
-def _score_cells(run: "Summary") -> list[str]:
-    return [interval_text(interval) for _, interval in run.scores]

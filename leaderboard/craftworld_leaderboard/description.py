@@ -14,7 +14,7 @@ from craftworld.replay.record import MAX_COUNT
 _DIRECTION_OVERRIDES = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
-def _paragraphs(value: Any) -> Any:
+def _clean_text(value: Any) -> Any:
     """Spell accents one way, and refuse characters that could garble a table."""
     if not isinstance(value, str):
         return value
@@ -26,20 +26,20 @@ def _paragraphs(value: Any) -> Any:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def _line(value: Any) -> Any:
-    return " ".join(_paragraphs(value).split()) if isinstance(value, str) else value
+def _clean_line(value: Any) -> Any:
+    return " ".join(_clean_text(value).split()) if isinstance(value, str) else value
 
 
-Line = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_line)]
+Line = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_clean_line)]
 
 
 class Description(Part):
-    """None of this can be verified, and none of it changes a score."""
+    """What an entry says about itself. None of it can be verified, and none changes a score."""
 
-    name: Annotated[str, Field(min_length=1, max_length=80), BeforeValidator(_line)]
+    name: Annotated[str, Field(min_length=1, max_length=80), BeforeValidator(_clean_line)]
     authors: list[Line] = Field([], max_length=30)
     links: list[Line] = Field([], max_length=10)
-    method: Annotated[str, Field(max_length=2000), BeforeValidator(_paragraphs)] = ""
+    method: Annotated[str, Field(max_length=2000), BeforeValidator(_clean_text)] = ""
     model: Line | None = None
     training_steps: int | None = Field(None, ge=0, le=MAX_COUNT)
     track: Literal["llm", "marl", "scripted"] | None = None  # needed only for one's own agent
@@ -57,7 +57,7 @@ class Description(Part):
 
 
 def describe(path: Path | None, name: str | None = None) -> Description:
-    """Return the description in a file, under `name` if one is given."""
+    """Return the description in the TOML file at `path`, if any. `name` replaces the file's."""
     values = _read_values(path) if path else {}
     if name is not None:
         values["name"] = name

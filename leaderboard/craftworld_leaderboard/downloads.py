@@ -1,4 +1,4 @@
-"""The standings as data."""
+"""The standings as JSON and CSV. Each budget has rows of its own, as their scores do not mix."""
 
 import csv
 import io
@@ -8,73 +8,111 @@ from typing import Any
 from craftworld.documents import Document
 from craftworld.evaluation.summary import MEASURES
 from craftworld.rules import FAMILIES
+from craftworld.rules.drills import DRILLS
+from craftworld_leaderboard.protocol import Budget
+from craftworld_leaderboard.results import TEAM_FAMILIES
 from craftworld_leaderboard.standings import Board, Row
 
+JSON_KEYS: dict[Budget, str] = {"full": "rows", "sprint": "sprint", "drills": "drills"}
+CSV_FILES: dict[Budget, str] = {
+    "full": "results.csv",
+    "sprint": "sprint.csv",
+    "drills": "drills.csv",
+}
 _BOUNDS = {"mean": "", "low": "_low", "high": "_high"}
-_COLUMNS = (
-    *("difficulty", "track", "rank", "tied", "name", "authors", "team", "nonstandard"),
-    *(f"{measure}{suffix}" for measure in MEASURES for suffix in _BOUNDS.values()),
-    *(f"{measure}_effect{suffix}" for measure in MEASURES for suffix in _BOUNDS.values()),
-    *(f"family_{family}" for family in FAMILIES),
-    *("model", "training_steps", "parse_rate", "tokens", "cost"),
-)
 
 
 def standings_json(boards: Sequence[Board]) -> dict[str, Any]:
-    rows = [_row_json(row) for board in boards for row in board.rows]
-    return Document().to_json() | {"rows": rows}
+    """Return results.json for `boards`: the full game in `rows`, then `sprint` and `drills`."""
+    tables = {key: list(map(_row_json, _rows(boards, budget))) for budget, key in JSON_KEYS.items()}
+    return Document().to_json() | tables
 
 
-def standings_csv(boards: Sequence[Board]) -> str:
+def standings_csv(boards: Sequence[Board], budget: Budget = "full") -> str:
+    """Return the rows in `boards` that belong to `budget`, as CSV."""
+    scores, families, drills = _measures(budget)
+    columns = (
+        *("difficulty", "track", "rank", "tied", "name", "authors", "team", "nonstandard"),
+        *(f"{score}{suffix}" for score in scores for suffix in _BOUNDS.values()),
+        *(f"{score}_effect{suffix}" for score in scores for suffix in _BOUNDS.values()),
+        *(f"family_{family}" for family in families),
+        *(f"drill_{drill}" for drill in drills),
+        *("model", "training_steps", "parse_rate", "tokens", "cost", "overall_rank"),
+    )
     text = io.StringIO()
-    writer = csv.DictWriter(text, _COLUMNS, quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
-    for board in boards:
-        for row in board.rows:
-            writer.writerow({key: _as_text(value) for key, value in _row_cells(row).items()})
+    for row in _rows(boards, budget):
+        writer.writerow({key: _not_a_formula(value) for key, value in _row_cells(row).items()})
     return text.getvalue()
 
 
+def _rows(boards: Sequence[Board], budget: Budget) -> list[Row]:
+    tables = (rows for board in boards if board.budget == budget for rows in board.tracks.values())
+    return [row for rows in tables for row in rows]
+
+
+def _measures(budget: Budget) -> tuple[Sequence[str], Sequence[str], Sequence[str]]:
+    """Return the scores, families and drills that the rows of `budget` have."""
+    if budget == "drills":
+        return ("score",), TEAM_FAMILIES, [drill.name for drill in DRILLS]
+    return MEASURES, FAMILIES, ()
+
+
 def _row_json(row: Row) -> dict[str, Any]:
+    result = row.result
+    scores, families, drills = _measures(result.budget)
     return {
         "name": row.name,
-        "difficulty": row.difficulty,
+        "difficulty": result.difficulty,
         "track": row.track,
-        "rank": row.rank,
-        "tied_with": [other.name for other in row.ties],
+        "rank": row.rank.place,
+        "tied_with": [other.name for other in row.rank.ties],
+        "overall_rank": row.overall.place if row.overall else None,
         "nonstandard": row.nonstandard,
         "description": row.entry.description.to_json(),
-        "team": row.run.team,
-        "scores": row.run.scores.to_json(),
-        "families": row.run.families,
-        "effects": {name: scores.to_json() for name, scores in row.effects.items()},
+        "team": result.runs[0].team,
+        "scores": {score: result.score(score).to_json() for score in scores},
+        "families": {family: result.score(family).mean for family in families},
+        **({"drills": {drill: result.score(drill).mean for drill in drills}} if drills else {}),
+        "effects": {
+            condition: {score: row.effect(condition, score).interval.to_json() for score in scores}
+            for condition in row.ablations
+        },
         "reported": row.reported,
         "episodes": [
-            episode.model_dump(include={"seed", "steps", *MEASURES}) for episode in row.run.episodes
+            {"drill": run.settings.drill, **episode.model_dump(include={"seed", "steps", "ending"})}
+            if drills
+            else episode.model_dump(include={"seed", "steps", *MEASURES})
+            for run in result.runs
+            for episode in run.episodes
         ],
     }
 
 
 def _row_cells(row: Row) -> dict[str, Any]:
+    data = _row_json(row)
     cells = {
-        "difficulty": row.difficulty,
-        "track": row.track,
-        "rank": row.rank,
-        "tied": int(bool(row.ties)),
-        "name": row.name,
+        **{
+            key: data[key]
+            for key in ("difficulty", "track", "rank", "name", "team", "overall_rank")
+        },
+        "tied": int(bool(row.rank.ties)),
         "authors": ", ".join(row.entry.description.authors),
-        "team": row.run.team,
         "nonstandard": ", ".join(row.nonstandard),
-        **{f"family_{family}": row.run.families[family] for family in FAMILIES},
+        **{f"family_{family}": mean for family, mean in data["families"].items()},
+        **{f"drill_{drill}": mean for drill, mean in data.get("drills", {}).items()},
         **row.reported,
     }
-    for part, scores in (("", row.run.scores), ("_effect", row.effects.get("none"))):
-        for measure, interval in scores or ():
-            cells |= {f"{measure}{part}{_BOUNDS[bound]}": value for bound, value in interval}
+    for part, scores in (("", data["scores"]), ("_effect", data["effects"].get("none", {}))):
+        for score, interval in scores.items():
+            cells |= {
+                f"{score}{part}{suffix}": interval[bound] for bound, suffix in _BOUNDS.items()
+            }
     return cells
 
 
-def _as_text(value: Any) -> Any:
+def _not_a_formula(value: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return "'" + value

@@ -14,7 +14,7 @@ ENTRIES = _SHIPPED if _SHIPPED.is_dir() else Path(__file__).parents[1] / "entrie
 
 
 def read_entries(folder: Path) -> list[Submission]:
-    """Open every submission in a folder. Verifying them is left to the caller."""
+    """Open every submission in `folder`. Verifying them is left to the caller."""
     if not folder.is_dir():
         raise UserError(f"there is no folder {folder}: give --entries a folder of submissions")
     entries: dict[str, Submission] = {}
@@ -32,10 +32,10 @@ def read_entries(folder: Path) -> list[Submission]:
 
 
 def slug(name: str) -> str:
-    """Return the name of an entry's folder on the site: safe, readable and lasting."""
+    """Return the site's folder for the entry called `name`. It is safe in a path or an address."""
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     words = "-".join(re.findall(r"[a-z0-9]+", letters))[:60]
     if words == name.lower().replace(" ", "-"):
         return words
-    # "PPO" and "PPO++" have the same words.
+    # A hash tells apart names that have the same words, such as "PPO" and "PPO++".
     return f"{words or 'entry'}-{hashlib.sha256(name.casefold().encode()).hexdigest()[:6]}"

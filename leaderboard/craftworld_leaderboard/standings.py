@@ -1,60 +1,67 @@
-"""Entries as ranked tables, by difficulty and track."""
+"""Ranks the entries, for each budget and difficulty. `assign_ranks` holds the rule."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from craftworld.evaluation.statistics import clearly_greater
-from craftworld.evaluation.summary import Scores, Summary, effects
 from craftworld.replay.record import MAX_COUNT
 from craftworld.settings import DIFFICULTIES
 from craftworld_leaderboard.entries import slug
+from craftworld_leaderboard.protocol import BUDGETS, Budget
+from craftworld_leaderboard.results import SCORES, Difference, Result, results_of
 from craftworld_leaderboard.submission import Submission
 
 TRACKS = {"llm": "LLM", "marl": "MARL", "scripted": "Scripted", "other": "Non-standard"}
 NO_TRACK = "track not given"
 
 
+class Rank(NamedTuple):
+    """A row's place among the rows that it is compared with."""
+
+    place: int  # one more than the number that are clearly better
+    ties: list["Row"]  # those that are neither clearly better nor clearly worse
+
+    def __str__(self) -> str:
+        return f"={self.place}" if self.ties else str(self.place)
+
+
 @dataclass(eq=False)
 class Row:
-    """One entry at one difficulty."""
+    """One entry under one budget, at one difficulty."""
 
     entry: Submission
-    run: Summary  # with full communication
-    ablations: dict[str, Summary]
-    effects: dict[str, Scores]  # the run minus each ablation
-    rank: int = 0  # one more than the rows of its table that are clearly better
-    ties: list["Row"] = field(default_factory=list)
+    result: Result  # with full communication, which is what is ranked
+    ablations: dict[str, Result]  # the same team under other communication settings
+    rank: Rank = field(init=False, repr=False)  # within its track
+    overall: Rank | None = field(default=None, repr=False)  # among all the standard entries
 
     @property
     def name(self) -> str:
+        """The entry's name."""
         return self.entry.description.name
 
     @property
     def slug(self) -> str:
+        """The name of the entry's folder on the site."""
         return slug(self.name)
 
     @property
-    def difficulty(self) -> str:
-        return str(self.run.settings.difficulty)
-
-    @property
-    def rank_text(self) -> str:
-        return f"={self.rank}" if self.ties else str(self.rank)
-
-    @property
     def track(self) -> str:
+        """The key in TRACKS under which it is listed."""
         if self.nonstandard:
             return "other"
-        played = self.run.players[0].track
+        played = self.result.players[0].track
         return str(self.entry.description.track) if played == "custom" else played
 
     @property
     def nonstandard(self) -> list[str]:
-        """The reasons for which it is listed apart."""
+        """The reasons for which it is listed apart, if there are any."""
         description = self.entry.description
-        reasons = [*self.run.nonstandard, *description.nonstandard]
-        tracks = {player.track for player in self.run.players}
+        reasons = [*self.result.runs[0].nonstandard, *description.nonstandard]
+        tracks = {player.track for player in self.result.players}
         if len(tracks) > 1:
             reasons.append("mixed team")
         elif tracks == {"custom"} and description.track is None:
@@ -67,7 +74,7 @@ class Row:
     @property
     def reported(self) -> dict[str, Any]:
         """What the entrant's own run counted, which no re-simulation can check."""
-        description, counts = self.entry.description, self.run.statistics
+        description, counts = self.entry.description, self.result.statistics
         models = dict.fromkeys(str(model) for model in self._details("model"))
         claimed = self._details("training_steps")
         steps = [it for it in claimed if type(it) is int and 0 <= it <= MAX_COUNT]
@@ -80,53 +87,74 @@ class Row:
             "cost": counts.get("cost"),
         }
 
+    def effect(self, condition: str, measure: str) -> Difference:
+        """Return what talking adds to `measure`, compared with the ablation `condition`."""
+        return self.result.minus(self.ablations[condition], measure)
+
     def _details(self, key: str) -> list[Any]:
-        found = (player.details.get(key) for player in self.run.players)
+        found = (player.details.get(key) for player in self.result.players)
         return [value for value in found if value is not None]
 
 
 @dataclass
 class Board:
-    """All rows of one difficulty."""
+    """All the rows of one budget and difficulty, the highest score first."""
 
+    budget: Budget
     difficulty: str
-    tables: dict[str, list[Row]]  # by track, best Total first
+    rows: list[Row]
 
     @property
-    def rows(self) -> list[Row]:
-        return [row for table in self.tables.values() for row in table]
+    def tracks(self) -> dict[str, list[Row]]:
+        """The rows of each track that has any."""
+        tables = {track: [row for row in self.rows if row.track == track] for track in TRACKS}
+        return {track: rows for track, rows in tables.items() if rows}
 
 
 def standings(entries: Iterable[Submission]) -> list[Board]:
-    """Return a board for each difficulty that has an entry, the hardest first."""
-    groups: dict[tuple[str, str], list[Row]] = {}
+    """Rank verified `entries`. Boards come in the order of BUDGETS, and the hardest first."""
+    groups: dict[tuple[Budget, str], list[Row]] = {}
     for entry in entries:
         for row in _rows(entry):
-            groups.setdefault((row.difficulty, row.track), []).append(row)
-    boards = [
-        Board(level, {t: _ranked(groups[level, t]) for t in TRACKS if (level, t) in groups})
-        for level in reversed(DIFFICULTIES)
-    ]
-    return [board for board in boards if board.tables]
+            groups.setdefault((row.result.budget, row.result.difficulty), []).append(row)
+    boards = []
+    for budget in BUDGETS:
+        for difficulty in reversed(DIFFICULTIES):
+            if rows := groups.get((budget, difficulty)):
+                rows.sort(key=lambda row: (-row.result.headline.mean, row.name))
+                assign_ranks(rows, SCORES[budget][0])
+                boards.append(Board(budget, difficulty, rows))
+    return boards
 
 
-def _rows(entry: Submission) -> Iterable[Row]:
-    for run in entry.runs:
-        if run.settings.communication == "full":
-            ablations = {
-                other.settings.communication: other
-                for other in entry.runs
-                if other is not run and other.settings.difficulty == run.settings.difficulty
-            }
-            losses = {name: effects(run, other) for name, other in ablations.items()}
-            yield Row(entry, run, ablations, losses)
+def assign_ranks(rows: Sequence[Row], measure: str) -> None:
+    """Give each of a board's `rows` its rank by `measure`, in its track and overall.
 
+    A row's rank is one more than the number of rows that are clearly better. All play the same
+    worlds, so two rows are compared world by world: one is clearly better if the 95% interval of
+    the difference is above zero, or if it is higher in every world. If neither is clearly better,
+    they are tied. Non-standard rows are ranked only against each other.
+    """
+    scores = [row.result.by_world[measure] for row in rows]
+    # A lead that is the same everywhere, such as 100 to 0, has an interval with no width, which is
+    # never significant. But luck wins all of ten worlds only once in 1,024.
+    always_higher = (np.array(scores)[:, None] > np.array(scores)).all(axis=2)
+    beats = clearly_greater(scores) | always_higher
+    tracks = np.array([row.track for row in rows])
 
-def _ranked(rows: Sequence[Row]) -> list[Row]:
-    rows = sorted(rows, key=lambda row: (-row.run.scores.total.mean, row.name))
-    beats = clearly_greater([row.run.values("total") for row in rows])
+    def rank(index: int, rivals: np.ndarray) -> Rank:
+        better, worse = beats[:, index] & rivals, beats[index] & rivals
+        tied = np.flatnonzero(rivals & ~better & ~worse)
+        return Rank(1 + int(better.sum()), [rows[other] for other in tied if other != index])
+
     for index, row in enumerate(rows):
-        row.rank = 1 + int(beats[:, index].sum())
-        tied = ~(beats[index] | beats[:, index])
-        row.ties = [rows[other] for other in tied.nonzero()[0] if other != index]
-    return rows
+        row.rank = rank(index, tracks == tracks[index])
+        row.overall = None if tracks[index] == "other" else rank(index, tracks != "other")
+
+
+def _rows(entry: Submission) -> Iterator[Row]:
+    conditions: dict[tuple[Budget, str], dict[str, Result]] = {}
+    for result in results_of(entry):
+        conditions.setdefault((result.budget, result.difficulty), {})[result.communication] = result
+    for results in conditions.values():
+        yield Row(entry, results.pop("full"), ablations=results)

@@ -1,41 +1,56 @@
-"""A submission: one zip with a description, summaries, and each episode's inputs and hashes."""
+"""Reads and verifies a submission: a zip of summaries, and of each episode's inputs and hashes."""
 
+import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
+from typing import ClassVar
 
 from pydantic import Field
 
-from craftworld.documents import Damaged, Document, parse_document
-from craftworld.errors import UserError
+from craftworld.documents import Damaged, Document, Part, parse_document, short
 from craftworld.evaluation.checking import verify_summary
-from craftworld.evaluation.folder import condition_folders, read_summary
+from craftworld.evaluation.sprint import sprint_summary
 from craftworld.evaluation.summary import Summary
-from craftworld.files import KB, MB, read_limited, size_text, to_json
-from craftworld.replay import Record, episode_path, read_record
-from craftworld.replay.archive import Archive, Limits, pack
+from craftworld.files import KB, MB, read_limited, size_text
+from craftworld.replay import Record
+from craftworld.replay.archive import Archive, Limits
 from craftworld.replay.record import RECORD_MEMBERS
 from craftworld.replay.verify import Mismatch, verify_record
-from craftworld.settings import PROTOCOL_SEEDS
 from craftworld_leaderboard.description import Description
-from craftworld_leaderboard.protocol import check_run, check_runs, run_label
+from craftworld_leaderboard.protocol import budget_of, check_runs, run_label
 
 MANIFEST = "submission.json"
-MAX_RUNS = 24
-LIMITS = Limits(packed=5 * MB, unpacked=64 * MB, members=2000)
+MAX_RUNS = 120  # each drill of a suite is a run
+LIMITS = Limits(packed=5 * MB, unpacked=64 * MB, members=6000)
 _MAX_MANIFEST_BYTES = 4 * MB
-_DIRECTORY_BYTES = 500 * KB  # a zip ends with its members' names
+_DIRECTORY_BYTES = 800 * KB  # a zip ends with a list of its members, which is at most this long
 
 Tick = Callable[[], None]
 
 
+class LeftOut(Part):
+    """The episodes whose text did not fit in a submission, as `episode_label` names them."""
+
+    messages: list[str] = Field(default_factory=list)
+    reasoning: list[str] = Field(default_factory=list)  # only if the entrant asked to publish it
+
+
 class Manifest(Document):
+    """The content of submission.json."""
+
+    later_fields: ClassVar = ("left_out",)
+
     description: Description
     runs: list[Summary] = Field(min_length=1, max_length=MAX_RUNS)
+    left_out: LeftOut = LeftOut()
 
 
 class Submission:
-    """An opened submission. Its figures are claims until `verify` has passed."""
+    """An opened submission. Its figures are only claims until `verify` has passed.
+
+    `content` is the zip's bytes, and `name` is what errors call it.
+    """
 
     def __init__(self, content: bytes, name: object):
         self.content = content
@@ -46,22 +61,42 @@ class Submission:
         )
         self.description = manifest.description
         self.runs = manifest.runs
+        self.left_out = manifest.left_out
 
     @classmethod
     def read(cls, path: Path) -> "Submission":
+        """Open the submission in the file at `path`."""
         if path.is_file() and path.stat().st_size > LIMITS.packed:
             raise Damaged(f"{path} is larger than the limit of {size_text(LIMITS.packed)}")
         return cls(read_limited(path, LIMITS.packed), path)
 
     @property
     def episodes(self) -> int:
+        """How many episodes it holds."""
         return sum(len(run.episodes) for run in self.runs)
 
+    @functools.cached_property
+    def sprints(self) -> dict[str, Summary]:
+        """The first 1,000 steps of each full run, scored by playing them again, by run label."""
+        return {
+            run_label(run): sprint_summary([self.record(run, seed) for seed in run.seeds])
+            for run in self.runs
+            if budget_of(run) == "full"
+        }
+
     def record(self, run: Summary, seed: int) -> Record:
-        return Record.read(self._archive, _prefix(run, seed))
+        """Return the inputs and hashes of the episode that `run` played in the world `seed`."""
+        return Record.read(self._archive, member_prefix(run, seed))
+
+    def lacks_messages(self, run: Summary, seed: int) -> bool:
+        """Return whether the messages sent in the world `seed` of `run` were left out for size."""
+        return episode_label(run, seed) in self.left_out.messages
 
     def verify(self, on_episode: Tick = lambda: None) -> None:
-        """Check the protocol, re-simulate each episode and recompute each figure."""
+        """Check the protocol, re-simulate each episode and recompute each figure.
+
+        Raises Mismatch at the first fault. `on_episode` is called after each episode.
+        """
         check_runs(self.runs, self.source)
         self._check_members()
         for run in self.runs:
@@ -71,59 +106,45 @@ class Submission:
                 record = self.record(run, seed)
                 if record.seed != seed:
                     raise Mismatch(f"{name}: episode {record.seed} is doubled, in place of {seed}")
+                if record.texts and self.lacks_messages(run, seed):
+                    raise Mismatch(f"{name}: episode {seed} has text that is said to be left out")
                 verify_record(record, f"{name}, episode {seed}")
                 headers.append(record.header)
                 on_episode()
             verify_summary(run, headers, name)
 
     def _check_members(self) -> None:
-        known = {MANIFEST}
+        """Require the zip to hold its runs' episodes, and nothing else."""
+        members, episodes = {MANIFEST}, set()
         for run in self.runs:
             for seed in run.seeds:
-                if _prefix(run, seed) + RECORD_MEMBERS[0] not in self._archive:
+                if member_prefix(run, seed) + RECORD_MEMBERS[0] not in self._archive:
                     raise Mismatch(f"{self.source}: {run_label(run)}: episode {seed} is missing")
-                known.update(_prefix(run, seed) + member for member in RECORD_MEMBERS)
+                members.update(member_prefix(run, seed) + member for member in RECORD_MEMBERS)
+                episodes.add(episode_label(run, seed))
         for name in self._archive.names():
-            if name not in known:
+            if name not in members:
                 raise Mismatch(f"{self.source} holds {name}, which belongs to none of its runs")
+        for label in (*self.left_out.messages, *self.left_out.reasoning):
+            if label not in episodes:
+                raise Mismatch(f"{self.source}: left_out names the unknown episode {short(label)}")
 
 
-def result_folders(paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
-    """Return the folders to submit, and those that ablate the agent rather than the channel."""
-    kept, left_out = [], []
-    for path in paths:
-        if not path.is_dir():
-            raise UserError(f"{path} is not a result folder: make one with `eval --out`")
-        conditions = condition_folders(path)
-        left_out += [folder for folder in conditions if folder.name.startswith("no-")]
-        kept += [folder for folder in conditions or [path] if folder not in left_out]
-    if len(kept) > MAX_RUNS:
-        raise UserError(f"a submission holds at most {MAX_RUNS} runs, not {len(kept)}")
-    return kept, left_out
+def episode_label(run: Summary, seed: int) -> str:
+    """Return the name of the episode of `run` in the world `seed`: `hard/full/2000000000`."""
+    return f"{run_label(run)}/{seed}"
 
 
-def make_submission(
-    folders: Sequence[Path], description: Description, *, reasoning: bool = False
-) -> Submission:
-    """Pack result folders that follow the protocol. Verifying is left to the caller."""
-    runs = [read_summary(folder) for folder in folders]
-    for folder, run in zip(folders, runs, strict=True):
-        check_run(run, folder)
-    check_runs(runs, "the submission")
-    members = {MANIFEST: to_json(Manifest(description=description, runs=runs).to_json()).encode()}
-    for folder, run in zip(folders, runs, strict=True):
-        for seed in PROTOCOL_SEEDS:
-            record = read_record(episode_path(folder, seed))
-            kept = record if reasoning else record.without_reasoning()
-            members |= kept.members(_prefix(run, seed))
-            _refuse_size(sum(map(len, members.values())), LIMITS.unpacked, "unpack to", reasoning)
-    content = pack(members, level=9)
-    _refuse_size(len(content), LIMITS.packed, "take", reasoning)
-    return Submission(content, "the submission")
+def member_prefix(run: Summary, seed: int) -> str:
+    """Return the folder in the zip for the episode of `run` in the world `seed`."""
+    return episode_label(run, seed).replace(":", "_") + "/"
 
 
 def verify_submission(path: Path, on_episode: Tick) -> int | None:
-    """For `craftworld verify`: return the episodes verified, or None for another kind of path."""
+    """Verify the submission at `path` for `craftworld verify`, and return its count of episodes.
+
+    Returns None if `path` is some other kind of file. `on_episode` is called after each episode.
+    """
     if not looks_like_submission(path):
         return None
     submission = Submission.read(path)
@@ -132,7 +153,10 @@ def verify_submission(path: Path, on_episode: Tick) -> int | None:
 
 
 def looks_like_submission(path: Path) -> bool:
-    """Look for the manifest's name without opening the zip, which may be huge or cut off."""
+    """Return whether `path` is a zip that names a manifest.
+
+    The zip is not opened, because it may be huge or cut off.
+    """
     try:
         if not path.is_file():
             return False
@@ -142,13 +166,3 @@ def looks_like_submission(path: Path) -> bool:
             return head.startswith(b"PK") and MANIFEST.encode() in head + file.read()
     except OSError:
         return False
-
-
-def _prefix(run: Summary, seed: int) -> str:
-    return f"{run_label(run).replace(':', '_')}/{seed}/"
-
-
-def _refuse_size(size: int, limit: int, verb: str, reasoning: bool) -> None:
-    if size > limit:
-        remedy = "leave out --reasoning" if reasoning else "submit fewer result folders"
-        raise UserError(f"the submission would {verb} more than {size_text(limit)}: {remedy}")

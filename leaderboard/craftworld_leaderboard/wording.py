@@ -1,5 +1,10 @@
 """Wording that the site and the terminal share."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from craftworld_leaderboard.submission import Submission
+
 # Entrants report these themselves.
 FIGURES = {
     "parse_rate": "Parse rate",
@@ -7,13 +12,38 @@ FIGURES = {
     "cost": "Cost",
     "training_steps": "Training steps",
 }
+MEANINGS = {
+    "total": "Base and Coordination together.",
+    "base": "What one agent could do alone.",
+    "coordination": "What takes a team: the six families.",
+    "score": "The share of all drills won.",
+    "sync": "Work one tile on the same step.",
+    "handover": "One starts a job, and another finishes it in time.",
+    "construction": "Pool more goods than one agent can carry, and build.",
+    "supply": "Trade, feed, equip and revive each other.",
+    "combat": "Strike an armoured creature together.",
+    "information": "Tell a teammate what only you can see.",
+}
+TRACK_MEANINGS = {
+    "llm": "language models that play in text, all with the same prompt",
+    "marl": "policies trained by multi-agent reinforcement learning",
+    "scripted": "players that follow written rules",
+    "other": "runs with a changed prompt, macros or a mixed team, which are ranked apart",
+}
 
 
 def condition_text(communication: str) -> str:
+    """Return the setting `communication` in a plain word, where there is one."""
     return {"full": "talking", "none": "muted"}.get(communication, communication)
 
 
+def measure_text(measure: str) -> str:
+    """Return the heading for `measure`, which is a score, a family or a drill."""
+    return "Drill score" if measure == "score" else measure.replace("_", " ").capitalize()
+
+
 def figure_text(name: str, value: float | None) -> str:
+    """Return `value` in short, as suits the figure `name` of FIGURES. None becomes a dash."""
     if value is None:
         return "–"
     if name == "parse_rate":
@@ -24,3 +54,14 @@ def figure_text(name: str, value: float | None) -> str:
         if value >= size * 0.9995:
             return f"{value / size:.3g}{suffix}"
     return f"{value:.0f}"
+
+
+def left_out_text(entry: "Submission") -> str:
+    """Return a sentence on the text that did not fit in `entry`, or nothing if all of it did."""
+    parts = [f"the {kind} of {len(labels)}" for kind, labels in entry.left_out if labels]
+    if not parts:
+        return ""
+    return (
+        f"To fit the size limit, {' and '.join(parts)} of its {entry.episodes} episodes were "
+        "left out. Every action is kept, and no score changes."
+    )

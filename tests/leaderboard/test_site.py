@@ -1,15 +1,24 @@
 import csv
 import json
+import re
+import shlex
 import shutil
+from pathlib import Path
 
 import pytest
 
+from craftworld.evaluation.statistics import Interval, significant
+from craftworld.rules import FAMILIES
 from craftworld.settings import PROTOCOL_SEEDS
+from craftworld_leaderboard.downloads import JSON_KEYS
 from craftworld_leaderboard.entries import slug
+from craftworld_leaderboard.ladder import Ladder
 from craftworld_leaderboard.submission import MANIFEST
 from tests.cli.running import craftworld
+from tests.leaderboard.conftest import play
 from tests.replay.tampering import edit_json
 
+REPOSITORY = "https://example.org/craftworld"
 SCRIPT = "<script>window.hacked=1</script><img src=x onerror='window.hacked=1'>"
 NASTY = f"=1+1 {SCRIPT}"
 DESCRIPTION = {
@@ -36,9 +45,11 @@ def site(results, submitted, tmp_path_factory):
     for name in ("chatty", "idle"):
         described = ("--description", folder / f"{name}.toml")
         craftworld("submit", results / name, *described, "--out", entries / f"{name}.zip")
+    craftworld("submit", results / "drills", "--name", "Drilled", "--out", entries / "drilled.zip")
     shutil.copy(submitted, entries)
     command = ("leaderboard", "build", "--entries", entries, "--out", folder / "site")
-    assert craftworld(*command, "--traces", 1, "--json").json["entries"] == 3
+    options = ("--traces", 1, "--repository", REPOSITORY, "--json")
+    assert craftworld(*command, *options).json["entries"] == 4
     return folder / "site"
 
 
@@ -64,10 +75,55 @@ def test_the_csv_has_the_effect_and_no_formula(site, results):
     assert rows["Random"]["total_effect"] == rows["Random"]["cost"] == ""
 
 
+def test_the_downloads_keep_release_1_0_s_keys_and_hold_one_budget_each(site):
+    def names(file):
+        with (site / file).open(newline="", encoding="utf-8") as opened:
+            return {row["name"].lstrip("'") for row in csv.DictReader(opened)}
+
+    assert names("results.csv") == names("sprint.csv") == {NASTY, "Idle", "Random"}
+    assert names("drills.csv") == {"Drilled"}
+    scores = [
+        f"{it}{{}}{end}"
+        for it in ("base", "coordination", "total")
+        for end in ("", "_low", "_high")
+    ]
+    with (site / "results.csv").open(newline="", encoding="utf-8") as file:
+        assert next(csv.reader(file))[:-1] == [
+            *("difficulty", "track", "rank", "tied", "name", "authors", "team", "nonstandard"),
+            *(it.format(part) for part in ("", "_effect") for it in scores),
+            *(f"family_{family}" for family in FAMILIES),
+            *("model", "training_steps", "parse_rate", "tokens", "cost"),
+        ]
+    rows = json.loads((site / "results.json").read_text())["rows"]
+    assert len(rows) == 3
+    assert rows[0].keys() >= {
+        *("name", "difficulty", "track", "rank", "tied_with", "nonstandard", "description"),
+        *("team", "scores", "families", "effects", "reported", "episodes"),
+    }
+    assert rows[0]["episodes"][0].keys() == {"seed", "steps", "base", "coordination", "total"}
+
+
+def test_every_link_and_picture_leads_to_a_file_of_the_site(site):
+    pages = [*site.glob("*.html"), *site.glob("teams/*/*.html")]
+    for page in pages:
+        for kind, address in re.findall(r'\b(href|src)="([^"#?]+)', page.read_text()):
+            if not (address.startswith("data:") or (kind == "href" and "example.org" in address)):
+                assert (page.parent / address).is_file(), (page, address)
+    assert len(pages) > 30
+
+
+@pytest.mark.parametrize("address", ["javascript:x", "https://a.org/$(x)", "https://me:key@a.org"])
+def test_a_repository_must_be_a_plain_web_address(address, tmp_path):
+    outcome = craftworld("leaderboard", "build", "--repository", address, "--out", tmp_path)
+    assert "bad --repository" in outcome.refusal
+
+
 def test_show_prints_the_site_s_rows(site):
     show = ("leaderboard", "show", "--entries", site.parent / "entries")
     assert craftworld(*show, "--json").json == json.loads((site / "results.json").read_text())
-    assert all(word in craftworld(*show).out for word in ("hard: Scripted", "Idle", "muted"))
+    printed = craftworld(*show).out
+    assert all(f"{it}, hard: Scripted" in printed for it in ("Full game", "Sprint", "Drills"))
+    assert all(word in printed for word in ("Idle", "muted", "Drill score"))
 
 
 def test_a_false_entry_stops_the_build(submission, tmp_path):
@@ -93,18 +149,18 @@ def test_a_build_replaces_its_own_site_and_nothing_else(submission, tmp_path):
 
 
 def column(page, index):
-    return page.locator(f".standings tbody tr > :nth-child({index})").evaluate_all(
+    return page.locator(f"#full .standings tbody tr > :nth-child({index})").evaluate_all(
         "cells => cells.map(cell => cell.dataset.value)"
     )
 
 
 def test_tables_sort_both_ways(site, page):
     page.goto((site / "index.html").as_uri())
-    totals = [float(value) for value in column(page, 3)]
+    totals = [float(value) for value in column(page, 4)]
     assert totals == sorted(totals, reverse=True) != sorted(totals)
-    table = page.locator(".standings")
+    table = page.locator("#full .standings")
     table.get_by_role("button", name="Total").click()
-    assert [float(value) for value in column(page, 3)] == sorted(totals)
+    assert [float(value) for value in column(page, 4)] == sorted(totals)
     table.get_by_role("button", name="Entry").click()
     assert column(page, 2) == [NASTY, "Idle", "Random"]
     table.get_by_role("button", name="Entry").press("Enter")
@@ -114,8 +170,8 @@ def test_tables_sort_both_ways(site, page):
 def test_an_entry_and_its_trace_open_and_its_words_stay_text(site, page):
     page.goto((site / "index.html").as_uri())
     assert page.evaluate("window.hacked") is None
-    page.locator(".standings").get_by_role("link", name=NASTY).click()
-    page.wait_for_url(f"**/teams/{slug(NASTY)}/index.html")
+    page.locator("#full .standings").get_by_role("link", name=NASTY).click()
+    page.wait_for_url(f"**/teams/{slug(NASTY)}/index.html#hard")
     assert page.inner_text("h1") == NASTY
     assert page.inner_text(".method") == DESCRIPTION["method"]
     links = page.locator(".links a").evaluate_all("all => all.map(a => a.getAttribute('href'))")
@@ -133,8 +189,141 @@ def test_an_entry_and_its_trace_open_and_its_words_stay_text(site, page):
     assert page.evaluate("window.hacked") is None
 
 
-def test_pages_fit_a_phone(site, page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    for path in ("index.html", f"teams/{slug(NASTY)}/index.html"):
+def test_filters_choose_a_track_and_say_that_the_llm_track_is_open(site, page):
+    page.goto((site / "index.html").as_uri())
+    assert "The LLM track is open, and has no entry" in page.inner_text(".notice")
+    assert page.locator(".standings tbody tr:visible").count() == 3 + 3 + 1
+    page.get_by_label("LLM").check()
+    page.reload()
+    assert page.locator(".standings:visible").count() == 0
+    assert page.locator(".empty:visible").count() == 3
+    page.get_by_label("Scripted").check()
+    assert page.locator("#drills .standings td.rank").inner_text() == "1"
+
+
+def test_the_ladder_and_the_rows_follow_the_difficulty(submission, tmp_path, page, monkeypatch):
+    scores = {
+        name: {"mean": mean, "low": 0, "high": 100}
+        for name, mean in (("base", 50), ("coordination", 10), ("total", 30))
+    }
+    rung = {
+        "name": "made up",
+        "team": "a",
+        "communication": "full",
+        "meaning": "",
+        "scores": scores,
+    }
+    ladder = Ladder(difficulty="hard", episodes=100, rungs=[rung])
+    monkeypatch.setattr("craftworld_leaderboard.website.build.read_ladder", lambda: ladder)
+    easy = play(tmp_path / "easy", "eval", "random", "--difficulty", "easy")
+    assert (
+        craftworld("submit", easy, "--name", "Easy", "--out", submission.with_name("e")).status == 0
+    )
+    command = ("leaderboard", "build", "--entries", submission.parent, "--traces", 0)
+    assert craftworld(*command, "--out", tmp_path / "site").status == 0
+    page.goto((tmp_path / "site/index.html").as_uri())
+    names = page.locator("#full .standings tbody .name a:visible")
+    rungs = page.locator("#full .staircase a:visible")
+    assert names.all_inner_texts() == ["Random"]
+    assert rungs.all_inner_texts() == ["made up 30"]
+    assert page.locator("#sprint .staircase").count() == 0  # it was not measured there
+    page.get_by_label("Easy", exact=True).check()
+    assert (names.all_inner_texts(), rungs.count()) == (["Easy"], 0)
+
+
+def test_two_entries_are_compared_as_the_compare_command_does(site, results, page):
+    page.goto((site / "index.html").as_uri())
+    page.locator("#full").get_by_role("link", name="Compare two").click()
+    page.get_by_label("First").select_option(label="Idle")
+    page.get_by_label("Second").select_option(label=NASTY)
+    page.reload()
+    wanted = craftworld("compare", results / "idle", results / "chatty/full", "--json").json
+    wanted = wanted["families"] | wanted["differences"]
+    rows = page.locator("#differences tbody tr").evaluate_all(
+        "all => all.map(it => ({...it.dataset}))"
+    )
+    assert {row["measure"] for row in rows} == wanted.keys()
+    for row in rows:
+        interval = wanted[row["measure"]]
+        assert {end: float(row[end]) for end in interval} == pytest.approx(interval, abs=1e-9)
+        assert row["clear"] == str(significant(Interval(**interval), 20)).lower()
+    assert {row["clear"] for row in rows} == {"true", "false"}
+    assert f"{wanted['total']['mean']:+.1f}*" in page.inner_text("[data-measure=total]")
+    assert f"{NASTY} is clearly ahead of Idle" in page.inner_text("#verdict")
+    assert "0.0% of turns" in page.inner_text("#first-diagnosis")
+    assert page.locator("#second-diagnosis h3").inner_text() == NASTY
+    assert page.evaluate("window.hacked") is None
+
+
+def test_a_difference_with_no_width_gets_no_mark(site, page):
+    page.goto((site / "compare.html").as_uri() + "?board=drills-hard&second=drilled.none")
+    lock = page.locator("[data-measure=rune_lock]")
+    assert lock.locator("td").all_inner_texts()[:3] == ["100.0", "0.0", "+100.0\nin every world"]
+    assert page.locator("#differences tbody tr").count() == 1 + 6 + 12
+
+
+def test_the_featured_trace_shows_a_lock_opened_by_talk_and_the_same_world_muted(site, page):
+    page.goto((site / "index.html").as_uri())
+    assert page.locator(".film img").evaluate("it => it.naturalHeight") > 0
+    assert "the lock opens" in page.locator(".film").text_content()
+    page.get_by_role("link", name="Watch this episode").click()
+    page.wait_for_url(f"**/hard-full-rune_lock-{PROTOCOL_SEEDS[0]}.html*")
+    page.select_option("#filter", "rune_lock")
+    page.locator('#log li[data-kind="finished"]').click()
+    steps = page.locator("#scrubber").get_attribute("max")
+    page.wait_for_selector(f'body[data-step="{steps}"]')
+    page.locator("#conditions").get_by_role("link", name="muted").click()
+    page.wait_for_url(f"**/hard-none-rune_lock-{PROTOCOL_SEEDS[0]}.html#step={steps}*")
+    page.wait_for_selector("body[data-step]")
+    assert page.input_value("#filter") == "rune_lock"
+    assert page.locator('#log li[data-kind="finished"]').count() == 0
+
+
+@pytest.mark.parametrize(
+    "budget",
+    ["sprint", *(pytest.param(it, marks=pytest.mark.slow) for it in ("drills", "full"))],
+)
+def test_following_the_submission_page_gives_an_entry(site, page, budget, tmp_path, monkeypatch):
+    page.goto((site / "index.html").as_uri())
+    page.get_by_role("navigation").get_by_role("link", name="Submit").click()
+    assert f"git clone {REPOSITORY} " in page.inner_text("#install pre")
+    assert page.locator("#send a").get_attribute("href") == REPOSITORY
+    monkeypatch.chdir(tmp_path)
+    for file in page.locator("pre[data-file]").all():
+        Path(file.get_attribute("data-file")).write_text(file.inner_text())
+    team = page.locator(".teams dt").last.inner_text()
+    blocks = page.locator(f"[data-budget={budget}] pre, #pack pre:not([data-file])")
+    script = "\n".join(blocks.all_inner_texts()).replace("results/drills", f"results/{budget}")
+    for line in script.replace("TEAM", team).splitlines():
+        program, *words = shlex.split(line)
+        outcome = craftworld(*words, *("--jobs", 1) * (team in words))
+        assert (program, outcome.status) == ("craftworld", 0), outcome.err
+    shown = craftworld("leaderboard", "show", "--entries", "leaderboard/entries", "--json").json
+    (row,) = shown[JSON_KEYS[budget]]
+    assert (row["name"], row["track"], list(row["effects"])) == ("My team", "scripted", ["none"])
+
+
+# The cells and labels that pass the window's edge, or whose text passes their own
+CUT_OFF = """() => [...document.querySelectorAll("td, th, pre, svg text")]
+    .filter((it) => it.checkVisibility())
+    .filter((it) => {
+        const { left, right } = it.getBoundingClientRect();
+        const spills = it instanceof HTMLElement && it.scrollWidth > it.clientWidth + 1;
+        return spills || left < 0 || right > innerWidth;
+    })
+    .map((it) => it.textContent)"""
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_nothing_is_cut_off_and_every_point_has_a_label(site, page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    entries = (f"teams/{slug(NASTY)}/index.html", "teams/drilled/index.html")
+    for path in (*entries, "compare.html", "submit.html", "index.html"):
         page.goto((site / path).as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        page.evaluate("document.querySelectorAll('details').forEach((it) => (it.open = true))")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        assert page.evaluate(CUT_OFF) == [], path
+    assert page.locator(".plot circle").count() == page.locator(".plot .label:visible").count() > 0
+    for first_screen in (".film .screen", ".pitch .lead", "#featured"):
+        box = page.locator(first_screen).bounding_box()
+        assert box["y"] + box["height"] <= 800

@@ -9,8 +9,8 @@ from craftworld.evaluation.summary import summarise
 from craftworld.replay.record import Header, Participant, Score
 from craftworld.settings import Settings
 from craftworld_leaderboard.description import Description
-from craftworld_leaderboard.plot import WIDTH, Axis, Box, Plot
 from craftworld_leaderboard.standings import standings
+from craftworld_leaderboard.website.plot import MOST_ENTRIES, WIDTH, Axis, Box, Plot
 from craftworld_leaderboard.wording import figure_text
 
 WORLDS = np.linspace(10, 60, 20)
@@ -21,7 +21,7 @@ MODEL = Participant(name="llm:a", track="llm")
 def entry(name, totals=WORLDS, players=(MODEL,) * 3, difficulty="hard", **description):
     headers = [
         Header(
-            settings=Settings.of(difficulty=difficulty),
+            settings=Settings.of(difficulty=difficulty, max_steps=1000),
             seed=seed,
             steps=0,
             complete=True,
@@ -37,14 +37,14 @@ def entry(name, totals=WORLDS, players=(MODEL,) * 3, difficulty="hard", **descri
 
 
 def test_entries_within_the_noise_are_tied():
-    entries = [entry("C"), entry("A", WORLDS + 5.5 + NOISE), entry("B", WORLDS + 5)]
+    entries = [entry("C"), entry("A", WORLDS + 5.5 + NOISE), entry("B", WORLDS + 5 + NOISE / 4)]
     (board,) = standings(entries)
-    assert [(row.name, row.rank_text) for row in board.rows] == [
+    assert [(row.name, str(row.rank)) for row in board.rows] == [
         ("A", "=1"),
         ("B", "=1"),
         ("C", "3"),
     ]
-    assert [other.name for other in board.rows[0].ties] == ["B"]
+    assert [other.name for other in board.rows[0].rank.ties] == ["B"]
 
 
 def test_difficulties_and_tracks_are_ranked_apart():
@@ -52,8 +52,26 @@ def test_difficulties_and_tracks_are_ranked_apart():
     boards = standings(
         [entry("A", difficulty="easy"), entry("B", WORLDS + 9), entry("C", players=[policy] * 3)]
     )
-    ranks = [(board.difficulty, row.track, row.rank_text) for board in boards for row in board.rows]
+    ranks = [(board.difficulty, row.track, str(row.rank)) for board in boards for row in board.rows]
     assert ranks == [("hard", "llm", "1"), ("hard", "marl", "1"), ("easy", "llm", "1")]
+
+
+def test_the_overall_rank_crosses_tracks_and_passes_over_non_standard_entries():
+    policy = Participant(name="pretrained:a", track="marl")
+    entries = [
+        entry("Tuned", WORLDS + 30 - NOISE, nonstandard=["tuned"]),
+        entry("Model", WORLDS + 9 + NOISE),
+        entry("Policy", players=[policy] * 3),
+    ]
+    (board,) = standings(entries)
+    ranks = [(row.name, row.rank.place, row.overall and row.overall.place) for row in board.rows]
+    assert ranks == [("Tuned", 1, None), ("Model", 1, 1), ("Policy", 1, 2)]
+
+
+def test_a_lead_in_every_world_decides_a_rank_though_its_interval_has_no_width():
+    (board,) = standings([entry("A", [100] * 20), entry("B", [0] * 20), entry("C", [0] * 20)])
+    assert [str(row.rank) for row in board.rows] == ["1", "=2", "=2"]
+    assert not board.rows[0].result.minus(board.rows[1].result, "total").clear
 
 
 OWN = Participant(name="mine.py:Mine")
@@ -85,15 +103,22 @@ def test_reported_figures_add_up_and_an_unknown_cost_is_not_zero():
     assert (row.reported["model"], shown) == ("a", ["90.0%", "1.23M", "–"])
 
 
-def test_crowded_labels_stay_inside_the_plot_and_apart():
-    (board,) = standings([entry(f"{'long name ' * 4}{n}", WORLDS + 3 * n) for n in range(12)])
-    plot = Plot(board.rows)
-    boxes = [label.box for label in plot.labels]
-    assert len(boxes) > 2
+@pytest.mark.parametrize("spread", [0, 0.1, 3])
+def test_every_point_has_a_label_inside_the_plot_and_clear_of_the_rest(spread):
+    entries = [entry(f"{'long name ' * 4}{n}", WORLDS + spread * n) for n in range(13)]
+    plot = Plot(standings(entries)[0].rows)
+    boxes = plot.boxes
+    assert len(boxes) == len(plot.points) == MOST_ENTRIES
     assert all(0 <= box.left < box.right <= WIDTH for box in boxes)
     assert not any(a.overlaps(b) for a in boxes for b in boxes if a is not b)
-    points = [plot.place(row.run.scores) for row in board.rows]
+    points = [plot.place(point) for point in plot.points]
     assert not any(box.overlaps(Box(x, x, y, y)) for box in boxes for x, y in points)
+
+
+def test_a_plot_draws_fewer_entries_rather_than_leave_one_unlabelled():
+    entries = [entry(f"{'名' * 30}{n}", WORLDS * (n + 1) / 8) for n in range(12)]
+    plot = Plot(standings(entries)[0].rows)
+    assert 0 < len(plot.boxes) == len(plot.points) < 12
 
 
 @pytest.mark.parametrize(("highest", "last"), [(0, 5), (10, 10), (10.1, 25), (100, 100)])

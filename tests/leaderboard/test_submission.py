@@ -18,7 +18,7 @@ from craftworld.files import MB
 from craftworld.replay.archive import pack
 from craftworld.replay.record import RECORD_MEMBERS
 from craftworld.settings import PROTOCOL_SEEDS, Settings
-from craftworld_leaderboard import submission as submission_module
+from craftworld_leaderboard import packing
 from craftworld_leaderboard.submission import MANIFEST, Submission
 from tests.cli.running import craftworld
 from tests.replay.tampering import damaged_archive, edit_json, members_of, set_byte
@@ -150,7 +150,7 @@ def test_an_episode_that_stops_early_is_rejected(tmp_path):
     [
         (lambda archive: archive.writestr("big", bytes(6 * MB)), "limit of 5 MB"),
         (lambda archive: archive.writestr("bomb", bytes(65 * MB), 8, 1), "limit of 64 MB"),
-        (lambda archive: [archive.writestr(str(n), b"") for n in range(9000)], "2,000 members"),
+        (lambda archive: [archive.writestr(str(n), b"") for n in range(13_000)], "6,000 members"),
     ],
 )
 def test_an_oversized_archive_is_refused_in_little_memory(submission, extra, cause):
@@ -192,7 +192,7 @@ def test_submit_refuses_in_one_line_and_writes_nothing(results, tmp_path, monkey
     altered = shutil.copytree(results / "random", tmp_path / "altered")
     set_byte(altered / f"episodes/{PROTOCOL_SEEDS[0]}.replay", "actions", 0, lambda a: int(not a))
     assert "between steps 0 and" in refusal(altered)
-    monkeypatch.setattr(submission_module, "LIMITS", submission_module.LIMITS._replace(packed=1000))
+    monkeypatch.setattr(packing, "LIMITS", packing.LIMITS._replace(packed=1000))
     assert "more than 1 KB" in refusal(results / "random")
     assert not (tmp_path / "it").exists()
     (tmp_path / "it").write_text("my thesis")

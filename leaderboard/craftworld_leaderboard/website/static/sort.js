@@ -2,23 +2,22 @@
 "use strict";
 
 function sortBy(heading) {
-  const body = heading.closest("table").tBodies[0];
   const isText = heading.classList.contains("text");
   const current = heading.getAttribute("aria-sort");
   const rising = current ? current === "descending" : !heading.classList.contains("number");
   const valueOf = (row) => row.cells[heading.cellIndex].dataset.value;
 
-  const rows = [...body.rows].sort((first, second) => {
+  const inOrder = (first, second) => {
     const [a, b] = [valueOf(first), valueOf(second)];
     if (a === undefined || b === undefined) return (a === undefined) - (b === undefined);
     const order = isText ? a.localeCompare(b, "en", { numeric: true }) : a - b;
     return rising ? order : -order;
-  });
-  body.append(...rows);
+  };
+  for (const body of heading.closest("table").tBodies) body.append(...[...body.rows].sort(inOrder));
   for (const other of heading.parentElement.cells) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", rising ? "ascending" : "descending");
 }
 
-for (const heading of document.querySelectorAll("table.sortable thead th")) {
+for (const heading of document.querySelectorAll("table.sortable thead th:has(button)")) {
   heading.addEventListener("click", () => sortBy(heading));
 }

@@ -1,0 +1,178 @@
+"""Writes the static site, which works from a folder or any server and requests nothing outside."""
+
+import functools
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from craftworld.diagnosis import CAUSES, SPEECH, Diagnosis, tally
+from craftworld.errors import UserError
+from craftworld.evaluation.drills import SUITE_SEEDS
+from craftworld.evaluation.sprint import SPRINT_STEPS, first_steps
+from craftworld.evaluation.summary import Summary
+from craftworld.files import size_text, write_atomically, write_json
+from craftworld.replay.simulate import make_replay
+from craftworld.rules import ACHIEVEMENTS, Achievement
+from craftworld.rules.drills import DRILLS
+from craftworld.settings import DIFFICULTIES, PROTOCOL_SEEDS, RULES_VERSION
+from craftworld.viewer.trace import trace_assets
+from craftworld_leaderboard import wording
+from craftworld_leaderboard.downloads import CSV_FILES, standings_csv, standings_json
+from craftworld_leaderboard.entries import slug
+from craftworld_leaderboard.ladder import Rung, read_ladder
+from craftworld_leaderboard.protocol import BUDGETS, FULL_STEPS
+from craftworld_leaderboard.results import SCORES, TEAM_FAMILIES, Result
+from craftworld_leaderboard.standings import TRACKS, Board, Row, standings
+from craftworld_leaderboard.submission import LIMITS, Submission
+from craftworld_leaderboard.website import film, plot
+from craftworld_leaderboard.website.comparison import comparison_script
+from craftworld_leaderboard.website.pictures import icons
+from craftworld_leaderboard.website.traces import (
+    choose_featured,
+    section_name,
+    trace_name,
+    trace_page,
+)
+
+_HERE = Path(__file__).parent
+_SITE_MARKER = ".craftworld-site"
+_ENTRY_PAGES = "teams"
+# It goes into a command that visitors paste, so it may hold nothing that a shell would act on.
+_REPOSITORY = re.compile(r"https?://[\w.-]+(:\d+)?(/[\w.~%/+-]*)?", re.ASCII)
+
+
+def check_options(out: Path, repository: str | None = None) -> None:
+    """Refuse an `out` in which a build could replace somebody's files, or an odd `repository`."""
+    if out.exists() and not out.is_dir():
+        raise UserError(f"{out} is a file: give --out a folder")
+    visible = out.exists() and any(not path.name.startswith(".") for path in out.iterdir())
+    if visible and not (out / _SITE_MARKER).exists():
+        raise UserError(f"{out} holds files that are not a built site: give --out a new folder")
+    if repository is not None and not _REPOSITORY.fullmatch(repository):
+        raise UserError(
+            "bad --repository: give a plain address like https://example.org/craftworld"
+        )
+
+
+def build_site(
+    entries: Sequence[Submission],
+    out: Path,
+    traces: int = len(PROTOCOL_SEEDS),
+    on_trace: Callable[[], None] = lambda: None,
+    *,
+    repository: str | None = None,
+) -> None:
+    """Write the site for the verified `entries` into the folder `out`.
+
+    The first `traces` episodes of each run get a trace, and `on_trace` is called after each.
+    `repository` is the address at which visitors get the code and send their entries.
+    """
+    check_options(out, repository)
+    boards = standings(entries)
+    pages = _environment(boards=boards, traces=traces, repository=repository, ladder=read_ladder())
+    write_atomically(out / _SITE_MARKER, "")
+    shutil.rmtree(out / _ENTRY_PAGES, ignore_errors=True)  # a withdrawn entry leaves no page
+    for name, content in _shared_files(boards).items():
+        write_atomically(out / name, content)
+    write_json(out / "results.json", standings_json(boards))
+
+    for entry in entries:
+        folder = out / _ENTRY_PAGES / slug(entry.description.name)
+        rows = [row for board in boards for row in board.rows if row.entry is entry]
+        page = pages.get_template("entry.html").render(entry=entry, rows=rows)
+        write_atomically(folder / "index.html", page)
+        write_atomically(folder / "submission.zip", entry.content)
+        for run in entry.runs:
+            for seed in run.seeds[:traces]:
+                write_atomically(folder / trace_name(run, seed), trace_page(entry, run, seed))
+                on_trace()
+
+    featured, clip = choose_featured(boards, traces), None
+    if featured:
+        clip = film.make_film(make_replay(featured.row.entry.record(featured.run, featured.seed)))
+        write_atomically(out / "pictures" / "film.png", clip.strip)
+    for name in ("compare.html", "submit.html", "index.html"):
+        write_atomically(out / name, pages.get_template(name).render(featured=featured, clip=clip))
+
+
+def _shared_files(boards: Sequence[Board]) -> dict[str, str | bytes]:
+    return {
+        ".nojekyll": "",
+        **{path.name: path.read_bytes() for path in (_HERE / "static").iterdir()},
+        **trace_assets(),
+        **{f"pictures/{name}": content for name, content in icons().items()},
+        **{name: standings_csv(boards, budget) for budget, name in CSV_FILES.items()},
+        "comparison-data.js": comparison_script(boards),
+    }
+
+
+def _environment(**site: Any) -> Environment:
+    """Return the templates, which may all use the values in `site`."""
+    pages = Environment(
+        loader=FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    pages.tests["web_address"] = lambda link: bool(re.fullmatch(r"https?://[^\s<>\"']+", link))
+    pages.filters["commas"] = "{:,}".format
+    pages.globals.update(
+        site,
+        ACHIEVEMENTS=ACHIEVEMENTS,
+        BUDGETS=BUDGETS,
+        CAUSES=CAUSES,
+        CSV_FILES=CSV_FILES,
+        DIFFICULTIES=list(DIFFICULTIES),
+        DRILLS=DRILLS,
+        FAMILIES=TEAM_FAMILIES,
+        FULL_STEPS=FULL_STEPS,
+        RULES=RULES_VERSION,
+        SCORES=SCORES,
+        SEEDS=PROTOCOL_SEEDS,
+        SIZE_LIMIT=size_text(LIMITS.packed),
+        SPEECH=SPEECH,
+        SPRINT_STEPS=SPRINT_STEPS,
+        SUITE_SEEDS=SUITE_SEEDS,
+        TRACKS=TRACKS,
+        diagnosis_of=functools.cache(_diagnosis),
+        film=film,
+        percent_earning=_percent_earning,
+        plot=plot,
+        scale_top=_scale_top,
+        section_name=section_name,
+        trace_name=trace_name,
+        words=wording,
+    )
+    return pages
+
+
+def _diagnosis(entry: Submission, result: Result) -> Diagnosis:
+    """Diagnose the episodes of `result`. Each example names its episode by its trace's file."""
+    tallies = []
+    for run in result.submitted:
+        for seed in run.seeds:
+            record = entry.record(run, seed)
+            if result.cut_from:
+                record = first_steps(record, SPRINT_STEPS)
+            known = not entry.lacks_messages(run, seed)
+            tallies.append(tally(record, messages_known=known, name=trace_name(run, seed)))
+    return Diagnosis.of(tallies)
+
+
+def _scale_top(rows: Sequence[Row], rungs: Sequence[Rung]) -> int:
+    """Return the score at which the bars of one budget's table end. Sprints score little."""
+    budget = rows[0].result.budget
+    marks = (rung.scores_under(budget)[SCORES[budget][0]].mean for rung in rungs)
+    highest = max(*(row.result.headline.high for row in rows), *marks, 0)
+    return next((top for top in (25, 50) if highest <= top), 100)
+
+
+def _percent_earning(run: Summary, achievement: Achievement) -> float:
+    earning = sum(achievement.name in episode.achievements for episode in run.episodes)
+    return 100 * earning / len(run.episodes)

@@ -1,0 +1,110 @@
+// The difference between two entries, worked out as craftworld/evaluation/statistics.py does it.
+"use strict";
+
+const DUST = 1e-12; // gains and losses that cancel leave this much, which is no difference
+
+function quantile(sorted, share) {
+  const place = share * (sorted.length - 1), below = Math.floor(place);
+  const value = sorted[below] + (sorted[Math.ceil(place)] - sorted[below]) * (place - below);
+  return Math.abs(value) < DUST ? 0 : value;
+}
+
+/** Return the mean of first minus second, with its 95% percentile bootstrap interval. */
+function pairedInterval(first, second) {
+  const gaps = first.map((value, world) => value - second[world]), size = gaps.length;
+  const worlds = atob(COMPARISON.resamples[size]);
+  const means = new Float64Array(worlds.length / size);
+  for (let draw = 0; draw < worlds.length; draw++) means[Math.floor(draw / size)] += gaps[worlds.charCodeAt(draw)];
+  const sorted = means.map((sum) => sum / size).sort();
+  const mean = gaps.reduce((sum, gap) => sum + gap) / size;
+  const [low, high] = [quantile(sorted, 0.025), quantile(sorted, 0.975)];
+  // Every budget has enough worlds for a mark, so only the width is left to check.
+  return { mean, low, high, clear: high - low > DUST && (low > 0 || high < 0) };
+}
+
+/** Write one decimal as Python does, which rounds an exact half such as 6.25 to the even digit. */
+function figure(value) {
+  const exactHalf = Math.abs(value * 4) % 2 === 1;
+  const text = (exactHalf ? Math.round(value * 5) / 5 : value).toFixed(1);
+  return text === "-0.0" ? "0.0" : text;
+}
+
+const signed = (value) => figure(value).replace(/^\d/, "+$&");
+
+function make(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+
+function differenceRow(measure, [label, meaning], first, second, interval, widest) {
+  const { mean, low, high, clear } = interval;
+  const side = !clear ? "unclear" : mean > 0 ? "first" : "second";
+  const whisker = make("div", `whisker ${side}`);
+  for (const [name, value] of Object.entries({ mean, low, high })) {
+    whisker.style.setProperty(`--${name}`, `${50 + (48 * value) / widest}%`);
+  }
+  const row = make("tr", "",
+    Object.assign(make("th", "text", label, make("small", "", meaning)), { scope: "row" }),
+    ...[first, second].map((team) => make("td", "number", figure(team.means[measure]))),
+    make("td", `number ${side}`, make("b", "", signed(mean) + (clear ? "*" : "")),
+      make("small", "", high - low > DUST ? `${signed(low)} to ${signed(high)}` : "in every world")),
+    make("td", "scale", whisker));
+  Object.assign(row.dataset, { measure, mean, low, high, clear });
+  return row;
+}
+
+function verdict(label, first, second, { mean, low, high, clear }) {
+  if (first === second) return ["Choose two different entries."];
+  const name = (team) => make("bdi", team === first ? "first" : "second", team.label);
+  const [ahead, behind] = mean < 0 ? [second, first] : [first, second];
+  const gap = `${figure(Math.abs(mean))} points of ${label}`;
+  if (!clear && (low > 0 || high < 0)) return [name(ahead), " is ahead of ", name(behind), ` by ${gap} in every world.`];
+  return clear
+    ? [name(ahead), " is clearly ahead of ", name(behind), `, by ${gap}.`]
+    : [name(first), " and ", name(second), ` are ${gap} apart, which is not a clear difference.`];
+}
+
+function showDiagnosis(side, board, team) {
+  const [heading, body] = document.getElementById(`${side}-diagnosis`).children;
+  Object.assign(heading.firstChild, { textContent: team.label, href: team.page });
+  body.replaceChildren(team.ablated
+    ? make("p", "note", "Only runs with full communication are diagnosed here.")
+    : document.getElementById(`${board.id}/${team.id}`).content.cloneNode(true));
+}
+
+function showComparison(board, first, second) {
+  const measures = board.groups.flatMap(Object.keys);
+  const intervals = Object.fromEntries(measures.map((it) => [it, pairedInterval(first.byWorld[it], second.byWorld[it])]));
+  const widest = Math.max(1, ...Object.values(intervals).flatMap((it) => [-it.low, it.high]));
+  const table = document.getElementById("differences");
+  table.replaceChildren(table.tHead, ...board.groups.map((group) => make("tbody", "",
+    ...Object.entries(group).map(([it, words]) => differenceRow(it, words, first, second, intervals[it], widest)))));
+  const [[label]] = Object.values(board.groups[0]);
+  document.getElementById("verdict").replaceChildren(...verdict(label, first, second, intervals[measures[0]]));
+  showDiagnosis("first", board, first);
+  showDiagnosis("second", board, second);
+}
+
+/** List `choices` in a select, and choose the one whose id is `wanted`, or else `otherwise`. */
+function offer(select, choices, wanted, otherwise) {
+  const chosen = choices.find((it) => it.id === wanted) ?? otherwise;
+  select.replaceChildren(...choices.map((it) => new Option(it.label, it.id, false, it === chosen)));
+  return chosen;
+}
+
+function choose(form, asked) {
+  const { boards } = COMPARISON, selects = form.elements;
+  const board = offer(selects.board, boards, asked.get("board"), boards[0]);
+  const first = offer(selects.first, board.teams, asked.get("first"), board.teams[0]);
+  const rival = board.teams.find((it) => it !== first && !it.ablated) ?? board.teams.at(-1);
+  showComparison(board, first, offer(selects.second, board.teams, asked.get("second"), rival));
+}
+
+for (const form of document.querySelectorAll("#choice")) {
+  choose(form, new URLSearchParams(location.search));
+  form.addEventListener("change", () => {
+    choose(form, new FormData(form));
+    history.replaceState(null, "", `?${new URLSearchParams(new FormData(form))}`);
+  });
+}

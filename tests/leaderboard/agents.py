@@ -1,0 +1,17 @@
+"""Teams for the leaderboard's tests. They do not live long, which keeps the tests quick."""
+
+from craftworld.evaluation.teams import RandomAgent
+from craftworld.settings import MAX_MESSAGE
+from craftworld.turn import Turn
+
+
+class Babbler(RandomAgent):
+    """Moves at random, and sends 400 random characters on every step."""
+
+    def __init__(self, seat, settings, rng):
+        super().__init__(seat, settings, rng)
+        self.rng = rng
+
+    def act(self, observation, inbox):
+        message = self.rng.integers(33, 127, MAX_MESSAGE, "u1").tobytes().decode()
+        return Turn(super().act(observation, inbox).action, message=message)
