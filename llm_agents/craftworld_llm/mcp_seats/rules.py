@@ -17,9 +17,10 @@ def rules_text(seat: Seat, depth: int) -> str:
     hints["notes"] = f"optional, private, up to {MAX_NOTES} characters; observe shows your latest"
     lines = [
         "## Your turn",
-        f"You are {agent_name(seat.index)}. On every step call observe, and then act with:",
-        "turn: the number that observe gave",
+        f"You are {agent_name(seat.index)}. Call observe to see your turn, and then act with:",
+        "turn: the ticket that came with your view. Agree on timing by Step, not by this",
         *(f"{name}: {hint}" for name, hint in hints.items()),
+        "wait: optional seconds; act then returns your next view, so you need not observe",
         "The step is played once every agent has acted.",
     ]
     if "message" in fields:
