@@ -43,7 +43,7 @@ class LlmPlayer(Player):
         super().__init__(f"llm:{argument}")
         sampling, limits = Sampling.read(context.options), Limits.read(context.options)
         self._style = PromptStyle.read(context.options)
-        self._client = context.shared("llm", lambda: Client(context.out, limits))
+        self._client = context.shared("llm", lambda: Client(context, limits))
         self._out, self._concurrency = context.out, limits.concurrency
         self._wording = self._client.wording
         self.extendable = self._wording > 1  # wording 1 names the step limit

@@ -63,6 +63,15 @@ def test_an_extended_pilot_repeats_no_call_and_equals_an_unbroken_run(tmp_path, 
     assert len({path.read_bytes() for path in replays}) == 1
 
 
+def test_a_pilot_with_no_folder_is_extended_in_the_one_it_was_given(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    with ModelServer(whim) as server:
+        craftworld("eval", server.team, "--episodes", 1, "--seed", 1, "--max-steps", 1)
+        (journal,) = tmp_path.rglob("journal.jsonl")
+        counts = run(server.team, journal.parent, steps=2).json["statistics"]
+    assert counts["calls"] == len(server.requests) == 6
+
+
 def test_a_run_that_1_0_began_is_not_extended_as_its_prompts_name_the_limit(tmp_path):
     stored = Path(__file__).parents[1] / "release/unfinished/1.0/standard"
     out = shutil.copytree(stored, tmp_path / "run")

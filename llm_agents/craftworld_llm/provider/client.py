@@ -15,7 +15,7 @@ from typing import Any
 import tenacity
 
 from craftworld.errors import UserError
-from craftworld.evaluation.players import Paused
+from craftworld.evaluation.players import Context, Paused
 from craftworld.text.chat import ChatMessage, Reply
 from craftworld_llm.journal import JOURNAL, Call, Journal, digest, without_system_role
 from craftworld_llm.options import Limits
@@ -36,14 +36,14 @@ class Client:
     """Makes all the calls of one run, whichever seat, model or condition they are for.
 
     Args:
-        out: the result folder, which holds the journal. With None, one is made in the cache.
+        context: the run's. Its folder holds the journal; with none, one is made in the cache.
         limits: the caps, and how calls are retried.
     """
 
-    def __init__(self, out: Path | None, limits: Limits) -> None:
-        self.wording = wording_of(out)
-        self._out = out
-        self._folder = out or _spare_folder()
+    def __init__(self, context: Context, limits: Limits) -> None:
+        self.wording = wording_of(context.out)
+        self._context = context
+        self._folder = context.out or _spare_folder()
         self._limits = limits
         self._journal: Journal | None = None
         self._budget = Budget(limits)
@@ -132,7 +132,8 @@ class Client:
             for call in journal.open():
                 self._count(self._priced(call))
             self._journal = journal
-            if self._out is None:
+            if self._context.out is None:
+                self._context.adopt_folder(self._folder)
                 _log.warning("keeping paid calls; to resume, add --out %s", self._folder)
         return self._journal
 
