@@ -22,7 +22,6 @@ from craftworld.settings import PROTOCOL_SEEDS
 from craftworld_leaderboard.wording import (
     FIGURES,
     condition_text,
-    figure_text,
     left_out_text,
     measure_text,
 )
@@ -148,14 +147,14 @@ def _verified(folder: Path | None) -> "list[Submission]":
 def _print_listings(submission: "Submission") -> None:
     """Say in which tables a new submission will stand, and with what score."""
     from craftworld_leaderboard.protocol import BUDGETS
-    from craftworld_leaderboard.results import SCORES
+    from craftworld_leaderboard.results import RANKED_BY
     from craftworld_leaderboard.standings import NO_TRACK, TRACKS, standings
 
     rows = [row for board in standings([submission]) for row in board.rows]
     for row in rows:
         result = row.result
         board = f"{BUDGETS[result.budget]}, {result.difficulty}"
-        score = f"{measure_text(SCORES[result.budget][0])} {interval_text(result.headline)}"
+        score = f"{measure_text(RANKED_BY[result.budget])} {interval_text(result.headline)}"
         reasons = f" ({', '.join(row.nonstandard)})" if row.nonstandard else ""
         print(escaped(f"{board}: {score}, listed under {TRACKS[row.track]}{reasons}"))
     if any(NO_TRACK in row.nonstandard for row in rows):
@@ -174,8 +173,8 @@ def _print_table(title: str, rows: "list[Row]") -> None:
         for condition, result in row.ablations.items():
             cells = (interval_text(result.score(it)) for it in scores)
             grid.add_row("", condition_text(condition), *cells, style="dim")
-        reported = ((name, row.reported[name]) for name in FIGURES)
-        notes = [f"{FIGURES[n].lower()} {figure_text(n, v)}" for n, v in reported if v is not None]
+        known = (name for name in FIGURES if row.reported[name] is not None)
+        notes = [f"{FIGURES[name].lower()} {row.figure(name)}" for name in known]
         if row.nonstandard or notes:
             grid.add_row("", escaped(", ".join([*row.nonstandard, *notes])), style="dim")
     stdout.print(grid)

@@ -37,7 +37,8 @@ def standings_csv(boards: Sequence[Board], budget: Budget = "full") -> str:
         *(f"{score}_effect{suffix}" for score in scores for suffix in _BOUNDS.values()),
         *(f"family_{family}" for family in families),
         *(f"drill_{drill}" for drill in drills),
-        *("model", "training_steps", "parse_rate", "tokens", "cost", "overall_rank"),
+        *("model", "training_steps", "parse_rate", "tokens", "cost"),
+        *("overall_rank", "estimated"),
     )
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
@@ -80,6 +81,7 @@ def _row_json(row: Row) -> dict[str, Any]:
             for condition in row.ablations
         },
         "reported": row.reported,
+        "estimated": row.estimated,
         "episodes": [
             {"drill": run.settings.drill, **episode.model_dump(include={"seed", "steps", "ending"})}
             if drills
@@ -98,6 +100,7 @@ def _row_cells(row: Row) -> dict[str, Any]:
             for key in ("difficulty", "track", "rank", "name", "team", "overall_rank")
         },
         "tied": int(bool(row.rank.ties)),
+        "estimated": int(row.estimated),
         "authors": ", ".join(row.entry.description.authors),
         "nonstandard": ", ".join(row.nonstandard),
         **{f"family_{family}": mean for family, mean in data["families"].items()},

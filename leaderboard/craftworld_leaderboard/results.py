@@ -15,7 +15,8 @@ from craftworld_leaderboard.protocol import Budget, budget_of, run_label
 from craftworld_leaderboard.submission import Submission
 
 TEAM_FAMILIES = FAMILIES[1:]  # all but `base`, which is a score of its own
-# Each budget's scores. Ranks follow the first.
+RANKED_BY: dict[Budget, str] = {"full": "total", "sprint": "total", "drills": "score"}
+# All of each budget's scores, in the order in which they are shown
 SCORES: dict[Budget, tuple[str, ...]] = {
     "full": ("total", "base", "coordination"),
     "sprint": ("total", "base", "coordination"),
@@ -92,7 +93,7 @@ class Result:
     @property
     def headline(self) -> Interval:
         """The score that ranks follow: Total, or the drill score."""
-        return self.score(SCORES[self.budget][0])
+        return self.score(RANKED_BY[self.budget])
 
     def score(self, measure: str) -> Interval:
         """Return the mean of `measure` over the worlds, with its 95% interval."""

@@ -11,8 +11,9 @@ from craftworld.replay.record import MAX_COUNT
 from craftworld.settings import DIFFICULTIES
 from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.protocol import BUDGETS, Budget
-from craftworld_leaderboard.results import SCORES, Difference, Result, results_of
+from craftworld_leaderboard.results import RANKED_BY, Difference, Result, results_of
 from craftworld_leaderboard.submission import Submission
+from craftworld_leaderboard.wording import figure_text
 
 TRACKS = {"llm": "LLM", "marl": "MARL", "scripted": "Scripted", "other": "Non-standard"}
 NO_TRACK = "track not given"
@@ -87,6 +88,23 @@ class Row:
             "cost": counts.get("cost"),
         }
 
+    @property
+    def estimated(self) -> bool:
+        """Whether its tokens and cost are partly estimates, as its provider gave no counts."""
+        return bool(self.result.statistics.get("estimated_calls"))
+
+    @property
+    def prompt_wording(self) -> object:
+        """Which version of the standard prompt a language model saw. Release 1.0 named none."""
+        is_model = any(player.track == "llm" for player in self.result.players)
+        return next(iter(self._details("wording")), 1) if is_model else None
+
+    def figure(self, name: str) -> str:
+        """Return the reported figure `name` as short text, which says so if it is an estimate."""
+        value = self.reported[name]
+        estimate = self.estimated and name in ("tokens", "cost") and value is not None
+        return "about " * estimate + figure_text(name, value)
+
     def effect(self, condition: str, measure: str) -> Difference:
         """Return what talking adds to `measure`, compared with the ablation `condition`."""
         return self.result.minus(self.ablations[condition], measure)
@@ -122,7 +140,7 @@ def standings(entries: Iterable[Submission]) -> list[Board]:
         for difficulty in reversed(DIFFICULTIES):
             if rows := groups.get((budget, difficulty)):
                 rows.sort(key=lambda row: (-row.result.headline.mean, row.name))
-                assign_ranks(rows, SCORES[budget][0])
+                assign_ranks(rows, RANKED_BY[budget])
                 boards.append(Board(budget, difficulty, rows))
     return boards
 

@@ -28,13 +28,28 @@ TRACK_MEANINGS = {
     "llm": "language models that play in text, all with the same prompt",
     "marl": "policies trained by multi-agent reinforcement learning",
     "scripted": "players that follow written rules",
-    "other": "runs with a changed prompt, macros or a mixed team, which are ranked apart",
+    "other": "runs that are ranked apart, such as those with a changed prompt or a mixed team",
 }
 
 
 def condition_text(communication: str) -> str:
     """Return the setting `communication` in a plain word, where there is one."""
     return {"full": "talking", "none": "muted"}.get(communication, communication)
+
+
+def condition_meaning(communication: str) -> str:
+    """Return a sentence on what the setting `communication` does to messages and signals."""
+    mode, _, amount = communication.partition(":")
+    meaning = {
+        "full": "everything that an agent sends reaches its teammates on the next step",
+        "none": "nothing that an agent sends arrives",
+        "scrambled": "teammates hear when an agent speaks, but not what it says",
+        "noise": "teammates can tell neither what an agent says nor when it speaks",
+        "delay": f"all that an agent sends arrives {amount} steps late",
+        "drop": f"what an agent sends in a step is lost with chance {amount}",
+        "range": f"what an agent sends carries only {amount} tiles",
+    }[mode]
+    return f"{condition_text(communication).capitalize()}: {meaning}."
 
 
 def measure_text(measure: str) -> str:

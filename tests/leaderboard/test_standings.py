@@ -103,6 +103,19 @@ def test_reported_figures_add_up_and_an_unknown_cost_is_not_zero():
     assert (row.reported["model"], shown) == ("a", ["90.0%", "1.23M", "–"])
 
 
+@pytest.mark.parametrize(("estimated_calls", "mark"), [(0, ""), (2, "about ")])
+def test_estimated_tokens_and_cost_are_marked(estimated_calls, mark):
+    counts = {
+        "input_tokens": 90,
+        "output_tokens": 10,
+        "cost": 1,
+        "estimated_calls": estimated_calls,
+    }
+    player = MODEL.model_copy(update={"statistics": counts})
+    ((row,),) = (board.rows for board in standings([entry("A", players=[player] * 3)]))
+    assert [row.figure("tokens"), row.figure("cost")] == [f"{mark}6k", f"{mark}$60.00"]
+
+
 @pytest.mark.parametrize("spread", [0, 0.1, 3])
 def test_every_point_has_a_label_inside_the_plot_and_clear_of_the_rest(spread):
     entries = [entry(f"{'long name ' * 4}{n}", WORLDS + spread * n) for n in range(13)]

@@ -25,7 +25,7 @@ from craftworld_leaderboard.downloads import CSV_FILES, standings_csv, standings
 from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.ladder import Rung, read_ladder
 from craftworld_leaderboard.protocol import BUDGETS, FULL_STEPS
-from craftworld_leaderboard.results import SCORES, TEAM_FAMILIES, Result
+from craftworld_leaderboard.results import RANKED_BY, SCORES, TEAM_FAMILIES, Result
 from craftworld_leaderboard.standings import TRACKS, Board, Row, standings
 from craftworld_leaderboard.submission import LIMITS, Submission
 from craftworld_leaderboard.website import film, plot
@@ -132,6 +132,7 @@ def _environment(**site: Any) -> Environment:
         DRILLS=DRILLS,
         FAMILIES=TEAM_FAMILIES,
         FULL_STEPS=FULL_STEPS,
+        RANKED_BY=RANKED_BY,
         RULES=RULES_VERSION,
         SCORES=SCORES,
         SEEDS=PROTOCOL_SEEDS,
@@ -168,7 +169,7 @@ def _diagnosis(entry: Submission, result: Result) -> Diagnosis:
 def _scale_top(rows: Sequence[Row], rungs: Sequence[Rung]) -> int:
     """Return the score at which the bars of one budget's table end. Sprints score little."""
     budget = rows[0].result.budget
-    marks = (rung.scores_under(budget)[SCORES[budget][0]].mean for rung in rungs)
+    marks = (rung.scores_under(budget)[RANKED_BY[budget]].mean for rung in rungs)
     highest = max(*(row.result.headline.high for row in rows), *marks, 0)
     return next((top for top in (25, 50) if highest <= top), 100)
 
