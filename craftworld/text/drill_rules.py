@@ -5,7 +5,8 @@ from craftworld.rules import constants as rule
 from craftworld.rules.drills import DRILL, DRILLS, FULL_LEVEL, Drill, is_strict, step_limit
 from craftworld.rules.tasks import Method, Task
 from craftworld.settings import Settings
-from craftworld.text.team_rules import RUNE_ANSWERS
+from craftworld.text.team_rules import RUNE_ACTIONS
+from craftworld.text.wording import amounts
 
 _LOCKING = (Method.SYNC, Method.HANDOVER)
 _SECRET = (Method.RUNES, Method.CROSSING)
@@ -30,20 +31,19 @@ def drill_goal(settings: Settings) -> str:
 def drill_rules(settings: Settings) -> list[str]:
     """Return the lines that say how to win the drill that `settings` name."""
     drill, task = _rows(settings)
-    if drill.starts_down:
-        return [_rescue()]
+    if task.method == Method.NONE:
+        return [_rescue() if drill.starts_down else _swap(), "Ignore any task that is listed."]
     lines = {
-        Method.NONE: _swap,
         Method.SYNC: _joint,
         Method.HANDOVER: _handover,
         Method.STRIKE: _elite,
         Method.RUNES: _secret,
         Method.CROSSING: _secret,
     }[task.method](task, settings)
-    if task.method:
-        where = "The task is near" if settings.drill_level <= FULL_LEVEL else "Explore to find it"
-        lines.append(f"{where}. Once it is in your view, its place and state are listed.")
-    return lines
+    tool = f"It needs a {amounts(task.needs)}, which everyone has. " if task.needs else ""
+    near = settings.drill_level <= FULL_LEVEL
+    where = "at the start some agent sees it" if near else "explore to find it"
+    return [*lines, f"{tool}Only the task {task.name} matters. It is listed when in view; {where}."]
 
 
 def _rows(settings: Settings) -> tuple[Drill, Task]:
@@ -53,7 +53,7 @@ def _rows(settings: Settings) -> tuple[Drill, Task]:
 
 def _window(steps: int, settings: Settings) -> str:
     """Easy levels have longer timers than the difficulty's, which the task's line shows."""
-    return f"within {steps} steps" if settings.drill_level >= FULL_LEVEL else "while it is OPEN"
+    return f"within {steps} steps" if settings.drill_level >= FULL_LEVEL else "by the step shown"
 
 
 def _joint(task: Task, settings: Settings) -> list[str]:
@@ -93,27 +93,28 @@ def _secret(task: Task, settings: Settings) -> list[str]:
         "The causeway lies south of the bell, and is crossed from the west. Go north or south on "
         "firm cells to the row of the safe lane, and answer by stepping east"
         if task.method == Method.CROSSING
-        else RUNE_ANSWERS
+        else f"To answer, face the {task.tile} and play one of {RUNE_ACTIONS}"
     )
     hurts = f" A wrong answer also costs {task.backlash} health." if task.backlash else ""
     return [
-        f"One agent stands ON the {task.spot} and plays only wait; it may talk. Another then faces "
-        f"the {task.tile} and interacts, which opens the task. Only the waiting agent sees the "
-        f"answer, and the other must give it {window}. {answering}.",
-        "Each right answer brings a new one, until all are given. A wrong or late answer, or any "
-        f"action but wait on the {task.spot}, costs a try and all progress, and the task must be "
-        f"opened again.{hurts}",
+        f"One agent stands ON the {task.spot} and waits; it may talk. Another faces the "
+        f"{task.tile} and interacts, which starts an attempt, or does no harm if nobody waits "
+        f"there. Only then is an answer shown, to the waiting agent alone. The other must give it "
+        f"{window}. {answering}.",
+        "Each right answer brings a new one with a new deadline, until all are given. During an "
+        f"attempt, a wrong or late answer, or any action but wait on the {task.spot}, costs a try "
+        f"and all progress, and a new attempt must be started.{hurts}",
     ]
 
 
-def _swap(task: Task, settings: Settings) -> list[str]:
-    return [
-        "A swap is one for one, between agents in view of each other, and takes three steps: one "
-        "agent plays request_GOOD for the good that it wants, then offer_GOOD for the good that "
-        "it pays with; then the other plays accept. A swap ends the request and the offer, so "
-        "each swap needs new ones. give is a gift and does not count, nor does a swap of goods "
-        "that came from a teammate."
-    ]
+def _swap() -> str:
+    return (
+        "A swap is one for one, and each of its three steps needs the two agents in view of each "
+        "other. One plays request_GOOD for what it wants, then offer_GOOD for what it pays; then "
+        "the other plays accept. That ends the asker's request and offer, but not any that the "
+        "other has made. Nothing shows the count of swaps, so keep it yourselves. Gifts (give), "
+        "the smith's swaps, and swaps of goods that came from a teammate do not count."
+    )
 
 
 def _rescue() -> str:

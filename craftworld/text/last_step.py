@@ -24,9 +24,9 @@ def incidents(sight: Sight, before: Sight | None = None) -> list[str]:
     record = sight.record
     events = [f"you took {record['hurt']} damage"] if record["hurt"] else []
     if record["received"]:
-        paid = _offer_taken(sight, before)
-        swap = f" in a swap for your 1 {paid}" if paid else ""
-        events.append(f"a teammate gave you {GOODS[record['received']].name}{swap}")
+        got, paid = GOODS[record["received"]].name, _offer_taken(sight, before)
+        swap = f"a teammate accepted your swap: you got {got} for your 1 {paid}"
+        events.append(swap if paid else f"a teammate gave you {got}")
     return events
 
 

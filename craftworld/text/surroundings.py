@@ -139,6 +139,9 @@ def _stage(entry: Any, step: int) -> str:
         Stage.LOCKED: f"locked, ready at step {end}",
         Stage.ACTIVE: f"OPEN through step {end - 1}",
     }
+    # An "open" rune lock would read as a finished one.
+    if TASKS[entry["kind"]].family == "information" and wording_version() > 1:
+        timed[Stage.ACTIVE] = f"ATTEMPT under way, answer by step {end - 1}"
     return timed.get(entry["stage"], Stage(entry["stage"]).name.lower())
 
 

@@ -7,7 +7,7 @@ from craftworld.text.scope import Scope
 from craftworld.text.version import since
 from craftworld.text.wording import amounts, listed
 
-RUNE_ANSWERS = f"Face it and answer with {listed(f'rune_{rune}' for rune in rule.RUNES)}"
+RUNE_ACTIONS = listed(f"rune_{rune}" for rune in rule.RUNES)
 
 
 def team_rules(settings: Settings, met: Scope) -> dict[str, list[str]]:
@@ -26,6 +26,10 @@ def team_rules(settings: Settings, met: Scope) -> dict[str, list[str]]:
         "yours and craft again.",
     )
     soft_lock = since(2, f" (but a locked {soft} just cannot be tried)")
+    starts = since(2, "starts an attempt. From then on only the", "opens it. Only the")
+    deadline = since(2, " with a new deadline")
+    again = since(2, "a new attempt must be started", "the task must be opened again")
+    during = since(2, "During an attempt, a", "A")
     return {
         "Trading, with teammates in view": [
             f"request_GOOD asks for it for {rule.REQUEST_STEPS} steps{request_ends}. give hands 1 "
@@ -47,15 +51,17 @@ def team_rules(settings: Settings, met: Scope) -> dict[str, list[str]]:
             "Elites stay near their lair, and are wounded only when as many agents as it takes "
             f"strike or shoot on the same step. {tasks(Method.STRIKE)}.",
             f"Secrets: one agent stands ON the task's far spot ({spots}) and plays only wait; it "
-            "may talk. Another then interacts with the task, which opens it. Only the waiting "
+            f"may talk. Another then interacts with the task, which {starts} waiting "
             f"agent sees the answer; the other has {rule.ANSWER_STEPS.at(settings.alpha)} steps "
-            "to give it. Each right answer brings a new one, "
-            f"{rule.CODE_LENGTH.at(settings.alpha)} in all. A wrong or late answer, or any action "
-            "but wait on the spot, costs a try and all progress, and the task must be opened "
-            "again; with no tries left it is sealed for good.",
-            f"- {RUNE_ANSWERS}: {tasks(Method.RUNES)}.",
-            "- Open it at its bell, then cross the causeway from the west: go north or south on "
-            f"firm cells to the safe lane, and answer by stepping east: {tasks(Method.CROSSING)}.",
+            f"to give it. Each right answer brings a new one{deadline}, "
+            f"{rule.CODE_LENGTH.at(settings.alpha)} in all. {during} wrong or late answer, or any "
+            f"action but wait on the spot, costs a try and all progress, and {again}; "
+            "with no tries left it is sealed for good.",
+            f"- Face it and answer with {since(2, 'one of ')}{RUNE_ACTIONS}: "
+            f"{tasks(Method.RUNES)}.",
+            f"- {since(2, 'Start', 'Open')} it at its bell, then cross the causeway from the west: "
+            "go north or south on firm cells to the safe lane, and answer by stepping east: "
+            f"{tasks(Method.CROSSING)}.",
         ],
     }
 

@@ -299,7 +299,7 @@ def test_a_swap_tells_the_agent_what_it_paid():
     asyncio.run(table.agent.act(table.game.observations[0], ()))
     table.game.step([0, ACTION["accept"], 0])
     table.play()
-    assert "gave you stone in a swap for your 1 wood" in table.user
+    assert "accepted your swap: you got stone for your 1 wood" in table.user
 
 
 def test_a_wordy_team_keeps_its_newest_talk():

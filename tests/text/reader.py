@@ -141,9 +141,10 @@ class _Reader:
             (task.south, task.east), (task.spot_south, task.spot_east) = places[0], places[-1]
             task.kind, task.agents = rules.TASK[where.split()[0]], int(_find(r"takes (\d)", facts))
             stage = _find(r"(\w+)", facts).upper()
-            task.stage = Stage.ACTIVE if stage == "OPEN" else Stage[stage]
+            active = stage in ("OPEN", "ATTEMPT")
+            task.stage = Stage.ACTIVE if active else Stage[stage]
             if end := int(_find(r"step (\d+)", facts)):
-                task.timer = end - self.step + (stage == "OPEN")
+                task.timer = end - self.step + active
             task.progress = int(_find(r"(\d+)(?:% wounded| of \d+ right)", facts))
             task.goal = 100 if "wounded" in facts else int(_find(r"of (\d+) right", facts))
             task.tries = int(_find(r"(\d+) tries", facts))

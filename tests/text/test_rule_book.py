@@ -3,7 +3,7 @@ from itertools import pairwise
 import pytest
 
 from craftworld.errors import UserError
-from craftworld.rules import ACHIEVEMENTS, ACTION_ROWS, CREATURES, FAMILIES, FLOORS, TASKS
+from craftworld.rules import ACHIEVEMENTS, ACTION_ROWS, CREATURES, FAMILIES, FLOORS, TASK, TASKS
 from craftworld.rules.actions import Effect, Outcome
 from craftworld.rules.constants import ANSWER_STEPS, LOCK_STEPS
 from craftworld.rules.drills import DRILLS, step_limit
@@ -89,6 +89,9 @@ def test_a_drill_gives_its_goal_its_limit_and_only_its_own_rules(drill):
     locks = drill.family in ("sync", "handover", "construction")
     assert ("a failed try locks the task" in text) == locks
     assert ("no tries left" in text) == (drill.family == "information")
+    needs = TASKS[TASK[drill.task]].needs
+    assert ("which everyone has" in text) == bool(needs)
+    assert all(gear.get(tool, 0) >= level for gear in drill.gear for tool, level in needs.items())
     assert ("request_GOOD" in text) == (drill.name == "swap")
     assert "a failed try" not in instructions(Settings.of(drill=drill.name, difficulty="easy"))
 

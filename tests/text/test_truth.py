@@ -81,7 +81,7 @@ def test_both_sides_of_a_swap_are_told_what_they_paid():
     first, second = (
         describe(it, before=was) for it, was in zip(scene.game.observations, before, strict=True)
     )
-    assert "gave you stone in a swap for your 1 wood" in first
+    assert "accepted your swap: you got stone for your 1 wood" in first
     assert "swapped, and got wood for your 1 stone" in second
 
 
@@ -113,3 +113,16 @@ def test_the_list_of_achievements_shrinks_again_and_reads_back():
         lengths.append(len(re.search("Team achievements: .*", describe(observation))[0]))
         assert np.array_equal(read(describe(observation))[0], observation)
     assert lengths[-1] < max(lengths) / 4
+
+
+@pytest.mark.parametrize("late", [0, 1])
+def test_an_answer_is_taken_by_the_step_named_and_an_unattended_start_costs_nothing(late):
+    scene = Scene("0L.?1", difficulty="hard")
+    tries = told(scene, r"(\d) tries left")
+    scene.step("interact")
+    assert told(scene, r"(\d) tries left") == tries
+    scene.step("wait", "west")
+    scene.step("interact")
+    rune = told(scene, r"is (rune_\w+)", seat=1)
+    wait_for_step(scene, int(told(scene, r"answer by step (\d+)")) + late)
+    assert (scene.step(rune)[0] == Outcome.ANSWERED) == (not late)

@@ -96,7 +96,11 @@ class Client:
         self._reset_loop_state()
 
     def usage(self) -> dict[str, Any]:
-        """Return figures for usage.json. They cover the journal, as a killed start gave none."""
+        """Return figures for usage.json.
+
+        They are summed over the whole journal, so they include any earlier start of this run that
+        was killed before it could write its own.
+        """
         if (self._folder / JOURNAL).exists():
             self._opened()
         seconds = self._seconds or [0]
@@ -163,7 +167,7 @@ class Client:
             self._check(model)
             await self._wait_for_turn(model)
             try:
-                merged, (reply, seconds, faults) = await self._send(model, messages, schema)
+                as_user, (reply, seconds, faults) = await self._send(model, messages, schema)
                 call = Call(
                     key=key,
                     model=model.name,
@@ -172,7 +176,7 @@ class Client:
                     seconds=round(seconds, 3),
                     faults=faults,
                     wording=self.wording,
-                    system_as_user=merged,
+                    system_as_user=as_user,
                 )
                 self._opened().add(call)
                 self._count(call)
@@ -211,7 +215,7 @@ class Client:
     async def _send(
         self, model: Model, messages: list[ChatMessage], schema: Mapping[str, Any] | None
     ) -> tuple[bool, tuple[Reply, float, list[str]]]:
-        """Return whether system messages had to go as the user's, and how the call went."""
+        """Return whether the system message had to join the user message, and the call's result."""
         merged = without_system_role(messages)
         if model.label not in self._no_system_role or merged == messages:
             try:
@@ -221,7 +225,9 @@ class Client:
                     raise
         outcome = await self._call_with_retries(model, merged, schema)
         self._no_system_role.add(model.label)
-        self._warn_once("system", f"{model.name} has no system role, so the user sends the rules")
+        self._warn_once(
+            "system", f"{model.name} takes no system message, so the rules go in the user message"
+        )
         return True, outcome
 
     async def _call_with_retries(
