@@ -101,7 +101,7 @@ CREATURE = record(*_numbers("kind row column health pause strikers wounds"))
 TASK = record(
     *_numbers("kind stage agents row column spot_row spot_column"),
     *_numbers("progress goal tries secret"),
-    ("workers", "<i2"),  # a bit for each seat that worked it in this step
+    ("workers", "<i2"),  # this step's crew: a bit for each seat that worked it
     ("partner", "<i2"),  # the seat that turned the crank, or the knower
     ("until", "<i4"),  # the last step of a timed stage
 )

@@ -21,7 +21,7 @@ from craftworld.rules.observation import Status
 from craftworld.rules.tasks import Method, Stage
 
 ANSWERS = len(RUNES)
-CAUSEWAY_LENGTH = CODE_LENGTH.tight  # its lanes run east, below the bell
+CAUSEWAY_LENGTH = CODE_LENGTH.tight  # in columns: one for each answer of the longest code
 
 
 @kernel
@@ -57,12 +57,14 @@ def answer(world: World, floor: Floor, task: Task, agent: Agent, choice: int) ->
     Return whether it was right. An answer counts only against a secret that showed in the last
     observation, and only while the knower still waits on its spot.
     """
+    # A secret is drawn `answer_steps` before its deadline, and nobody has seen it in that step.
     drawn_this_step = task.until == world.team.step + world.config.answer_steps
     if task.stage != Stage.ACTIVE or drawn_this_step:
         report(agent, Outcome.CONTESTED, 0)
         return False
-    if not is_attending(world.agents[task.partner], floor, task):
-        report(agent, Outcome.NO_KNOWER, task.kind)  # the attempt fails at this step's end
+    knower = world.agents[task.partner]
+    if not is_attending(knower, floor, task):
+        report(agent, Outcome.NO_KNOWER, task.kind)  # task_updates.py then fails the attempt
         return False
     if choice != task.secret:
         report(agent, Outcome.WRONG, task.kind)
@@ -72,7 +74,7 @@ def answer(world: World, floor: Floor, task: Task, agent: Agent, choice: int) ->
     task.progress += 1
     lay_causeway(floor, task)
     if task.progress == task.goal:
-        finish(world, floor, task, seat_bit(agent) | 1 << task.partner)
+        finish(world, floor, task, seat_bit(agent) | seat_bit(knower))
     else:
         _draw_secret(world, task)
         report(agent, Outcome.ANSWERED, task.kind)
@@ -103,7 +105,11 @@ def _wash_ashore(floor: Floor, task: Task, agent: Agent) -> None:
 
 @noinline_kernel
 def lay_causeway(floor: Floor, task: Task) -> None:
-    """Make firm the columns that were passed, and those that a short code leaves out."""
+    """Redraw the causeway of `task`. For any other kind of task, do nothing.
+
+    Its lanes run east, in the rows south of the task's tile. The columns that were passed are
+    firm, and so are those that a short code leaves out.
+    """
     if TASKS[task.kind].method != Method.CROSSING:
         return
     firm = CAUSEWAY_LENGTH - task.goal + task.progress
