@@ -120,7 +120,8 @@ class CraftWorldVector(VectorEnv):
 
         Args:
             worlds: those to replace. Each keeps what `set_drills` chose for its next episodes.
-            states: a row from `save_worlds` for each of them.
+            states: a row from `save_worlds` for each of them. One that was saved as its episode
+                ended loads as the start of the next.
             reseed: give each copy new luck. Without it, copies draw the same secrets.
         """
         self._refuse_if_not_started()
@@ -137,6 +138,8 @@ class CraftWorldVector(VectorEnv):
         self._worlds.view(as_bytes)[chosen] = loaded.view(as_bytes)
         self._has_drills |= bool(loaded["team"]["drill"].any())
         self._worlds["phase"] = Phase.EDITED
+        # No step would tell the caller that such a world is about to reset.
+        self._worlds["phase"][chosen[loaded["phase"] == Phase.OVER]] = Phase.OVER
         self._run()
         return self._observe()
 

@@ -146,6 +146,15 @@ def test_only_reseeded_copies_draw_their_own_secrets_and_next_worlds(reseed, kin
     assert not env._worlds["team"]["drill"].any()
 
 
+def test_a_world_saved_as_it_ended_loads_as_its_next_episode():
+    env, _ = started(2, max_steps=1)
+    all_do(env, WAIT)
+    states = env.save_worlds(0)
+    following = all_do(env, WAIT)[0][:3]
+    assert np.array_equal(env.load_worlds(1, states, reseed=False)[0][3:], following)
+    assert all_do(env, WAIT)[3].all()
+
+
 BAD_CALLS = {
     "bad drill 'rune': did you mean": lambda env, _: env.set_drills([0], "rune"),
     "bad drill 3": lambda env, _: env.set_drills([0], 3),
