@@ -71,7 +71,7 @@ def success(network: nn.Module, episodes: int = 500) -> float:
     return 100 * won / env.num_envs
 
 
-def main(steps: int = 1_000_000) -> None:
+def main(steps: int = 400_000) -> None:
     torch.manual_seed(0)
     torch.set_num_threads(1)
     env = craftworld.vector_env(num_worlds=WORLDS, **GAME)

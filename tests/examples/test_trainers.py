@@ -35,7 +35,7 @@ def test_torchrl_trains_with_signals_and_masks():
 
 
 def test_the_single_file_ppo_learns_its_drill():
-    printed = run_isolated("examples/drill_ppo.py", 400_000)
+    printed = run_isolated("examples/drill_ppo.py")
     before, after = map(float, re.findall(r"([\d.]+)% won", printed))
     assert before < 5
     assert after > 50
