@@ -180,13 +180,13 @@ def seats_of(
 ) -> list[Seat]:
     """Return what each seat is told as its episode begins, given each one's first observation."""
     key = episode_key(settings, seed, first_max_steps)
-    notes = {index: player.briefing for index, player in enumerate(players) if player.briefing}
+    notes = {index: player.briefing_in(settings) for index, player in enumerate(players)}
     seats = []
     for index, observation in enumerate(observations):
         # Seeded by what the seat sees anyway, so that no search of seeds can learn more from it.
         sight = hashlib.sha256(bytes([index]) + observation.tobytes())
         rng = np.random.default_rng(int.from_bytes(sight.digest()))
-        briefings = {other: note for other, note in notes.items() if other != index}
+        briefings = {other: note for other, note in notes.items() if note and other != index}
         seats.append(Seat(index, settings, rng, key, briefings))
     return seats
 

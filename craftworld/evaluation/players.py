@@ -116,6 +116,10 @@ class Player:
         """Return, as JSON values, all besides the name that decides how it plays."""
         return {}
 
+    def briefing_in(self, settings: Settings) -> str:
+        """Return what its partners are told in a game with these `settings`."""
+        return self.briefing
+
     def fingerprint(self) -> str:
         """Return a hash of anything else that decides how it plays. Only a resume compares it."""
         return ""
@@ -149,15 +153,18 @@ class FactoryPlayer(Player):
         self._details = dict(details or {})
 
     def agent(self, seat: Seat) -> Agent:
+        """Return the agent that the factory makes for `seat`."""
         agent = self.factory(seat.index, seat.settings, seat.rng)
         if not callable(getattr(agent, "act", None)):
             raise UserError(f"{self.name} made an agent with no method act(observation, inbox)")
         return agent
 
     def details(self) -> dict[str, Any]:
+        """Return the details that it was given."""
         return self._details
 
     def fingerprint(self) -> str:
+        """Return a hash of a user's factory. Our own teams are not watched."""
         return fingerprint(self.factory) if self.track == "custom" else ""
 
 
@@ -165,6 +172,7 @@ class ExternalPlayer(Player):
     """A seat whose turns are handed to `Episode.decide`, as a person's are."""
 
     def agent(self, seat: Seat) -> Agent:
+        """Return itself, as it keeps nothing for a seat."""
         return self
 
     def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:

@@ -62,12 +62,15 @@ class BatchPolicyPlayer(Player):
         return self._policy
 
     def agent(self, seat: Seat) -> Agent:
+        """Return an agent that plays `seat` as a batch of one row."""
         return _OneRow(PolicyCaller(self.name, self._policy, 1, seat.settings, seat.rng))
 
     def details(self) -> dict[str, Any]:
+        """Return the hash of the files that define the policy."""
         return self._details
 
     def fingerprint(self) -> str:
+        """Return a hash of what the policy holds, such as its weights."""
         return fingerprint(self._source)
 
 
@@ -90,16 +93,23 @@ class BatchedPlayer(Player):
         return make(settings) if inspect.signature(make).parameters else make()
 
     def agent(self, seat: Seat) -> Agent:
+        """Return itself, as the batch keeps each seat's memory."""
         return self
+
+    def briefing_in(self, settings: Settings) -> str:
+        """Return the player's own briefing."""
+        return self._player.briefing_in(settings)
 
     def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
         """Refuse: its turns are chosen for the whole batch."""
         raise UserError(f"{self.name} is batched, so it cannot play an episode alone")
 
     def details(self) -> dict[str, Any]:
+        """Return the player's details, and the size of the batch."""
         return self._details
 
     def fingerprint(self) -> str:
+        """Return the player's own fingerprint."""
         return self._player.fingerprint()
 
 

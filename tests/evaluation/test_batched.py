@@ -116,11 +116,12 @@ def test_a_bad_batch_is_refused(batch):
 
 @pytest.mark.slow
 def test_a_shipped_policy_plays_batched_by_name_and_as_an_object(tmp_path):
-    small = {"episodes": 4, "max_steps": 60, "batch": 4, "signals": 2}
+    small = {"episodes": 4, "max_steps": 60, "batch": 4}
     named = craftworld.evaluate("pretrained:ippo-hard", out=tmp_path / "named", **small)
     loaded = craftworld.evaluate(craftworld.load_policy("ippo-hard"), out=tmp_path / "own", **small)
     assert named.episodes == loaded.episodes == verify_results(tmp_path / "named")[0].episodes
     assert named.scores.total.mean > 0
+    assert craftworld.evaluate("pretrained:ippo-hard", signals=2, **small).settings.signals == 2
     craftworld.evaluate(craftworld.load_policy("ippo-hard"), out=tmp_path / "own", **small)
     with pytest.raises(UserError, match="another run"):
         craftworld.evaluate(craftworld.load_policy("ippo-easy"), out=tmp_path / "own", **small)
