@@ -2,7 +2,9 @@
 
 from craftworld.evaluation.players import Agent, FactoryPlayer, Seat
 from craftworld.rules.constants import CODE_LENGTH, RUNES, TRIES
-from craftworld_baselines.scripted.code import BRIEFING
+from craftworld.rules.drills import DRILL, DRILLS
+from craftworld.settings import Settings
+from craftworld_baselines.scripted.code import BRIEFING, DRILL_BRIEFINGS
 from craftworld_baselines.scripted.drill_player import scripted_agent
 from craftworld_baselines.scripted.player import Scripted
 
@@ -17,6 +19,10 @@ class ScriptedPlayer(FactoryPlayer):
 
     def __init__(self) -> None:
         super().__init__("scripted", scripted_agent, track="scripted", briefing=BRIEFING)
+
+    def briefing_in(self, settings: Settings) -> str:
+        """Return what partners are told of its ways in a game with these `settings`."""
+        return DRILL_BRIEFINGS[DRILLS[DRILL[settings.drill]].family] if settings.drill else BRIEFING
 
     def agent(self, seat: Seat) -> Agent:
         """Return a new agent for `seat`."""

@@ -12,7 +12,7 @@ from craftworld.evaluation.players import ExternalPlayer
 from craftworld.evaluation.statistics import paired_interval
 from craftworld.evaluation.teams import Team
 from craftworld.rules import FAMILIES, ROLES
-from craftworld.settings import Settings
+from craftworld.settings import DRILL_NAMES, Settings
 from craftworld.simulation.game import Game
 from craftworld_baselines.scripted import code
 from craftworld_baselines.scripted.grid import gap
@@ -144,3 +144,12 @@ def test_early_coordination_falls_with_difficulty():
 )
 def test_only_a_muted_team_of_its_own_kind_walks_past_hard_secrets(team, settings, skips):
     assert Episode(Team.parse(team), Settings.of(**settings), 0).agents[0].skips_secrets == skips
+
+
+@pytest.mark.parametrize("drill", DRILL_NAMES)
+def test_it_wins_each_drill_and_does_not_tell_partners_that_it_follows(drill):
+    for level in (0, 5):
+        settings = Settings.of(difficulty="hard", drill=drill, drill_level=level)
+        episode = Episode(Team.parse("scripted"), settings, 0)
+        assert episode.play().success
+    assert "follow" not in episode.seats[0].briefings[1]
