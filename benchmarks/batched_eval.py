@@ -34,7 +34,7 @@ def main() -> int:
     parser.add_argument("--team", default="pretrained:ippo-hard")
     parser.add_argument("--batch", type=int, default=250)
     parser.add_argument("--episodes", type=int, default=1000)
-    parser.add_argument("--unbatched-episodes", type=int, default=60)
+    parser.add_argument("--unbatched-episodes", type=int, default=10)
     parser.add_argument("--max-steps", type=int, default=1000)
     given = parser.parse_args()
     evaluate(given.team, 1, 1)  # which compiles the engine if need be

@@ -36,7 +36,8 @@ def suite_settings(given: dict[str, Any]) -> tuple[Settings, int]:
     """Return the suite's settings, which name no drill, and its level, from the `given` flags."""
     if given["drill"]:
         raise UserError(f"the suite sets the drill itself: use --only {given['drill']}")
-    return settings_flags(**given | {"drill_level": DEFAULT_DRILL_LEVEL}), given["drill_level"]
+    game: dict[str, Any] = given | {"drill_level": DEFAULT_DRILL_LEVEL}
+    return settings_flags(**game), given["drill_level"]
 
 
 @with_flags(

@@ -43,6 +43,8 @@ MaxRounds = Annotated[int, _protocol("N", "Replies after which a builder hands i
 
 
 class Run(NamedTuple):
+    """The flags that every study shares."""
+
     conditions: list[str] | None
     seed: int | None
     out: Path | None
@@ -63,11 +65,13 @@ def run_flags(
     json: Json = False,
     dry_run: DryRun = False,
 ) -> Run:
+    """Gather the flags that every study shares."""
     names = None if conditions is None else [name.strip() for name in conditions.split(",")]
     return Run(names, seed, out, jobs, json, dry_run)
 
 
 def model_flags(**given: Any) -> dict[str, Any]:
+    """Return the team's options from the `given` flags, which leave out the game's prompt."""
     return team_flags(**dict.fromkeys(_GAME_FLAGS), **given)
 
 

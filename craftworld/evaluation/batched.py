@@ -1,7 +1,9 @@
-"""Playing many episodes side by side, with one call of a policy for all their seats."""
+"""Playing many episodes side by side, with one call of a policy for a seat in all of them."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from craftworld.evaluation.episode import Episode
 from craftworld.evaluation.guards import refusing_exit
 from craftworld.evaluation.policies import BatchedPlayer, PolicyCaller
+from craftworld.settings import Settings
 from craftworld.turn import Turn
 
 T = TypeVar("T")
@@ -22,59 +25,67 @@ def batches(items: Sequence[T], size: int | None) -> list[Sequence[T]]:
 def play_batch(episodes: Sequence[Episode], on_step: Callable[[], None] = lambda: None) -> None:
     """Play fresh episodes of one team and one set of settings to their ends.
 
-    Each batched player is called once a step for its seats in all of them. Any other player's
-    agents are asked one by one. `on_step` is called after each step of the batch.
+    A batched policy is called once a step for each of its seats, with a row for each world. No
+    call holds two teammates, or a network that pools its rows could pass secrets while muted.
+    Any other player's agents are asked one by one. `on_step` is called after each step.
     """
     first = episodes[0]
-    seats_by_player: dict[BatchedPlayer, list[int]] = {}
-    for seat, player in enumerate(first.players):
-        if isinstance(player, BatchedPlayer):
-            seats_by_player.setdefault(player, []).append(seat)
-    batched_seats = sorted(seat for seats in seats_by_player.values() for seat in seats)
     observations = np.stack([episode.game.observations for episode in episodes])
     moves = np.zeros((len(episodes), 2, len(first.players)), np.int64)  # actions, then signals
     playing = list(range(len(episodes)))
-    with refusing_exit(first.team.name):
-        groups = [
-            _Group(player, seats, episodes[0], observations)
-            for player, seats in seats_by_player.items()
+    with refusing_exit(first.team.name), _one_torch_thread():
+        batched = [
+            _BatchedSeat(player, seat, first.settings, observations)
+            for seat, player in enumerate(first.players)
+            if isinstance(player, BatchedPlayer)
         ]
         while playing:
-            for group in groups:
-                group.choose(observations, moves, playing)
+            for one in batched:
+                one.choose(observations, moves, playing)
             for world, (actions, signals) in zip(playing, moves[playing].tolist(), strict=True):
                 episode = episodes[world]
-                if len(batched_seats) == len(actions):
+                if len(batched) == len(actions):
                     episode.recorder.step(actions, signals)
                 else:
-                    given = {seat: Turn(actions[seat], signals[seat]) for seat in batched_seats}
+                    given = {it.seat: Turn(actions[it.seat], signals[it.seat]) for it in batched}
                     episode.step(episode.decide(given))
                 observations[world] = episode.game.observations
             playing = [world for world in playing if not episodes[world].done]
             on_step()
 
 
-class _Group:
-    """One policy's seats in every world of a batch."""
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """torch's other threads spin while they wait, which on a busy machine wastes most of it."""
+    torch = sys.modules.get("torch")
+    if torch is None:
+        yield
+        return
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+class _BatchedSeat:
+    """One seat in every world of a batch, with a memory and a random generator of its own."""
 
     def __init__(
-        self, player: BatchedPlayer, seats: list[int], episode: Episode, observations: np.ndarray
+        self, player: BatchedPlayer, seat: int, settings: Settings, observations: np.ndarray
     ):
-        self._seats = np.array(seats)
+        self.seat = seat
         self._worlds = np.arange(len(observations))  # those that have rows in the policy's memory
-        # Seeded by what the seats see anyway, as an unbatched seat's generator is.
-        sight = hashlib.sha256(bytes(seats) + observations[:, seats].tobytes())
+        # Seeded by what the seat sees anyway, as an unbatched seat's generator is.
+        sight = hashlib.sha256(bytes([seat]) + observations[:, seat].tobytes())
         rng = np.random.default_rng(int.from_bytes(sight.digest()))
-        policy, rows = player.batch_policy(episode.settings), len(observations) * len(seats)
-        self._caller = PolicyCaller(player.name, policy, rows, episode.settings, rng)
+        policy = player.batch_policy(settings)
+        self._caller = PolicyCaller(player.name, policy, len(observations), settings, rng)
 
     def choose(self, observations: np.ndarray, moves: np.ndarray, playing: list[int]) -> None:
-        """Fill in these seats' `moves`. A world that has ended is dropped, if the policy can."""
+        """Fill in this seat's `moves`. A world that has ended is dropped, if the policy can."""
         if len(playing) < len(self._worlds) and self._caller.can_drop_rows:
-            kept = np.repeat(np.isin(self._worlds, playing), len(self._seats))
-            self._caller.keep_rows(np.flatnonzero(kept))
+            self._caller.keep_rows(np.flatnonzero(np.isin(self._worlds, playing)))
             self._worlds = np.array(playing)
-        worlds = self._worlds[:, None]
-        seen = observations[worlds, self._seats]
-        chosen = self._caller.act(seen.reshape(-1, seen.shape[-1]))
-        moves[worlds, :, self._seats] = chosen.reshape(*seen.shape[:2], 2)
+        moves[self._worlds, :, self.seat] = self._caller.act(observations[self._worlds, self.seat])

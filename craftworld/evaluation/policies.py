@@ -18,7 +18,7 @@ MAX_BATCH = 4096  # worlds, which take about 0.5 GB
 
 
 class BatchPolicy(Protocol):
-    """Acts for many seats at once, each of which is a row.
+    """Acts for one seat in many worlds at once, with a row for each world.
 
     It may also have `select_memory(memory, rows)`, which returns the memory of the given rows
     alone. Worlds that have ended then leave the batch. Without it they keep their last rows.

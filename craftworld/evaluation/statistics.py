@@ -87,12 +87,14 @@ def clearly_greater(samples: Sequence[Sequence[float]]) -> np.ndarray:
     values = np.array(samples, float)
     means = np.array([_resampled_means(np.asarray(sample, float)) for sample in samples])
     greater = np.zeros((len(means), len(means)), bool)
-    edge = math.ceil(_TAILS[0] * (RESAMPLES - 1))
+    # An interval is above zero when fewer than 2.5% of its resamples are at or below zero.
+    # Exactly at this count the quantile falls between two of them, and must be computed.
+    tail_size = math.ceil(_TAILS[0] * (RESAMPLES - 1))
     for index, own in enumerate(means):
         # Counting settles nearly every pair, and is far quicker than a quantile.
-        not_above = np.count_nonzero(means >= own - _DUST, axis=1)
-        greater[index] = not_above < edge
-        for other in np.flatnonzero(not_above == edge).tolist():
+        resamples_lost = np.count_nonzero(means >= own - _DUST, axis=1)
+        greater[index] = resamples_lost < tail_size
+        for other in np.flatnonzero(resamples_lost == tail_size).tolist():
             greater[index, other] = paired_interval(samples[index], samples[other]).low > 0
         greater[index] &= np.ptp(values[index] - values, axis=1) > _DUST
     return greater

@@ -44,7 +44,7 @@ def test_batched_play_is_unbatched_play_when_worlds_end_apart(policy):
     played = headers(batched, settings, 4)
     assert played == headers(policy, settings, None)
     assert len({header["steps"] for header in played}) > 1
-    assert (set(batched.sizes) == {12, 9}) == (policy is Steady)
+    assert (set(batched.sizes) == {4, 3}) == (policy is Steady)
 
 
 def test_a_mixed_team_gives_each_policy_its_own_seats():
@@ -52,18 +52,21 @@ def test_a_mixed_team_gives_each_policy_its_own_seats():
     for middle in (Steady, Chatty):
         team = [outer, middle, outer]
         assert headers(team, settings, 7) == headers(team, settings, None)
-    assert set(outer.sizes) == {14, 1}
+    assert set(outer.sizes) == {7, 1}
 
 
-def test_rows_are_world_by_world_then_seat_by_seat():
+def test_no_call_or_memory_holds_two_teammates():
+    calls = []
+
     class Checking(Steady):
         def act(self, observations, memory, rng):
-            self.seats = as_records(observations)["seat"].tolist()
-            return np.zeros(len(observations), int), None
+            seats = as_records(observations)["seat"].tolist()
+            calls.append((seats, memory.tolist()))
+            return np.zeros(len(observations), int), np.array(seats)
 
-    policy = Checking()
-    craftworld.evaluate(policy, batch=2, episodes=2, max_steps=1)
-    assert policy.seats == [0, 1, 2, 0, 1, 2]
+    craftworld.evaluate(Checking, batch=2, episodes=2, max_steps=2)
+    assert [seats for seats, _ in calls] == [[0, 0], [1, 1], [2, 2]] * 2
+    assert all(seats == memory for seats, memory in calls[3:])
 
 
 def test_a_batched_run_repeats_resumes_grows_and_verifies(tmp_path):
@@ -105,7 +108,7 @@ def test_a_bad_answer_gets_its_cause(answer, cause):
             return answer
 
     with pytest.raises(UserError, match=cause):
-        craftworld.evaluate(Bad, batch=1, episodes=1)
+        craftworld.evaluate(Bad, batch=3, episodes=3)
 
 
 @pytest.mark.parametrize("batch", [0, 1.5, True, 10**6])
@@ -125,3 +128,19 @@ def test_a_shipped_policy_plays_batched_by_name_and_as_an_object(tmp_path):
     craftworld.evaluate(craftworld.load_policy("ippo-hard"), out=tmp_path / "own", **small)
     with pytest.raises(UserError, match="another run"):
         craftworld.evaluate(craftworld.load_policy("ippo-easy"), out=tmp_path / "own", **small)
+
+
+@pytest.mark.slow
+def test_a_batch_holds_torch_to_one_thread_and_then_lets_go():
+    torch = pytest.importorskip("torch")
+
+    class Noting(Steady):
+        def initial_memory(self, rows):
+            self.threads = torch.get_num_threads()
+            return super().initial_memory(rows)
+
+    policy, before = Noting(), torch.get_num_threads()
+    torch.set_num_threads(2)
+    craftworld.evaluate(policy, batch=1, episodes=1, max_steps=1)
+    assert (policy.threads, torch.get_num_threads()) == (1, 2)
+    torch.set_num_threads(before)
