@@ -100,7 +100,7 @@ def make_submission(
     manifest = Manifest(description=description, runs=runs)
     unfit = _what_does_not_fit(manifest, episodes, reasoning)
 
-    members = {}
+    members: dict[str, bytes] = {}
     for episode in episodes:
         record = episode.read()
         if episode.label in unfit.messages:
@@ -128,7 +128,8 @@ def _what_does_not_fit(manifest: Manifest, episodes: list[_Episode], reasoning: 
     # Messages that arrived come first. Then it goes world by world, so that no run loses them all.
     episodes = sorted(episodes, key=lambda it: (it.run.settings.communication != "full", it.seed))
     labels = [episode.label for episode in episodes]
-    members, messages, thoughts = {}, [], []
+    members: dict[str, bytes] = {}
+    messages, thoughts = [], []
     for episode in episodes:
         record = episode.read()
         members |= episode.members(dataclasses.replace(record, texts={}))

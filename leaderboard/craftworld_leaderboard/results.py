@@ -119,6 +119,6 @@ def results_of(entry: Submission) -> list[Result]:
     order = [drill.name for drill in DRILLS]
     for runs in suites.values():
         results.append(
-            Result("drills", sorted(runs, key=lambda it: order.index(it.settings.drill)))
+            Result("drills", sorted(runs, key=lambda it: order.index(str(it.settings.drill))))
         )
     return results

@@ -162,7 +162,7 @@ def assign_ranks(rows: Sequence[Row], measure: str) -> None:
 
     def rank(index: int, rivals: np.ndarray) -> Rank:
         better, worse = beats[:, index] & rivals, beats[index] & rivals
-        tied = np.flatnonzero(rivals & ~better & ~worse)
+        tied = np.flatnonzero(rivals & ~better & ~worse).tolist()
         return Rank(1 + int(better.sum()), [rows[other] for other in tied if other != index])
 
     for index, row in enumerate(rows):

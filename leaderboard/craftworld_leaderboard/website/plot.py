@@ -102,7 +102,7 @@ class Plot:
                 np.arange(LEFT + 2, WIDTH - width, _SEARCH_STEP),
                 np.arange(0, BOTTOM - _LINE, _SEARCH_STEP),
             )
-            boxes = Box(lefts, lefts + width, tops, tops + _LINE)  # type: ignore[arg-type]
+            boxes = Box(lefts, lefts + width, tops, tops + _LINE)
             near_x, near_y = boxes.nearest(x, y)
             # Beside the point reads better than above or below it.
             distance = np.hypot(near_x - x, near_y - y) + abs(tops + _LINE / 2 - y) / 2
