@@ -39,9 +39,12 @@ def set_learning_rate(optimizer: Optimizer, config: TrainConfig, steps: int) -> 
 def apply_gradients(optimizer: Optimizer, network: Network) -> None:
     """Clip `network`'s gradients, and take one step of `optimizer`."""
     parameters = optimizer.param_groups[0]["params"]
-    norm = torch.nn.utils.clip_grad_norm_(parameters, network.config.max_grad_norm, foreach=True)
+    gradients = [it.grad.flatten() for it in parameters if it.grad is not None]
+    norm = torch.stack([it @ it for it in gradients]).sum().sqrt()  # quicker than torch's own norm
     if not norm.isfinite():
         raise UserError("training diverged: start again with a lower learning_rate")
+    if norm > 0.99 * network.config.max_grad_norm:  # most steps need no clipping
+        torch.nn.utils.clip_grad_norm_(parameters, network.config.max_grad_norm, foreach=True)
     # Adam's moments for rare tokens decay into denormal numbers, which many CPUs are slow with.
     torch.set_flush_denormal(True)
     try:

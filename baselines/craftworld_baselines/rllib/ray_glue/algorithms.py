@@ -161,7 +161,7 @@ class ArrayAlgorithm(Algorithm):
             timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: steps},
             minibatch_size=int(np.ceil(worlds_each / self.recipe.minibatches)),
             num_epochs=self.recipe.epochs,
-            shuffle_batch_per_epoch=True,
+            shuffle_batch_per_epoch=self.recipe.epochs > 1,  # RLlib shuffles after each epoch
         )
 
         self.metrics.aggregate(results, key=LEARNER_RESULTS)
