@@ -161,7 +161,7 @@ def _check_end(world: World, out: Outputs, first_row: int) -> bool:
 
 
 @noinline_kernel
-def _report_results(world: World, out: Outputs, row: int, ended: bool) -> None:
+def _report_results(world: World, out: Outputs, row: np.uint64, ended: bool) -> None:
     """Write what an episode achieved as it ends, or clear that in the step after."""
     team = world.team
     for part in range(len(POSSIBLE)):

@@ -65,7 +65,7 @@ def to_dict(observations: NDArray[np.uint8]) -> dict[str, NDArray[Any]]:
 
     A single number has an axis of length 1, as stock feature extractors expect.
     """
-    arrays = {}
+    arrays: dict[str, NDArray[Any]] = {}
     for name, part in unpack(observations).items():
         if name in _PREFIXES:
             arrays |= {

@@ -26,6 +26,7 @@ from craftworld.simulation.threads import advancing
 MAX_WORLDS = 131_072  # about 11 GB of state
 Array = NDArray[Any]
 Infos = dict[str, Any]
+_SCORE_KEYS = tuple((name, f"_{name}") for name in SCORES)
 
 
 class CraftWorldVector(VectorEnv):
@@ -85,18 +86,18 @@ class CraftWorldVector(VectorEnv):
         self._worlds["seed"][seeded] = [seeds[world] for world in seeded]
         self._started = True
         self._run()
-        return self._observe()
+        observations, *_, infos = self._observe()
+        return observations, infos
 
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, Infos]:
         """Take [rows, 2] actions and signals, or [rows] actions: silent ones, or joint ones."""
         self._refuse_if_not_started()
         self._read(np.asarray(actions))
         any_ended = self._run()
-        observations, infos = self._observe()
+        observations, rewards, terminated, truncated, infos = self._observe()
         if any_ended:
             self._add_results(infos)
-        out, kept = self._outputs, self._kept
-        return observations, kept(out.rewards), kept(out.terminated), kept(out.truncated), infos
+        return observations, rewards, terminated, truncated, infos
 
     def set_drills(self, worlds: Any, drill: str | None, level: int = DEFAULT_DRILL_LEVEL) -> None:
         """Have `worlds` play this drill and level from their next episodes on.
@@ -141,7 +142,8 @@ class CraftWorldVector(VectorEnv):
         # No step would tell the caller that such a world is about to reset.
         self._worlds["phase"][chosen[loaded["phase"] == Phase.OVER]] = Phase.OVER
         self._run()
-        return self._observe()
+        observations, *_, infos = self._observe()
+        return observations, infos
 
     def state(self) -> Array:
         """Return a row for each world: its seats' observations, joined."""
@@ -188,36 +190,40 @@ class CraftWorldVector(VectorEnv):
         if (row := self._first_bad_row()) >= 0:  # this raises the error that names the row
             self._presentation.split_action(actions[row], self.settings, f"row {row}")
 
-    def _observe(self) -> tuple[Any, Infos]:
+    def _observe(self) -> tuple[Any, Array, Array, Array, Infos]:
+        observations, masks, rewards, terminated, truncated, every_row = (
+            map(np.copy, self._parts) if self.copy else self._parts
+        )
         if self.render_mode == "human":
             self.render()
-        masks, shown = self._outputs.masks, self._presentation
-        masks = masks.repeat(self.settings.signals, axis=1) if shown.joint else self._kept(masks)
-        observations = shown.encode(self._bytes, self._floats)
-        if observations is self._bytes:
-            observations = self._kept(observations)
-        return observations, {"action_mask": masks, "_action_mask": self._kept(self._every_row)}
+        if self._presentation.joint:
+            masks = masks.repeat(self.settings.signals, axis=1)
+        infos = {"action_mask": masks, "_action_mask": every_row}
+        observations = self._presentation.encode(observations, self._floats)
+        return observations, rewards, terminated, truncated, infos
 
     def _add_results(self, infos: Infos) -> None:
         """Add what ended episodes achieved. Beside each key, `_key` says which rows have it."""
-        out, ended = self._outputs, self._kept(self._outputs.ended)
-        infos["score"] = _masked(dict(zip(SCORES, self._kept(out.scores), strict=True)), ended)
-        infos["_score"] = ended
-        infos |= _masked({"achievements": self._kept(out.achievements)}, ended)
-        if self._has_drills and out.drills.any():
-            drill, level, ending = self._kept(out.drills)
-            results = {"drill": drill - 1, "drill_level": level, "ending": ending}
-            infos |= _masked({"success": ending == Ending.WON.value, **results}, ending > 0)
-
-    def _kept(self, buffer: Array) -> Array:
-        return buffer.copy() if self.copy else buffer
+        ended, achievements, *scores = map(np.copy, self._results) if self.copy else self._results
+        infos["score"] = nested = {}
+        for part, (name, mask_name) in enumerate(_SCORE_KEYS):
+            nested[name], nested[mask_name] = scores[part], ended
+        infos["achievements"] = achievements
+        infos["_score"] = infos["_achievements"] = ended
+        if self._has_drills and self._outputs.drills.any():
+            drill, level, ending = self._outputs.drills.copy()
+            won = ending == Ending.WON.value
+            results = {"success": won, "drill": drill - 1, "drill_level": level, "ending": ending}
+            infos |= results | dict.fromkeys((f"_{name}" for name in results), ending > 0)
 
     def _connect(self) -> None:
         """Make the buffers, and bind the engine to them."""
-        self._outputs = Outputs.empty(self.num_envs)
+        self._outputs = out = Outputs.empty(self.num_envs)
         self._inputs = np.zeros((self.num_envs, 2), np.int64)
         self._bytes = self._outputs.as_bytes()
-        self._every_row = np.ones(self.num_envs, bool)
+        every_row = np.ones(self.num_envs, bool)
+        self._parts = self._bytes, out.masks, out.rewards, out.terminated, out.truncated, every_row
+        self._results = out.ended, out.achievements, *out.scores
         reuses_floats = self._presentation.observation == "floats" and not self.copy
         self._floats = np.empty((self.num_envs, FLOATS_SIZE), np.float32) if reuses_floats else None
         self._run = advancing(self._worlds, self._inputs, self._outputs, self.threads)
@@ -228,7 +234,9 @@ class CraftWorldVector(VectorEnv):
             raise UserError("the worlds have not started: call reset() first")
 
     def __getstate__(self) -> dict[str, Any]:
-        buffers = dict.fromkeys(("_inputs", "_outputs", "_floats", "_run", "_first_bad_row"))
+        buffers = dict.fromkeys(
+            ("_inputs", "_outputs", "_parts", "_results", "_floats", "_run", "_first_bad_row")
+        )
         return {**self.__dict__, **buffers, "_worlds": self._worlds.view(np.uint8)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -236,7 +244,3 @@ class CraftWorldVector(VectorEnv):
         self._worlds = worlds_from(state["_worlds"])
         self._connect()
         self._bytes[:] = state["_bytes"]
-
-
-def _masked(values: Infos, rows: Array) -> Infos:
-    return values | {f"_{name}": rows for name in values}

@@ -5,6 +5,7 @@ breadth-first search is a few shifts.
 """
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -117,7 +118,7 @@ def _choose_cell(scratch: Record, floor: Floor, task: Task, agent: Agent, sight:
 
 
 @kernel
-def _seeing(line: int, row: int, column: int) -> int:
+def _seeing(line: int, row: int, column: int) -> Any:
     """Return the cells of one row from which the given cell is in view."""
     in_range = abs(line - row) <= VIEW_ROWS // 2
     return np.int64((1 << VIEW_COLUMNS) - 1) << column - VIEW_COLUMNS // 2 if in_range else 0
