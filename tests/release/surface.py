@@ -1,6 +1,7 @@
 """Lists all that is public, a promise a line: `python -m tests.release.surface` records it."""
 
 import inspect
+from enum import EnumType
 from importlib import import_module
 from pathlib import Path
 
@@ -30,6 +31,11 @@ def surface():
         yield f"setting {name}={field.default!r}"
     observations, _ = craftworld.parallel_env(observation="bytes").reset(seed=0)
     yield from (f"observation part {name}" for name in craftworld.unpack(observations["agent_0"]))
+    yield from (f"drill {drill.name} at {place}" for place, drill in enumerate(craftworld.DRILLS))
+    vector = craftworld.vector_env(1, observation="dict")
+    yield from (f"dict observation key {name}" for name in vector.single_observation_space)
+    for method in (vector.set_drills, vector.save_worlds, vector.load_worlds):
+        yield from _promises(f"vector_env.{method.__name__}", method)
     for name, command in commands().items():
         yield f"craftworld {name}"
         for parameter in command.params:
@@ -39,7 +45,9 @@ def surface():
 
 def _promises(name, thing):
     yield name
-    if callable(thing) and not name.startswith("craftworld.rllib"):  # those arguments are RLlib's
+    if isinstance(thing, EnumType):
+        yield from (f"{name}.{member.name}={member.value}" for member in thing)
+    elif callable(thing) and not name.startswith("craftworld.rllib"):  # RLlib's own arguments
         for place, it in enumerate(inspect.signature(thing).parameters.values()):
             where = f" at {place}" if it.kind == it.POSITIONAL_OR_KEYWORD else ""
             default = it.default.__name__ if inspect.isfunction(it.default) else it.default
