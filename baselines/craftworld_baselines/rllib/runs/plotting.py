@@ -17,7 +17,7 @@ from craftworld.rules.drills import DRILL
 from craftworld.rules.scoring import SCORES
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.episodes import FIGURES
-from craftworld_baselines.rllib.policies.snapshot import Header, Point
+from craftworld_baselines.rllib.policies.snapshot import Header, Point, Stage
 
 FORMATS = (".png", ".svg", ".pdf", ".csv")
 DRILL_SCORE = "drill_score"
@@ -126,7 +126,7 @@ def _table(runs: Sequence[Header]) -> str:
 
 def _experiment(run: Header) -> list[Any]:
     """Return all that decides a run's curve, except for its seed."""
-    stages = [*run.earlier, run]
+    stages: list[Stage | Header] = [*run.earlier, run]
     return [(it.recipe.flat() | {"seed": 0}, it.rules_fingerprint) for it in stages]
 
 
