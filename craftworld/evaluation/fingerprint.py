@@ -1,9 +1,11 @@
 """A hash of what an agent's source file cannot vouch for, so that a resumed run notices an edit.
 
 That is the code of a class or function that has no file, as in a notebook, with the globals that
-it names; and the values that a closure, a `functools.partial` or an instance holds.
+it names; the values that a class, a closure, a `functools.partial` or an instance holds; and the
+global numbers and strings that a function in a user's file reads.
 """
 
+import dis
 import functools
 import hashlib
 import inspect
@@ -18,6 +20,8 @@ from typing import Any
 import numpy as np
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, PurePath, np.generic)
+_SETTING = (bool, int, float, str, PurePath, np.generic)
+_READS = ("LOAD_GLOBAL", "LOAD_NAME")
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 _MAX_DEPTH = 40
 # What Python and pickle add to a class, which says nothing about how it plays
@@ -40,7 +44,7 @@ def _describe(value: Any, seen: dict[int, Any], depth: int) -> Iterator[str | by
         yield value.__name__
     elif isinstance(value, set | frozenset):  # whose order differs between processes
         yield from sorted(repr(it) if isinstance(it, _PLAIN) else "?" for it in value)
-    elif hasattr(type(value), "detach"):  # a torch tensor
+    elif hasattr(type(value), "detach") and hasattr(value, "cpu"):  # a tensor; files detach too
         yield from _describe(value.detach().cpu().double().numpy(), seen, depth)
     elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
         yield from (f"{value.dtype} {value.shape}", value.tobytes())
@@ -71,15 +75,38 @@ def _parts(value: Any) -> list[Any]:
     if isinstance(value, property):
         return [value.fget]
     if isinstance(value, type):
-        own = [item for item in vars(value).items() if item[0] not in _BOOKKEEPING]
-        is_local = "<locals>" in value.__qualname__  # so its methods may be closures
-        return [value.__bases__, own] if is_local or not _file_of(value) else []
+        return [value.__bases__, _watched(_class_attributes(value))]
     if callable(getattr(type(value), "state_dict", None)):  # a torch module
         return [type(value), value.state_dict()]
     if _file_of(type(value)).startswith(_LIBRARIES) and not _holds_values(value):
         # A library's object, such as a client or a lock, holds what differs between equal runs.
         return [getattr(value, "__dict__", {}).get("__wrapped__")]
     return [type(value), getattr(value, "__dict__", None)]
+
+
+def _class_attributes(kind: type) -> dict[str, Any]:
+    own = {name: it for name, it in vars(kind).items() if name not in _BOOKKEEPING}
+    if "<locals>" in kind.__qualname__ or not _file_of(kind):
+        return own
+    if _is_installed(kind):  # only what looks like a setting, as the rest is the library's own
+        return {
+            name: it for name, it in own.items() if name[:1] != "_" and isinstance(it, _SETTING)
+        }
+    return {name: it for name, it in own.items() if name[:2] != "__" or inspect.isfunction(it)}
+
+
+def _watched(values: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """Leave out data that is named as a cache, which may be full or empty in equal runs."""
+    return [
+        (name, it)
+        for name, it in values.items()
+        if "cache" not in name.lower() or inspect.isroutine(it)
+    ]
+
+
+def _is_installed(definition: Any) -> bool:
+    package = (definition.__module__ or "").partition(".")[0]
+    return package == "craftworld" or _file_of(definition).startswith(_LIBRARIES)
 
 
 def _holds_values(value: object) -> bool:
@@ -94,15 +121,21 @@ def _function_parts(function: FunctionType) -> list[Any]:
             parts.append(cell.cell_contents)
         except ValueError:  # a variable that has no value yet
             parts.append(None)
+    if _is_installed(function):
+        return parts
+    names = sorted(_names(function.__code__) & function.__globals__.keys())
+    named = _watched({name: function.__globals__[name] for name in names})
     if not _file_of(function):
-        names = sorted(_names(function.__code__) & function.__globals__.keys())
-        parts += [function.__code__, {name: function.__globals__[name] for name in names}]
-    return parts
+        return [*parts, function.__code__, named]
+    # Functions and classes lead to more settings.
+    return [*parts, [it for it in named if isinstance(it[1], (*_SETTING, FunctionType, type))]]
 
 
 def _names(code: CodeType) -> set[str]:
+    """Return the names of the globals that `code` reads."""
+    read = {it.argval for it in dis.get_instructions(code) if it.opname in _READS}
     inner = (_names(it) for it in code.co_consts if isinstance(it, CodeType))
-    return set(code.co_names).union(*inner)
+    return read.union(*inner)
 
 
 def _file_of(definition: Any) -> str:

@@ -183,3 +183,53 @@ def test_jobs_never_start_more_workers_than_cores(monkeypatch):
     for team in ("random", AsyncChatty):
         assert len(craftworld.evaluate(team, episodes=9, max_steps=1, jobs=10**8).episodes) == 9
     assert asked == [3]
+
+
+@pytest.mark.parametrize("counts", [{"cost": -3}, {"calls": -1}, {"input_tokens": 0.5}])
+def test_impossible_spending_is_unknown(counts):
+    assert craftworld.evaluate(counting(counts), **TINY).statistics == dict.fromkeys(counts)
+
+
+PATIENCE = 3
+
+
+def patience():
+    return PATIENCE
+
+
+class Tuned(RandomAgent):
+    chance = 0.0
+    weights = np.zeros(2)
+    log = sys.stderr
+    model = None
+    cache = None
+
+
+class Swept(Tuned):
+    def act(self, observation, inbox):
+        Tuned.model = Tuned.model or ["loaded late"]
+        return "wait" if patience() else "north"
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "value"),
+    [
+        (Swept, "chance", 1.0),
+        (Tuned, "chance", 1.0),
+        (Tuned, "weights", np.ones(2)),
+        (sys.modules[__name__], "PATIENCE", 0),
+    ],
+)
+def test_a_sweep_cannot_reuse_a_folder_but_a_cache_can(tmp_path, monkeypatch, owner, name, value):
+    def evaluate():
+        return craftworld.evaluate(Swept, out=tmp_path, **TINY)
+
+    monkeypatch.setattr(Tuned, "model", None)
+    first = evaluate()
+    assert Tuned.model and evaluate() == first
+    Tuned.model = None  # as in a new process
+    monkeypatch.setattr(Tuned, "cache", {"filled by": "another run"})
+    assert evaluate() == first
+    monkeypatch.setattr(owner, name, value, raising=False)
+    with pytest.raises(UserError, match="held other values"):
+        evaluate()
