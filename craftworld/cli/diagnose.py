@@ -98,7 +98,7 @@ class _RunReport:
         return f"{name}{run.team}: {settings}; {episodes}, {found.steps:,} steps"
 
     def _tables(self) -> Iterator[Table]:
-        from craftworld.diagnosis.wording import CAUSES, REASONS, SPEECH
+        from craftworld.diagnosis.wording import CAUSES, SPEECH, reason_text
 
         found = self._found
         grid = table("Drill", "Ending", "Episodes", "Example")
@@ -133,7 +133,9 @@ class _RunReport:
         grid = table("Illegal action", "Reason", "Count", "Example")
         for wrong in found.illegal_actions[:_MOST_ILLEGAL_ROWS]:
             action = wrong.action + (f" at {wrong.task}" if wrong.task else "")
-            self._add(grid, wrong.example, action, REASONS[wrong.reason], wrong.count)
+            self._add(
+                grid, wrong.example, action, reason_text(wrong.action, wrong.reason), wrong.count
+            )
         if rest := found.illegal_actions[_MOST_ILLEGAL_ROWS:]:
             self._add(grid, None, "others (see --json)", "", sum(it.count for it in rest))
         yield grid

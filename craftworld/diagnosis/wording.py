@@ -1,6 +1,8 @@
 """Plain words for a diagnosis's keys."""
 
 from craftworld.diagnosis.faults import TRIED, UNITS
+from craftworld.rules import ACTION, ACTION_ROWS
+from craftworld.rules.actions import Effect
 
 CAUSES = {
     "too_few": "too few agents",
@@ -27,9 +29,14 @@ REASONS = {
     "lacks_goods": "lacked the goods or tool",
     "no_gain": "nothing to gain",
     "no_station": "no station in reach",
-    "no_target": "nothing ahead suited it",
+    "no_target": "what was ahead had no use, or was not ready",
     "no_partner": "no teammate suited it",
     "not_told": "the agent was not told why",
+}
+_NO_TARGET = {
+    Effect.MOVE: "blocked, and already facing that way",
+    Effect.PLACE: "the cell ahead could not take it",
+    Effect.ANSWER: "no task ahead awaited a rune",
 }
 _FAULTS = {
     "too_few": "too few agents acted on the same step",
@@ -62,3 +69,10 @@ def finding_text(fault: str, family: str, count: int, chances: int) -> str:
     if unit == TRIED:
         return f"{share} {family} tasks that were tried went unfinished: {_FAULTS[fault]}."
     return f"In {share} {unit}{f' with {family} tasks' if family else ''}, {_FAULTS[fault]}."
+
+
+def reason_text(action: str, reason: str) -> str:
+    """Return in words why `action` was illegal, given its `reason`, a key of REASONS."""
+    if reason == "no_target":
+        return _NO_TARGET.get(ACTION_ROWS[ACTION[action]].effect, REASONS[reason])
+    return REASONS[reason]

@@ -109,11 +109,11 @@ def _secret(task: Task, settings: Settings) -> list[str]:
 
 def _swap() -> str:
     return (
-        "A swap is one for one, and each of its three steps needs the two agents in view of each "
-        "other. One plays request_GOOD for what it wants, then offer_GOOD for what it pays; then "
-        "the other plays accept. That ends the asker's request and offer, but not any that the "
-        "other has made. Nothing shows the count of swaps, so keep it yourselves. Gifts (give), "
-        "the smith's swaps, and swaps of goods that came from a teammate do not count."
+        "A swap is one for one, in three steps. With any teammate in view, one agent plays "
+        "request_GOOD for what it wants, then offer_GOOD for what it pays; then another, with the "
+        "asker in view, plays accept. That ends the asker's request and offer, but not any that "
+        "the other has made. Nothing shows the count of swaps, so keep it yourselves. Gifts "
+        "(give), the smith's swaps, and swaps of goods that came from a teammate do not count."
     )
 
 
