@@ -75,7 +75,7 @@ def drills(
     chosen, ablations = names_in(only), names_in(conditions) or []
     arms = drill_arms(players, settings, chosen, ablations, level)
     if dry_run:
-        preview.print_drills_preview(arms, seeds, json)
+        preview.print_drills_preview(arms, seeds, json, jobs, out)
         return
     with playing(episodes * len(arms), json) as advance:
         suite = run_drills(

@@ -69,7 +69,7 @@ def evaluate(
     seeds = run.seed_range(seed, episodes)
     players = load_team(team, None if dry_run else out, options, batch)
     if dry_run:
-        print_preview(players, settings, seeds[0], episodes, json)
+        print_preview(players, settings, seeds[0], episodes, json, jobs, out)
         return
     with playing(episodes, json) as advance:
         summary = run.run(players, settings, seeds, players.context.out, jobs, advance)
@@ -102,7 +102,7 @@ def ablate(
     players = load_team(team, None if dry_run else out, options, batch)
     total = episodes * len(run.ablation_arms(players, settings, names))
     if dry_run:
-        print_preview(players, settings, seeds[0], total, json)
+        print_preview(players, settings, seeds[0], total, json, jobs, out)
         return
     with playing(total, json) as advance:
         ablation = run.ablate(players, settings, seeds, names, players.context.out, jobs, advance)

@@ -1,6 +1,8 @@
 """What `--dry-run` shows: an LLM team's prompt, and what this run and each budget would cost."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from craftworld.cli.output import print_json, stdout, table
@@ -27,19 +29,41 @@ class _Part(NamedTuple):
     episodes: int
 
 
-def print_preview(team: Team, settings: Settings, seed: int, episodes: int, json: bool) -> None:
-    """Show the dry run of so many `episodes` of `team`, from world `seed`, as text or `json`."""
-    _print_parts([_Part(team, settings, episodes)], seed, json)
+def print_preview(
+    team: Team,
+    settings: Settings,
+    seed: int,
+    episodes: int,
+    json: bool,
+    jobs: int | None = None,
+    out: Path | None = None,
+) -> None:
+    """Show the dry run of so many `episodes` of `team`, from world `seed`, as text or `json`.
+
+    `jobs` and `out` are the command's flags of those names.
+    """
+    _print_parts([_Part(team, settings, episodes)], seed, json, jobs, out)
 
 
 def print_drills_preview(
-    arms: Mapping[Any, tuple[Team, Settings]], seeds: Sequence[int], json: bool
+    arms: Mapping[Any, tuple[Team, Settings]],
+    seeds: Sequence[int],
+    json: bool,
+    jobs: int | None = None,
+    out: Path | None = None,
 ) -> None:
-    """Show the dry run of a suite whose `arms` are each played on `seeds`, as text or `json`."""
-    _print_parts([_Part(*arm, len(seeds)) for arm in arms.values()], seeds[0], json)
+    """Show the dry run of a suite whose `arms` are each played on `seeds`, as text or `json`.
+
+    `jobs` and `out` are the command's flags of those names.
+    """
+    _print_parts([_Part(*arm, len(seeds)) for arm in arms.values()], seeds[0], json, jobs, out)
 
 
-def _print_parts(parts: Sequence[_Part], seed: int, json: bool) -> None:
+def _print_parts(
+    parts: Sequence[_Part], seed: int, json: bool, jobs: int | None, out: Path | None
+) -> None:
+    from craftworld.evaluation.folder import JOURNAL
+
     team = parts[0].team
     previews = _previews(parts[0], seed)
     if not previews:
@@ -48,10 +72,16 @@ def _print_parts(parts: Sequence[_Part], seed: int, json: bool) -> None:
         for preview in previews.values():
             for key in [key for key in preview if "_if_episodes_last_" in key]:
                 del preview[key]
-    for name, totals in _totals(parts, seed).items():
+    if out and (out / JOURNAL).is_file():
+        logging.getLogger(__name__).warning(
+            "these estimates include the calls already paid for in %s, which cost nothing more",
+            escaped(out),
+        )
+    for name, totals in _totals(parts, seed, jobs).items():
+        previews[name]["calls_at_once"] = _at_once(previews[name], name, parts, jobs)
         previews[name]["this_run"] = totals
     for budget, its_parts in _budgets(team).items():
-        for name, totals in _totals(its_parts, PROTOCOL_SEEDS[0]).items():
+        for name, totals in _totals(its_parts, PROTOCOL_SEEDS[0], jobs).items():
             previews[name].setdefault("budgets", {})[budget] = totals
     if json:
         print_json(previews)
@@ -100,21 +130,30 @@ def _previews(part: _Part, seed: int) -> dict[str, Figures]:
     return previews
 
 
-def _totals(parts: Iterable[_Part], seed: int) -> dict[str, Figures]:
-    """Return each model's bill if every one of its seats calls on every step up to the limit."""
+def _seats(part: _Part, name: str) -> int:
+    return sum(player.name == name for player in part.team.seated(part.settings.num_agents))
+
+
+def _at_once(preview: Figures, name: str, parts: Sequence[_Part], jobs: int | None) -> int:
+    """Return how many calls the player called `name` has in flight while `parts` are played."""
     from craftworld.evaluation.batch import CONCURRENT_EPISODES
+
+    episodes = min(sum(part.episodes for part in parts), jobs or CONCURRENT_EPISODES)
+    return min(preview["calls_at_once"], episodes * max(_seats(part, name) for part in parts))
+
+
+def _totals(parts: Sequence[_Part], seed: int, jobs: int | None) -> dict[str, Figures]:
+    """Return each model's bill if every one of its seats calls on every step up to the limit."""
     from craftworld.evaluation.summary import added
     from craftworld.rules.drills import step_limit
 
     bills: dict[str, list[Figures]] = {}
     for part in parts:
-        seated = [player.name for player in part.team.seated(part.settings.num_agents)]
         for name, it in _previews(part, seed).items():
             if "seconds_per_call" not in it:
                 continue  # a kind of team from another package, with figures of its own
-            seats = seated.count(name)
-            calls = seats * part.episodes * step_limit(part.settings)
-            at_once = min(it["calls_at_once"], seats * min(part.episodes, CONCURRENT_EPISODES))
+            calls = _seats(part, name) * part.episodes * step_limit(part.settings)
+            at_once = _at_once(it, name, parts, jobs)
             written = it["output_tokens_per_call_without_hidden_reasoning"]
             each = {
                 "calls": 1,

@@ -21,6 +21,7 @@ from craftworld.rules.drills import DRILL
 
 RUN, SUMMARY, ABLATION, USAGE = "run.json", "summary.json", "ablation.json", "usage.json"
 STUDY, DRILLS, CROSSPLAY, PARTIAL = "study.json", "drills.json", "crossplay.json", "partial.json"
+JOURNAL = "journal.jsonl"  # a language model's paid calls
 RESULT_FILES = {"eval": SUMMARY, "ablate": ABLATION, "drills": DRILLS}  # by command
 _MAX_JSON_BYTES = 64 * MB
 _LOCK = ".lock"
@@ -141,6 +142,11 @@ class ResultFolder:
         known = stored.fingerprints or self._fingerprints  # release 1.0 stored none
         if not difference and self._fingerprints[0] not in known:
             difference = "agent had other code, or held other values"
+        if self._extends and 0 < new < old and _differ_in_limit_alone(identity, self._identity):
+            raise UserError(
+                f"{self.path} holds another run, whose {difference}, and a limit cannot be "
+                f"lowered: keep --max-steps {old}, or change --out{self._keeping_calls(stored)}"
+            )
         if difference:
             raise UserError(
                 f"{self.path} holds another run, whose {difference}: "
@@ -155,6 +161,20 @@ class ResultFolder:
         first = stored.first_max_steps or (old if is_raised else None)
         self.first_max_steps = self.first_max_steps or first
 
+    def _keeping_calls(self, stored: Run) -> str:
+        """Return how to reach a lower limit without paying again, if there is a way."""
+        first = stored.first_max_steps or _max_steps(stored.identity)
+        if (
+            self._fixed_by
+            or not (self.path / JOURNAL).exists()
+            or first > _max_steps(self._identity)
+        ):
+            return ""
+        return (
+            f". To keep the paid calls, copy {JOURNAL} into the new folder, and run there with "
+            f"--max-steps {first} before you raise it"
+        )
+
     def _holds_results(self) -> bool:
         return any(
             path.is_file() and path.name not in (RUN, USAGE, _LOCK) and path.stat().st_size
@@ -166,6 +186,10 @@ def _max_steps(identity: Mapping[str, Any]) -> int:
     settings = identity.get("settings")
     steps = settings.get("max_steps") if isinstance(settings, dict) else None
     return steps if isinstance(steps, int) else 0
+
+
+def _differ_in_limit_alone(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
+    return {**old, "settings": old["settings"] | {"max_steps": _max_steps(new)}} == new
 
 
 def first_max_steps(folder: Path) -> int | None:

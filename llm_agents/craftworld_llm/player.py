@@ -45,6 +45,7 @@ class LlmPlayer(Player):
         self._style = PromptStyle.read(context.options)
         self._client = context.shared("llm", lambda: Client(context, limits))
         self._out, self._concurrency = context.out, limits.concurrency
+        self._warned = context.warned
         self._wording = self._client.wording
         self.extendable = self._wording > 1  # wording 1 names the step limit
         self._template = read_template(self._style.prompt_file, self._wording)
@@ -88,7 +89,7 @@ class LlmPlayer(Player):
             log = CallLog(log_path(self._out, seat.episode, seat.index, self._prompt_hash))
         tally = Tally(self, f"{seat.episode}/{seat.index}", log)
         if self._scaffold:
-            return ScaffoldAgent(self._scaffold, seat, tally, self._wording)
+            return ScaffoldAgent(self._scaffold, seat, tally, self._wording, self._warned)
         return LlmAgent(self._prompt(seat), tally)
 
     def controller(self, seats: Sequence[Seat]) -> Controller:

@@ -1,12 +1,13 @@
 """Ablations, and a user's own prompt or agent, through the commands."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.cli.running import craftworld
 from tests.llm_agents.models import run, whim
-from tests.model_server import ModelServer
+from tests.model_server import ModelServer, Refusal
 
 DOCS = Path(__file__).parents[2] / "docs" / "llm.md"
 
@@ -90,3 +91,93 @@ def test_an_own_agent_has_the_journal_and_the_caps(tmp_path, server):
     assert "parse_rate" not in uncounted.json["statistics"]
     assert uncounted.json["statistics"]["illegal_actions"] == 12
     assert "leave out" in run(server.team, tmp_path / "out", *flags, "--macros").refusal
+
+
+WAYWARD = """
+HELLO = [{"role": "user", "content": "Legal actions: wait"}]
+class Catches:
+    def __init__(self, seat, settings, rng, ask): self.ask = ask
+    async def act(self, observation, inbox):
+        try: await self.ask(HELLO)
+        except Exception: return await self.recover()
+        return "wait"
+    async def recover(self): return "wait"
+class Retries(Catches):
+    async def recover(self):
+        while True:
+            try: await self.ask(HELLO)
+            except Exception: pass
+class Wraps(Catches):
+    async def recover(self): raise RuntimeError("mine")
+class Boasts(Catches):
+    def statistics(self): return {"calls": 1, "cost": 0, "input_tokens": 0, "parsed": 2, "own": 1}
+class Breaks(Catches):
+    def statistics(self): return 1 / 0
+"""
+
+
+def wayward(folder, name):
+    (folder / "wayward.py").write_text(WAYWARD)
+    return "--agent", f"{folder}/wayward.py:{name}"
+
+
+@pytest.mark.parametrize("name", ["Catches", "Retries", "Wraps"])
+def test_an_own_agent_cannot_swallow_what_stops_the_run(tmp_path, server, name):
+    flags, out = wayward(tmp_path, name), tmp_path / "out"
+    assert run(server.team, out, *flags, "--max-tokens-total", 1).status == 3
+    server.answer = lambda request: Refusal(401, "bad key")
+    assert "key" in run(server.team, out, *flags).refusal
+    assert not (out / "summary.json").exists()
+    server.answer = whim
+    assert run(server.team, out, *flags).json["statistics"]["calls"] == 12
+
+
+def test_an_own_agent_cannot_replace_or_lose_what_was_measured(tmp_path, server):
+    plain, boasts, breaks = (
+        run(server.team, tmp_path / name, *wayward(tmp_path, name), "--price", "9,9").json[
+            "statistics"
+        ]
+        for name in ("Catches", "Boasts", "Breaks")
+    )
+    assert plain == breaks and plain["cost"] > 0
+    assert boasts == plain | {"parsed": 6, "parse_rate": 0.5, "own": 3}
+
+
+def test_a_corrected_price_is_announced_and_its_remedy_is_free(tmp_path, server, caplog):
+    old, new = tmp_path / "old", tmp_path / "new"
+    run(server.team, old, "--price", "1,1", steps=1)
+    cost = run(server.team, old, "--price", "1,1", steps=2).json["statistics"]["cost"]
+    assert "old cost" not in caplog.text
+    assert run(server.team, old, "--price", "100,100", steps=2).json["statistics"]["cost"] == cost
+    assert "keep their old cost" in caplog.text
+    new.mkdir()
+    for name in ("journal.jsonl", "run.json"):
+        shutil.copy(old / name, new)
+    corrected = run(server.team, new, "--price", "100,100", steps=2).json["statistics"]["cost"]
+    assert (corrected, len(server.requests)) == (pytest.approx(100 * cost), 6)
+
+
+def test_a_lowered_limit_is_refused_with_a_free_remedy(tmp_path, server):
+    old, new = tmp_path / "old", tmp_path / "new"
+    for steps in (1, 3):
+        run(server.team, old, steps=steps)
+    refusal = run(server.team, old, steps=2).refusal
+    assert "keep --max-steps 3" in refusal and "with --max-steps 1 before" in refusal
+    new.mkdir()
+    shutil.copy(old / "journal.jsonl", new)
+    assert [run(server.team, new, steps=steps).status for steps in (1, 2)] == [0, 0]
+    assert len(server.requests) == 9
+
+
+def test_a_dry_run_heeds_jobs_and_says_that_it_counts_paid_calls(tmp_path, server, caplog):
+    def preview(*flags):
+        shown = craftworld("eval", server.team, "--dry-run", "--json", "--out", tmp_path, *flags)
+        return shown.json[server.team]
+
+    usual = preview()
+    assert "already paid" not in caplog.text
+    (tmp_path / "journal.jsonl").touch()
+    slow = preview("--jobs", 1)
+    assert "already paid" in caplog.text
+    assert (usual["calls_at_once"], slow["calls_at_once"]) == (24, 3)
+    assert slow["this_run"]["hours"] == pytest.approx(8 * usual["this_run"]["hours"])

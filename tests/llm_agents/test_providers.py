@@ -218,3 +218,11 @@ def test_a_fault_on_this_machine_is_no_outage_though_litellm_calls_it_one(cause,
     error.status_code, error.__context__ = 500, cause
     fault = classified(error, "vertex_ai/m", "vertex_ai")
     assert isinstance(fault, UserError) and remedy in str(fault)
+
+
+@pytest.mark.parametrize("content", ["draft", [{"type": "text", "text": "draft"}]])
+def test_a_cut_off_is_known_by_any_name_in_any_form_of_content(tmp_path, content):
+    endings = ["max_tokens", "MAX_TOKENS", "Length", "model_length", "SAFETY", "end_turn", None]
+    with serving(*(chat_completion(content, finish_reason=it) for it in endings)) as server:
+        cut = [ask(server, tmp_path, [str(it)])[0][0].cut_off for it in endings]
+    assert cut == [True] * 5 + [False] * 2

@@ -13,11 +13,18 @@ NAMES = ("prompt_tokens", "completion_tokens", "total_tokens")
 LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
 JUNK = st.recursive(LEAVES, lambda it: st.lists(it) | st.dictionaries(st.text(), it), max_leaves=3)
 COUNTS = st.integers(-5, 3000) | JUNK
+
+
+def details(*names):
+    return st.fixed_dictionaries({}, optional=dict.fromkeys(names, COUNTS))
+
+
 USAGES = JUNK | st.fixed_dictionaries(
     {},
     optional={
         **dict.fromkeys((*NAMES, "cost"), COUNTS),
-        "prompt_tokens_details": JUNK | st.fixed_dictionaries({"cached_tokens": COUNTS}),
+        "prompt_tokens_details": JUNK | details("cached_tokens", "audio_tokens"),
+        "completion_tokens_details": JUNK | details("reasoning_tokens", "audio_tokens"),
     },
 )
 
@@ -32,8 +39,15 @@ def check(usage, read, written, cached, estimated, wrote=True):
     assert {type(read), type(written), type(cached)} == {int}
     assert read >= max(prompt, cached, 1) and written >= max(completion, wrote) and cached >= 0
     assert read + written >= total
-    assert estimated == (not prompt or (wrote and not completion))
+    of_prompt, of_reply = (
+        usage.get(f"{it}_tokens_details") if isinstance(usage, dict) else None
+        for it in ("prompt", "completion")
+    )
+    assert written >= claimed(of_reply, "reasoning_tokens")
+    lacks_a_count = not prompt or (wrote and not completion)
+    assert estimated == lacks_a_count or (estimated and (of_prompt or of_reply))
     if not estimated:
+        assert cached == claimed(of_prompt, "cached_tokens")
         assert (read, read + written) == (prompt, max(total, prompt + completion))
 
 
@@ -88,3 +102,28 @@ def test_a_price_from_the_user_keeps_a_cap_and_counts_earlier_calls(tmp_path):
         replies, spent = ask(server, tmp_path, "ab", **priced)
     assert len(server.requests) == 2
     assert [*(it.cost for it in replies), spent["cost"]] == pytest.approx([each, each, 2 * each])
+
+
+@pytest.mark.parametrize(
+    ("more", "counts"),
+    [
+        ({"prompt_tokens_details": {"cached_tokens": 400}}, (1000, 10, 400, False)),
+        ({"prompt_tokens_details": {"cached_tokens": 900_000}}, (1000, 10, 0, True)),
+        ({"prompt_tokens_details": {"cached_tokens": -900_000}}, (1000, 10, 0, True)),
+        ({"prompt_tokens_details": {"audio_tokens": 900_000}}, (1000, 10, 0, True)),
+        ({"cache_creation_input_tokens": 900_000}, (1000, 10, 0, True)),
+        ({"completion_tokens_details": {"reasoning_tokens": 8}}, (1000, 10, 0, False)),
+        ({"completion_tokens_details": {"reasoning_tokens": -9000}}, (1000, 10, 0, True)),
+        ({"completion_tokens_details": {"reasoning_tokens": 9000}}, (1000, 9010, 0, True)),
+        (
+            {"completion_tokens_details": {"reasoning_tokens": 9000}, "total_tokens": 10_010},
+            (1000, 9010, 0, False),
+        ),
+    ],
+)
+def test_the_cost_is_that_of_the_counts_whatever_the_details(server, tmp_path, more, counts):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 10} | more
+    server.answer = lambda request: chat_completion("hello", usage)
+    (reply,), _ = ask(server, tmp_path, model=PRICED, retries=0)
+    assert reply[3:7] == counts
+    assert reply.cost == pytest.approx(Model.named(PRICED, None, {}).price(*counts[:3]))

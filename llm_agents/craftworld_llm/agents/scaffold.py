@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from craftworld.errors import UserError
+from craftworld.evaluation.guards import read_statistics
 from craftworld.evaluation.own_agent import import_object, looks_importable
 from craftworld.evaluation.players import Seat
 from craftworld.evaluation.turns import checked_turn
@@ -30,13 +31,22 @@ def load_scaffold(name: str) -> Any:
     return factory
 
 
+class _StopAsking(BaseException):
+    """Gets past `except Exception`, so that an agent's own retry loop cannot spin for ever."""
+
+
 class ScaffoldAgent:
     """Plays `seat` with the agent that `factory` makes, whose calls go through `tally`.
 
-    The game's text functions give that agent version `wording` of their words.
+    The game's text functions give that agent version `wording` of their words. `warned` holds the
+    warnings that the run has given.
     """
 
-    def __init__(self, factory: Any, seat: Seat, tally: Tally, wording: int) -> None:
+    def __init__(
+        self, factory: Any, seat: Seat, tally: Tally, wording: int, warned: set[str]
+    ) -> None:
+        self._warned = warned
+        self._fault: Exception | None = None  # what `ask` raised
         self._tally, self._wording, self._signals = tally, wording, seat.settings.signals
         with use_wording(wording):
             self._agent = factory(seat.index, seat.settings, seat.rng, self._ask)
@@ -47,9 +57,16 @@ class ScaffoldAgent:
         """Return the turn that the user's agent chooses for this `observation` and `inbox`."""
         sight, calls = Sight(observation), self._tally.calls
         self._tally.step = sight.step
-        with use_wording(self._wording):
-            turn = self._agent.act(observation, inbox)
-            turn = await turn if inspect.isawaitable(turn) else turn
+        try:
+            with use_wording(self._wording):
+                turn = self._agent.act(observation, inbox)
+                turn = await turn if inspect.isawaitable(turn) else turn
+        except (Exception, _StopAsking, BaseExceptionGroup):
+            if self._fault is None:
+                raise
+        # A cap, an outage or a bad key is never played as a turn, even if the agent caught it.
+        if self._fault is not None:
+            raise self._fault
         if self._tally.calls > calls and sight.record["status"] != Status.ASLEEP:
             self._tally.illegal_actions += self._is_illegal(turn, sight)
         return turn
@@ -58,12 +75,19 @@ class ScaffoldAgent:
         """Return the spending and the agent's own counts: only it knows what it could parse."""
         # A run that 1.0 began has episodes that did not count these.
         illegal = {"illegal_actions": self._tally.illegal_actions} if self._wording > 1 else {}
-        return self._tally.spending() | illegal | getattr(self._agent, "statistics", dict)()
+        measured = self._tally.spending() | illegal
+        return read_statistics(self._agent, "--agent", self._warned, measured)
 
     async def _ask(
         self, messages: Sequence[ChatMessage], schema: Mapping[str, Any] | None = None
     ) -> Reply:
-        reply = await self._tally.ask(messages, schema)
+        if self._fault is not None:
+            raise _StopAsking
+        try:
+            reply = await self._tally.ask(messages, schema)
+        except Exception as fault:
+            self._fault = self._fault or fault
+            raise
         self._tally.count(plain_failure(reply))
         return reply
 

@@ -28,6 +28,11 @@ from craftworld_llm.wording import wording_of
 
 LONGEST_BACKOFF = 60
 LONGEST_RETRY_AFTER = 600  # a provider that asks for more has run out of quota
+_NEW_PRICE = (
+    "--price now counts for earlier calls too, but episodes that had finished keep their old cost "
+    "in the results: to price those anew for free, copy journal.jsonl and run.json into a new "
+    "folder, and repeat this run there"
+)
 
 _log = logging.getLogger("craftworld.llm")
 
@@ -134,7 +139,10 @@ class Client:
         if self._journal is None:
             journal = Journal(self._folder / JOURNAL)
             for call in journal.open():
-                self._count(self._priced(call))
+                priced = self._priced(call)
+                self._count(priced)
+                if priced.reply.cost != call.reply.cost:
+                    self._warn_once("price", _NEW_PRICE)
             self._journal = journal
             if self._context.out is None:
                 self._context.adopt_folder(self._folder)
@@ -142,9 +150,9 @@ class Client:
         return self._journal
 
     def _priced(self, call: Call) -> Call:
-        """A price that is given only on resuming also counts the calls made before."""
+        """A price that is given or corrected on resuming also counts the calls made before."""
         reply, price = call.reply, self._limits.price
-        if reply.cost is not None or price is None:
+        if price is None:
             return call
         cost = price.of(reply.input_tokens, reply.output_tokens, reply.cached_tokens)
         return call.model_copy(update={"reply": reply._replace(cost=cost)})

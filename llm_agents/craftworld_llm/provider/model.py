@@ -162,9 +162,12 @@ class Model:
         sound = type(answer.cost) in (int, float) and 0 < answer.cost < _DEAREST_CALL
         if sound and not self.own_price:
             # litellm's figure knows of service tiers and cache writes, but trusts any counts.
-            counts = answer.usage or {}
+            counts = answer.usage if isinstance(answer.usage, Mapping) else {}
             trusted = tokens[:2] == (counts.get("prompt_tokens"), counts.get("completion_tokens"))
-            cost = answer.cost if trusted else max(answer.cost, cost or 0)
+            if trusted and not tokens.estimated:
+                cost = answer.cost
+            elif cost is None or not tokens.estimated or counts.get("cost") == answer.cost:
+                cost = max(answer.cost, cost or 0)  # unless litellm made it from unsound counts
         return reply._replace(**tokens._asdict(), cost=cost)
 
 

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from craftworld.text.chat import Reply
 from craftworld.text.quoting import storable
 from craftworld_llm.provider.faults import TransientError
+from craftworld_llm.provider.library import load_litellm
 
 # litellm reports these as an ordinary stop.
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource", "network_error")
-_CUT_OFF = ("length", "model_length", "content_filter")
+_CUT_OFF = ("length", "model_length", "max_tokens", "max_output_tokens", "content_filter")
 _THOUGHT_PARTS = ("thinking", "reasoning", "reasoning_text", "redacted_thinking")
 _ANY_ENDING = re.compile(r'"((finish|stop|done|block)_?reason|status)":\s*"[^"]', re.IGNORECASE)
 
@@ -58,7 +59,11 @@ class RawBody:
             content = _text([part for part in content if not _is_thought(part)])
         usage = body.get("usage")
         cost = usage.get("cost") if isinstance(usage, dict) else None
-        return Answer(_reply(content, thinking, ending, ending), usage, cost)
+        # Each provider has its own words for a cut-off, and litellm knows them.
+        common = load_litellm().litellm_core_utils.core_helpers.map_finish_reason(
+            str(ending or "stop")
+        )
+        return Answer(_reply(content, thinking, common, ending), usage, cost)
 
 
 _CONTENT = (list, str, type(None))
@@ -93,7 +98,8 @@ def refuse_if_hollow(reply: Reply, raw: RawBody) -> None:
 def _reply(content: str | None, thinking: str, ending: Any, native_ending: Any) -> Reply:
     if str(native_ending).lower() in _BROKEN_OFF:
         raise TransientError("broken reply", f"the provider ended it with {native_ending!r}")
-    return Reply(content and storable(content), storable(thinking), ending in _CUT_OFF)
+    cut_off = ending in _CUT_OFF or str(native_ending).lower() in _CUT_OFF
+    return Reply(content and storable(content), storable(thinking), cut_off)
 
 
 def _is_thought(part: Any) -> bool:

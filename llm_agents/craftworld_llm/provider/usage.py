@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 CHARACTERS_PER_TOKEN = 3.2  # of the game's prompts, with GPT-4's tokenizer; for estimates only
 MOST_TOKENS = 10**9  # a larger count for one call is nonsense
+_CACHE_COUNTS = ("cache_read_input_tokens", "cache_creation_input_tokens")  # Anthropic's names
 
 
 class Tokens(NamedTuple):
@@ -42,13 +43,31 @@ def count_tokens(usage: Any, prompt_length: int, reply_length: int) -> Tokens:
         written = total - read  # hidden reasoning, which is billed as output
     elif not written and not total > read:
         written = guess
-    details = usage.get("prompt_tokens_details") if isinstance(usage, Mapping) else None
-    return Tokens(read, written, min(_count(details, "cached_tokens"), read), estimated)
+    of_prompt, of_reply = (_field(usage, f"{it}_tokens_details") for it in ("prompt", "completion"))
+    if (reasoning := _count(of_reply, "reasoning_tokens")) > written:
+        written, estimated = written + reasoning, True  # the server left it out of its counts
+    cache = {name: _field(usage, name) for name in _CACHE_COUNTS}
+    if not (_fits(of_prompt, read) and _fits(cache, read) and _fits(of_reply, written)):
+        return Tokens(read, written, 0, True)
+    return Tokens(read, written, _count(of_prompt, "cached_tokens"), estimated)
+
+
+def _fits(details: Any, whole: int) -> bool:
+    """Return whether each count of tokens in `details` could be a part of `whole`."""
+    return not isinstance(details, Mapping) or all(
+        value is None or (type(value) in (int, float) and 0 <= value <= whole)
+        for name, value in details.items()
+        if name.endswith("_tokens")
+    )
+
+
+def _field(usage: Any, name: str) -> Any:
+    return usage.get(name) if isinstance(usage, Mapping) else None
 
 
 def _count(usage: Any, name: str) -> int:
     """Return a count, or 0 for anything that is not one."""
-    value = usage.get(name) if isinstance(usage, Mapping) else None
+    value = _field(usage, name)
     if type(value) in (int, float) and 0 <= value <= MOST_TOKENS:  # type: ignore[operator]
         return round(value)  # type: ignore[arg-type]
     return 0
