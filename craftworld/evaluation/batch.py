@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
 import joblib
@@ -19,8 +19,9 @@ import joblib
 from craftworld.errors import UserError
 from craftworld.evaluation.batched import batches, play_batch
 from craftworld.evaluation.episode import Episode
+from craftworld.evaluation.fingerprint import fingerprint, imported_definitions
 from craftworld.evaluation.loop import Loop
-from craftworld.evaluation.players import Context, Paused
+from craftworld.evaluation.players import Context, FactoryPlayer, Paused
 from craftworld.evaluation.teams import Team
 from craftworld.replay.record import Record
 from craftworld.replay.simulate import replay_bytes
@@ -48,6 +49,16 @@ class Played(NamedTuple):
     job: int  # its index in the list of jobs
     record: Record
     replay: bytes | None  # the content of its replay file, if that was wanted
+
+
+class _Imports(NamedTuple):
+    """The agents' code that workers import afresh, and its fingerprint in the main process."""
+
+    definitions: list[Any]
+    fingerprint: str
+
+
+_imports_match: dict[str, bool] = {}  # in a worker, by fingerprint, as found before it played
 
 
 def play_episodes(
@@ -198,7 +209,9 @@ def _play_on_cores(
     """Start here, which compiles the engine once, and spread out once enough work is in sight."""
     cores = joblib.cpu_count()
     workers = min(at_once or cores, max(cores, 2))  # more would cost memory and gain nothing
-    may_spread = workers > 1 and _is_picklable({job.team for job in jobs})
+    teams = list(dict.fromkeys(job.team for job in jobs))
+    imports = _imports_of(teams if workers > 1 else [])
+    may_spread = workers > 1 and _is_picklable([teams, imports])
     spent = 0.0
 
     def finish(index: int) -> Played:
@@ -213,16 +226,25 @@ def _play_on_cores(
             patience = 0.0 if at_once else _WORTH_PROCESSES * (index + 1) / len(rest) - spent
             running[index].play_until(started + patience)
             if time.perf_counter() >= started + patience:
-                with _in_workers({it: jobs[it] for it in rest}, workers, replays) as others:
+                with _in_workers(
+                    {it: jobs[it] for it in rest}, workers, replays, imports
+                ) as others:
                     yield finish(index)
-                    yield from others
+                    for other in others:
+                        if isinstance(other, Played):
+                            yield other
+                        else:
+                            running[other] = Episode(*jobs[other])
+                            yield finish(other)
                 return
         yield finish(index)
         spent += time.perf_counter() - started
 
 
 @contextmanager
-def _in_workers(jobs: dict[int, Job], workers: int, replays: bool) -> Iterator[Iterator[Played]]:
+def _in_workers(
+    jobs: dict[int, Job], workers: int, replays: bool, imports: _Imports
+) -> Iterator[Iterator[Played | int]]:
     # joblib's workers are not forked, which torch's threads would not survive, and they need
     # no `__main__` guard. It keeps them while `initargs` stay the same: here, for one command.
     played = joblib.Parallel(
@@ -231,7 +253,7 @@ def _in_workers(jobs: dict[int, Job], workers: int, replays: bool) -> Iterator[I
         batch_size=1,
         initializer=_start_worker,
         initargs=(os.getpid(), next(iter(jobs.values())).team.context.token),
-    )(joblib.delayed(_play)(index, job, replays) for index, job in jobs.items())
+    )(joblib.delayed(_play)(index, job, replays, imports) for index, job in jobs.items())
     try:
         yield played
     except BrokenExecutor as error:
@@ -243,15 +265,30 @@ def _in_workers(jobs: dict[int, Job], workers: int, replays: bool) -> Iterator[I
             played.close()
 
 
-def _is_picklable(teams: set[Team]) -> bool:
+def _imports_of(teams: Sequence[Team]) -> _Imports:
+    members = (member for team in teams for member in team.members)
+    definitions = imported_definitions(
+        [it.factory for it in members if isinstance(it, FactoryPlayer)]
+    )
+    return _Imports(definitions, fingerprint(definitions))
+
+
+def _is_picklable(value: object) -> bool:
     try:
-        cloudpickle.dumps(list(teams))
+        cloudpickle.dumps(value)
     except Exception:  # such as a factory that holds a lock or a socket
         return False
     return True
 
 
-def _play(index: int, job: Job, replays: bool) -> Played:
+def _play(index: int, job: Job, replays: bool, imports: _Imports) -> Played | int:
+    """Hand `index` back if the agent is not the same here, as after `Agent.rate = 2` in a sweep."""
+    if imports.fingerprint not in _imports_match:
+        _imports_match[imports.fingerprint] = (
+            fingerprint(imports.definitions) == imports.fingerprint
+        )
+    if not _imports_match[imports.fingerprint]:
+        return index
     record = Episode(*job).play()
     return Played(index, record, replay_bytes(record) if replays else None)
 

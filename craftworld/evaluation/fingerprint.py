@@ -37,6 +37,24 @@ def fingerprint(factory: object) -> str:
     return digest.hexdigest()[:32]
 
 
+def imported_definitions(factories: list[Any]) -> list[Any]:
+    """Return the classes and functions behind `factories` that another process imports afresh.
+
+    What this process has assigned to them, or to their globals, does not reach that one.
+    """
+    seen: dict[int, Any] = {}
+    for _ in _describe(factories, seen, 0):
+        pass
+    return [
+        it
+        for it in seen.values()
+        if (isinstance(it, type) or (isinstance(it, FunctionType) and not _is_installed(it)))
+        and it.__module__ != "__main__"
+        and "<" not in it.__qualname__
+        and _file_of(it) not in ("", _LIBRARIES[0])
+    ]
+
+
 def _describe(value: Any, seen: dict[int, Any], depth: int) -> Iterator[str | bytes]:
     if isinstance(value, _PLAIN):
         yield repr(value)

@@ -233,3 +233,19 @@ def test_a_sweep_cannot_reuse_a_folder_but_a_cache_can(tmp_path, monkeypatch, ow
     monkeypatch.setattr(owner, name, value, raising=False)
     with pytest.raises(UserError, match="held other values"):
         evaluate()
+
+
+class Reports(RandomAgent):
+    rate = 0
+
+    def statistics(self):
+        return {"rate": self.rate, "process": os.getpid()}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rate", [0, 1])
+def test_workers_play_only_the_agent_that_was_given(monkeypatch, rate):
+    monkeypatch.setattr(Reports, "rate", rate)
+    summary = craftworld.evaluate(Reports, episodes=3, max_steps=2, jobs=2, num_agents=1)
+    assert summary.statistics["rate"] == 3 * rate
+    assert (len({it.statistics["process"] for it in summary.episodes}) > 1) == (rate == 0)

@@ -68,6 +68,6 @@ def _field(usage: Any, name: str) -> Any:
 def _count(usage: Any, name: str) -> int:
     """Return a count, or 0 for anything that is not one."""
     value = _field(usage, name)
-    if type(value) in (int, float) and 0 <= value <= MOST_TOKENS:  # type: ignore[operator]
-        return round(value)  # type: ignore[arg-type]
+    if type(value) in (int, float) and 0 <= value <= MOST_TOKENS:
+        return round(value)
     return 0
