@@ -27,10 +27,14 @@ def page(browser):
         faults.append(f"requested {route.request.url}")
         route.abort()
 
+    def note_failure(request):
+        if request.failure != "net::ERR_ABORTED":  # leaving a page cancels what it still loads
+            faults.append(f"could not load {request.url}: {request.failure}")
+
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("requestfailed", lambda request: faults.append(f"could not load {request.url}"))
+    page.on("requestfailed", note_failure)
     page.route(lambda url: url.startswith("http"), block)
     yield page
     page.close()
-    assert not faults
+    assert not faults, faults

@@ -56,7 +56,7 @@ def _setting(text: str, *names: str, metavar: str | None = None) -> Any:
     return Option(*names, help=text, metavar=metavar, rich_help_panel="Settings")
 
 
-def settings_flags(
+def unchecked_settings_flags(
     difficulty: Annotated[
         str, _setting("none, easy, medium, hard, or a number from 0 to 1.", metavar="LEVEL")
     ] = str(_DEFAULT.difficulty),
@@ -82,9 +82,15 @@ def settings_flags(
         int, _setting("0 to 9: how far from the task a drill starts.", metavar="N")
     ] = _DEFAULT.drill_level,
     rules: Annotated[int, _setting("The rules version.", metavar="N")] = _DEFAULT.rules,
-) -> Settings:
-    """Return the game's settings from their flags, each of which its help text explains."""
-    return Settings.of(**locals())
+) -> dict[str, Any]:
+    """Return the values of the settings' flags, each of which its help text explains."""
+    return dict(locals())
+
+
+@with_flags(values=unchecked_settings_flags)
+def settings_flags(values: dict[str, Any]) -> Settings:
+    """Return the game's settings, given the `values` of their flags."""
+    return Settings.of(**values)
 
 
 @with_flags(llm=llm_flags)

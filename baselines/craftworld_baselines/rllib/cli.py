@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel
 from typer import Argument, Context, Option
 
-from craftworld.cli.flags import Json, settings_flags, with_flags
+from craftworld.cli.flags import Json, unchecked_settings_flags, with_flags
 from craftworld.cli.output import print_json
 from craftworld.extras import require_extra
 from craftworld.printable import escaped
@@ -56,14 +56,14 @@ def _flags_of(model: type[BaseModel], panel: str) -> Callable[..., dict[str, Any
 
 
 @with_flags(
-    settings=settings_flags,
+    settings=unchecked_settings_flags,
     learning=_flags_of(TrainConfig, "Learning"),
     placing=_flags_of(Resources, "Resources"),
 )
 def train(
     context: Context,
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder. Run again to resume.")],
-    settings: Settings,
+    settings: dict[str, Any],
     learning: dict[str, Any],
     placing: dict[str, Any],
     algorithm: Annotated[str | None, Argument(help="ippo, mappo, hypermarl or pqn-vdn.")] = None,
@@ -81,7 +81,7 @@ def train(
     """Train a team with RLlib. Interrupt it at will; the same command resumes."""
     typed = {
         name: value
-        for name, value in settings
+        for name, value in settings.items()
         if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
     }
     values = (read_config(config) if config else {}) | typed | learning | placing

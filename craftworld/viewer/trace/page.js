@@ -40,8 +40,8 @@ class Player {
   }
 
   /** Go where the address says. What it leaves out, or gets wrong, is as the page opened. */
-  followAddress() {
-    const parts = new URLSearchParams(location.hash.slice(1)), { opening } = this;
+  followAddress(address = location.href) {
+    const parts = new URLSearchParams(new URL(address).hash.slice(1)), { opening } = this;
     const number = (name, otherwise) => (/^\d+$/.test(parts.get(name)) ? Number(parts.get(name)) : otherwise);
     const option = (name, id, otherwise) => (optionValues(id).includes(parts.get(name)) ? parts.get(name) : otherwise);
     this.seat = clamp(number("agent", opening.seat), 0, this.replay.seats - 1);
@@ -147,7 +147,8 @@ function connect(player) {
       if (overlap(cell, { x, y, w: 1, h: 1 })) player.choose({ seat });
     }
   };
-  addEventListener("hashchange", () => player.followAddress());
+  // The timer in `choose` may have rewritten `location` before this event comes.
+  addEventListener("hashchange", (event) => player.followAddress(event.newURL));
   new ResizeObserver(() => {
     showMarks(player.story.lines, player.replay.steps);
     player.redraw();

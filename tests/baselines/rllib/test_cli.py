@@ -269,3 +269,10 @@ def test_curves_draws_several_runs(finished, tmp_path):
         (point.steps, point.total) for point in curve
     ]
     assert ".png" in craftworld("curves", finished, "--out", tmp_path / "both.doc").refusal
+
+
+def test_a_level_can_be_given_for_a_drill_that_the_config_names(tmp_path):
+    (tmp_path / "drill.toml").write_text('drill = "well"')
+    flags = "--config", tmp_path / "drill.toml", "--drill-level", 0, "--stop-at", ITERATION
+    recipe = train(tmp_path / "run", *flags, "--json").json["recipe"]
+    assert (recipe["drill"], recipe["drill_level"]) == ("well", 0)
