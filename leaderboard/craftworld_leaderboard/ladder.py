@@ -1,25 +1,18 @@
 """The ladder: reference teams, from random to talking, whose scores say what a score means."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-from craftworld.documents import Part, parse_document
+from craftworld.documents import parse_document
+from craftworld.evaluation.audit import ladder as audit
 from craftworld.evaluation.statistics import Interval
-from craftworld.evaluation.summary import Scores
 from craftworld_leaderboard.protocol import Budget
 
 LADDER_FILE = Path(__file__).with_name("ladder.json")
 
 
-class Rung(Part):
-    """One reference team, and what it scored under the budgets for which it was measured."""
-
-    name: str
-    team: str
-    communication: str
-    meaning: str
-    scores: Scores  # in the full game
-    sprint: Scores | None = None
-    drills: Interval | None = None
+class Rung(audit.Rung):
+    """One reference team, as the audit measured it."""
 
     def scores_under(self, budget: Budget) -> dict[str, Interval]:
         """Return its scores under `budget` by name, or none if it was not measured there."""
@@ -28,13 +21,10 @@ class Rung(Part):
         return dict((self.scores if budget == "full" else self.sprint) or {})
 
 
-class Ladder(Part):
-    """The content of ladder.json."""
+class Ladder(audit.Ladder):
+    """The content of ladder.json, which `craftworld audit --ladder` writes."""
 
-    difficulty: str
-    episodes: int
-    rungs: list[Rung]
-    drill_episodes: int | None = None  # the worlds in which each drill was played
+    rungs: Sequence[Rung]
 
     def rungs_for(self, budget: Budget, difficulty: str) -> list[Rung]:
         """Return the rungs that were measured under `budget` at `difficulty`."""

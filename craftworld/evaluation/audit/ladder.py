@@ -1,6 +1,6 @@
 """The ladder: reference teams, each with one more ability, whose scores say what a score means."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from craftworld.documents import Part
@@ -50,7 +50,7 @@ class Ladder(Part):
 
     difficulty: str
     episodes: int
-    rungs: list[Rung]
+    rungs: Sequence[Rung]
     drill_episodes: int | None = None
 
 
