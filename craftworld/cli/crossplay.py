@@ -6,13 +6,13 @@ from typer import Argument, Option
 
 from craftworld.cli.drills import Only, changed_settings_flags, suite_settings
 from craftworld.cli.evaluate import EPISODES, names_in, playing
-from craftworld.cli.flags import Jobs, Json, Out, Seed, settings_flags, team_flags, with_flags
+from craftworld.cli.flags import Jobs, Json, Out, Seed, team_flags, with_flags
 from craftworld.cli.output import agents_on_stderr, print_json, stdout, table
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
 from craftworld.evaluation.teams import Team
 from craftworld.printable import escaped
-from craftworld.settings import DEFAULT_DRILL_LEVEL, DRILL_NAMES
+from craftworld.settings import DEFAULT_DRILL_LEVEL, DRILL_NAMES, Settings
 
 if TYPE_CHECKING:
     from craftworld.evaluation.crossplay import Crossplay
@@ -70,7 +70,7 @@ def crossplay(
         settings, level = suite_settings({"difficulty": "hard"} | game)
         suite, usual = names_in(only) or list(DRILL_NAMES), len(SUITE_SEEDS)
     else:
-        settings, level, suite, usual = settings_flags(**game), DEFAULT_DRILL_LEVEL, None, EPISODES
+        settings, level, suite, usual = Settings.of(**game), DEFAULT_DRILL_LEVEL, None, EPISODES
     seeds = seed_range(seed, usual if episodes is None else episodes)
     with agents_on_stderr():
         players = Team(teams, Context(out, options))

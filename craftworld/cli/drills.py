@@ -37,7 +37,7 @@ def suite_settings(given: dict[str, Any]) -> tuple[Settings, int]:
     if given["drill"]:
         raise UserError(f"the suite sets the drill itself: use --only {given['drill']}")
     game: dict[str, Any] = given | {"drill_level": DEFAULT_DRILL_LEVEL}
-    return settings_flags(**game), given["drill_level"]
+    return Settings.of(**game), given["drill_level"]
 
 
 @with_flags(

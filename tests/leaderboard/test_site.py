@@ -268,6 +268,7 @@ def test_the_featured_trace_shows_a_lock_opened_by_talk_and_the_same_world_muted
     assert "the lock opens" in page.locator(".film").text_content()
     page.get_by_role("link", name="Watch this episode").click()
     page.wait_for_url(f"**/hard-full-rune_lock-{PROTOCOL_SEEDS[0]}.html*")
+    page.wait_for_selector("body[data-step]")  # the trace has loaded
     page.select_option("#filter", "rune_lock")
     page.locator('#log li[data-kind="finished"]').click()
     steps = page.locator("#scrubber").get_attribute("max")
