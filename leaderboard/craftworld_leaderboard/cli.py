@@ -8,12 +8,12 @@ from typer import Argument, Exit, Option, Typer
 from craftworld.cli.flags import Json
 from craftworld.cli.output import (
     complain,
-    interval_text,
     print_json,
     progress,
     stdout,
     table,
 )
+from craftworld.cli.tables import figure_text
 from craftworld.documents import Damaged
 from craftworld.errors import UserError
 from craftworld.files import size_text, write_atomically
@@ -154,7 +154,7 @@ def _print_listings(submission: "Submission") -> None:
     for row in rows:
         result = row.result
         board = f"{BUDGETS[result.budget]}, {result.difficulty}"
-        score = f"{measure_text(RANKED_BY[result.budget])} {interval_text(result.headline)}"
+        score = f"{measure_text(RANKED_BY[result.budget])} {figure_text(result.headline)}"
         reasons = f" ({', '.join(row.nonstandard)})" if row.nonstandard else ""
         print(escaped(f"{board}: {score}, listed under {TRACKS[row.track]}{reasons}"))
     if any(NO_TRACK in row.nonstandard for row in rows):
@@ -168,10 +168,10 @@ def _print_table(title: str, rows: "list[Row]") -> None:
     grid = table("", "Entry", *map(measure_text, scores), title=title)
     grid.columns[1].justify = "left"
     for row in rows:
-        cells = (interval_text(row.result.score(it)) for it in scores)
+        cells = (figure_text(row.result.score(it)) for it in scores)
         grid.add_row(str(row.rank), escaped(row.name), *cells)
         for condition, result in row.ablations.items():
-            cells = (interval_text(result.score(it)) for it in scores)
+            cells = (figure_text(result.score(it)) for it in scores)
             grid.add_row("", condition_text(condition), *cells, style="dim")
         known = (name for name in FIGURES if row.reported[name] is not None)
         notes = [f"{FIGURES[name].lower()} {row.figure(name)}" for name in known]
