@@ -7,7 +7,7 @@ from typer import Argument, Option
 from craftworld.cli.drills import Only, changed_settings_flags, suite_settings
 from craftworld.cli.evaluate import EPISODES, names_in, playing
 from craftworld.cli.flags import Jobs, Json, Out, Seed, team_flags, with_flags
-from craftworld.cli.output import agents_on_stderr, print_json, stdout, table
+from craftworld.cli.output import agents_on_stderr, figure_text, print_json, stdout, table
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
 from craftworld.evaluation.teams import Team
@@ -94,7 +94,7 @@ def crossplay(
 
 
 def _print(result: "Crossplay") -> None:
-    from craftworld.cli.tables import difference_text, figure_text, settings_text
+    from craftworld.cli.tables import difference_text, settings_text
     from craftworld.evaluation.statistics import FEWEST_EPISODES
     from craftworld.evaluation.summary import seeds_text
 

@@ -74,6 +74,12 @@ def interval_text(interval: Any, *, signed: bool = False, decimals: int = 1) -> 
     return f"{interval.mean:{form}} [{interval.low:{form}}, {interval.high:{form}}]"
 
 
+def figure_text(interval: Any, decimals: int = 1, *, signed: bool = False) -> str:
+    """Return a mean with its interval, or alone if that has no width and would look certain."""
+    text = interval_text(interval, signed=signed, decimals=decimals)
+    return text.split()[0] if interval.low == interval.high else text
+
+
 @contextmanager
 def progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
     """Show a bar, or a line per tenth in a log. Yields `advance(count=1, note="")`."""

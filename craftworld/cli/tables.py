@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rich.table import Table
 
-from craftworld.cli.output import interval_text, stdout, table
+from craftworld.cli.output import figure_text, interval_text, stdout, table
 from craftworld.evaluation.drills import ConditionScores, Suite, suite_effects
 from craftworld.evaluation.partial import Partial
 from craftworld.evaluation.statistics import FEWEST_EPISODES, Interval, significant
@@ -198,12 +198,6 @@ def _count(totals: Statistics, key: str, form: str) -> str:
         return "unknown"
     is_estimate = key != "calls" and totals.get("estimated_calls")  # a provider gave no usage
     return form.format(totals[key]) + (" (estimated)" if is_estimate else "")
-
-
-def figure_text(interval: Interval, decimals: int = 1, *, signed: bool = False) -> str:
-    """Return a mean with its interval, or alone if that has no width and would look certain."""
-    text = interval_text(interval, signed=signed, decimals=decimals)
-    return text.split()[0] if interval.low == interval.high else text
 
 
 def _score_text(score: Interval, episodes: int) -> str:

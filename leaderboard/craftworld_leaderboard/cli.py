@@ -8,12 +8,12 @@ from typer import Argument, Exit, Option, Typer
 from craftworld.cli.flags import Json
 from craftworld.cli.output import (
     complain,
+    figure_text,
     print_json,
     progress,
     stdout,
     table,
 )
-from craftworld.cli.tables import figure_text
 from craftworld.documents import Damaged
 from craftworld.errors import UserError
 from craftworld.files import size_text, write_atomically
