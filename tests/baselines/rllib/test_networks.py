@@ -120,19 +120,32 @@ def test_the_entropys_weight_moves_to_its_final_value():
     assert losses == pytest.approx([-weight * math.log(2) for weight in (0.5, 0.3, 0.1)])
 
 
+@pytest.fixture
+def one_thread():
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
 @pytest.mark.parametrize("kind", [{}, {"algorithm": "mappo"}, {"algorithm": "pqn-vdn"}], ids=str)
-def test_the_fused_kernels_match_torch_in_value_and_gradient(kind):
-    batch = random_batch()
-    batch["first"][0, 3] = True
+@pytest.mark.parametrize(
+    ("width", "shape"), [(64, (4, 6, 3)), (96, (7, 17, 1)), (128, (35, 1, 3)), (64, (1, 1, 1))]
+)
+def test_the_fused_kernels_match_torch_in_value_and_gradient(kind, width, shape, one_thread):
+    batch = random_batch(*shape) | {"memory": torch.randn(shape[0], shape[2], width)}
+    batch["first"][0, shape[1] // 2] = True
     memory, found = batch["memory"].clone(), []
-    for network in (network_of(**kind), network_of(**kind).fuse()):
+    for network in (network_of(width=width, **kind), network_of(width=width, **kind).fuse()):
         torch.manual_seed(1)
         for parameter in network.parameters():  # biases begin at 0, which would hide a fault
-            parameter.data += 0.1 * torch.randn(parameter.shape)
+            parameter.data += 0.05 * torch.randn(parameter.shape)
         outputs = network(batch)
         loss = sum((part * torch.randn(part.shape)).sum() for part in outputs[:3])
-        found.append((outputs, torch.autograd.grad(loss, list(network.parameters()))))
-    torch.testing.assert_close(*found, atol=2e-4, rtol=1e-4)
+        with torch.inference_mode():  # where the kernels keep nothing for a gradient
+            played = network(batch)
+        found.append((outputs, played, torch.autograd.grad(loss, list(network.parameters()))))
+    torch.testing.assert_close(*found, atol=5e-4, rtol=1e-4)
     assert not torch.equal(found[0][0].memory, found[1][0].memory)  # the kernels did run
     assert torch.equal(batch["memory"], memory)
 

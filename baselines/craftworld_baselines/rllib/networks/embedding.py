@@ -4,15 +4,25 @@ It equals a dense layer over one-hot features, at a cost that follows the few th
 """
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from craftworld_baselines.rllib.networks.features import PADDING
+from craftworld_baselines.rllib.networks.vectors import (
+    at_least,
+    kernel,
+    load,
+    store,
+    where_positive,
+    zeros,
+)
+
+_STRIP = 128  # the most units that are summed in one pass over a row's tokens
 
 
 class TokenSum(nn.Module):
@@ -40,10 +50,10 @@ class _CpuSum(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, table: Tensor, rows: Tensor, relu: bool) -> Tensor:
-        context.rows, context.shape = rows.contiguous().numpy(), table.shape
-        context.floor = np.float32(0 if relu else -np.inf)
-        summed = torch.empty(len(rows), table.shape[1])
-        _gather(table.shape[1])(table.detach().numpy(), context.rows, context.floor, summed.numpy())
+        context.rows, context.shape, context.relu = rows.contiguous().numpy(), table.shape, relu
+        summed, floor = torch.empty(len(rows), table.shape[1]), np.float32(0 if relu else -np.inf)
+        gather = _gather(math.gcd(table.shape[1], _STRIP))
+        gather(table.detach().numpy(), context.rows, floor, summed.numpy())
         context.save_for_backward(summed)
         return summed
 
@@ -51,49 +61,42 @@ class _CpuSum(torch.autograd.Function):
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         table = torch.zeros(context.shape)
         slope, summed = gradient.contiguous().numpy(), context.saved_tensors[0].detach().numpy()
-        _scatter(table.shape[1])(slope, context.rows, context.floor, summed, table.numpy())
+        scatter = _scatter(math.gcd(table.shape[1], _STRIP))
+        scatter(slope, context.rows, context.relu, summed, table.numpy())
         return table, None, None
 
 
-# With the width a constant, and a scratch row that nothing else can alias, the compiler keeps
-# the row in vector registers.
-
-
 @functools.cache
-def _gather(width: int) -> Callable[..., None]:
-    @numba.njit
+def _gather(strip: int) -> Callable[..., None]:
+    @kernel
     def gather(table: np.ndarray, rows: np.ndarray, floor: float, summed: np.ndarray) -> None:
-        total = np.empty(width, np.float32)
         for row in range(len(rows)):
-            for unit in range(width):
-                total[unit] = 0
-            for slot in range(rows.shape[1]):
-                token = np.uint16(rows[row, slot])
-                if token == PADDING:
-                    break
-                for unit in range(width):
-                    total[unit] += table[token, unit]
-            for unit in range(width):
-                summed[row, unit] = floor if total[unit] < floor else total[unit]
+            for unit in range(0, table.shape[1], strip):
+                running = zeros(strip)
+                for slot in range(rows.shape[1]):
+                    if rows[row, slot] == PADDING:
+                        break
+                    running += load(table, rows[row, slot], unit, strip)
+                store(summed, row, unit, at_least(running, floor))
 
     return gather
 
 
 @functools.cache
-def _scatter(width: int) -> Callable[..., None]:
-    @numba.njit
+def _scatter(strip: int) -> Callable[..., None]:
+    @kernel
     def scatter(
-        gradient: np.ndarray, rows: np.ndarray, floor: float, summed: np.ndarray, table: np.ndarray
+        gradient: np.ndarray, rows: np.ndarray, relu: bool, summed: np.ndarray, table: np.ndarray
     ) -> None:
-        share = np.empty(width, np.float32)
         for row in range(len(rows)):
-            for unit in range(width):
-                share[unit] = gradient[row, unit] * np.float32(summed[row, unit] > floor)
-            for slot in range(rows.shape[1]):
-                token = np.uint16(rows[row, slot])
-                if token == PADDING:
-                    break
-                for unit in range(width):
-                    table[token, unit] += share[unit]
+            for unit in range(0, table.shape[1], strip):
+                share = load(gradient, row, unit, strip)
+                if relu:
+                    share = where_positive(share, load(summed, row, unit, strip))
+                for slot in range(rows.shape[1]):
+                    token = rows[row, slot]
+                    if token == PADDING:
+                        break
+                    store(table, token, unit, load(table, token, unit, strip) + share)
 
     return scatter

@@ -1,41 +1,47 @@
-"""CPU kernels for training, each of which does several of torch's passes over memory in one.
+"""The memory and the heads, as CPU kernels for training.
 
-On a CPU those passes cost more than the matrix products. Each kernel has a plain torch twin, which
-GPUs and trained policies use, and tests hold the two equal in value and gradient.
+torch passes over a whole minibatch for each operation, and waits for memory more than it computes.
+These take a few dozen rows through a whole layer while they are in the cache. Each has a plain
+torch twin, which GPUs and trained policies use, and tests hold the two equal in value and gradient.
 """
 
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
-# Sums may be reordered, so that loops vectorise. NaN and infinity still pass through.
-_FAST: Any = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
-_kernel = numba.njit(**_FAST)
-_ZERO, _ONE = np.float32(0), np.float32(1)
-_LEAST_EXPONENT = np.float32(-60)  # far from denormal numbers, which are slow
-_LOG2_E = np.float32(np.log2(np.e))
-_EXP2 = tuple(  # a polynomial for 2 ** x on [0, 1], highest power first
-    np.polyfit(np.linspace(0, 1, 256), np.exp2(np.linspace(0, 1, 256)), 6).astype(np.float32)
+from craftworld_baselines.rllib.networks.products import (
+    NO_FLOOR,
+    add_up,
+    apply,
+    layer,
+    matrix,
+    multiply,
+)
+from craftworld_baselines.rllib.networks.vectors import (
+    LANES,
+    exp,
+    kernel,
+    load,
+    store,
+    where_positive,
+    zeros,
 )
 
-
-@numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_FAST)
-def _exp(x: Any) -> Any:
-    """The C library's exp would stop a loop from vectorising."""
-    x = _LEAST_EXPONENT if x < _LEAST_EXPONENT else x
-    x = -_LEAST_EXPONENT if x > -_LEAST_EXPONENT else x
-    whole = np.floor(x * _LOG2_E)
-    part = x * _LOG2_E - whole
-    a, b, c, d, e, f, g = _EXP2
-    power = (((((a * part + b) * part + c) * part + d) * part + e) * part + f) * part + g
-    return power * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+WIDEST = 256  # past this the weights outgrow the cache, and torch's products are faster
+_BLOCK = 48  # rows that go through a layer together
 
 
-def _array(tensor: Tensor) -> np.ndarray:
-    return tensor.detach().contiguous().numpy()
+def suits(inputs: Tensor, width: int) -> bool:
+    """Return whether the kernels can take `inputs` through a layer of `width`, and gain by it."""
+    fits = width % LANES == 0 and inputs.shape[-1] % LANES == 0 and width <= WIDEST
+    return fits and inputs.is_cpu and torch.get_num_threads() == 1
+
+
+def _rows(tensor: Tensor) -> np.ndarray:
+    """Return `tensor` as a matrix that keeps its last axis."""
+    return tensor.detach().contiguous().numpy().reshape(-1, tensor.shape[-1])
 
 
 class MinGruScan(torch.autograd.Function):
@@ -46,72 +52,98 @@ class MinGruScan(torch.autograd.Function):
         context: Any, seen: Tensor, weight: Tensor, bias: Tensor, kept: Tensor, memory: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Return `seen` plus each step's memory, and the last memory. See `MinGru.forward`."""
-        gates, features = seen @ weight.T, torch.empty(seen.shape)
+        _, steps, seats, _ = seen.shape
+        block = steps * seats * max(_BLOCK // (steps * seats), 1)  # whole worlds
+        rows, features = _rows(seen), torch.empty(seen.shape)
+        learning = not torch.is_inference_mode_enabled()
+        gates = matrix(len(rows) if learning else block, len(weight))
         last = memory.clone(memory_format=torch.contiguous_format)
-        _scan(*map(_array, (seen, gates, bias, kept, last, features)))
+        _scan(
+            rows,
+            layer(weight.T, bias),
+            block,
+            _rows(kept),
+            seats,
+            gates,
+            _rows(last),
+            _rows(features),
+        )
         context.save_for_backward(seen, weight, kept)
-        context.gates = gates
+        context.gates, context.block = gates, block
         context.mark_non_differentiable(last)
         return features, last
 
     @staticmethod
     def backward(context: Any, gradient: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        """Return the inputs' gradients, given the features' `gradient`. It can run only once."""
+        """Return the inputs' gradients, given the features' `gradient`."""
         seen, weight, kept = context.saved_tensors
-        gates, bias = context.gates, torch.zeros(len(weight))
-        del context.gates  # the kernel overwrites them with their gradient
-        _scan_back(*map(_array, (gradient, gates, kept, bias)))
-        rows = gates.flatten(0, -2)
-        inputs = torch.addmm(gradient.flatten(0, -2), rows, weight).view_as(seen)
-        return inputs, rows.T @ seen.flatten(0, -2), bias, None, None
+        slopes = torch.empty(seen.shape), torch.zeros(weight.shape), torch.zeros(len(weight))
+        scratch = matrix(context.block, len(weight))
+        saved = _rows(seen), layer(weight), _rows(kept), seen.shape[2], context.gates
+        _scan_back(_rows(gradient), *saved, scratch, *map(_rows, slopes))
+        return *slopes, None, None
 
 
-@_kernel
-def _scan(seen: Any, gates: Any, bias: Any, kept: Any, memory: Any, features: Any) -> None:
+@kernel
+def _scan(
+    seen: Any, weights: Any, block: int, kept: Any, seats: int, gates: Any, memory: Any, out: Any
+) -> None:
     """Leave in `gates` the share retained, and the old memory's excess over the candidate."""
-    worlds, steps, seats, width = seen.shape
-    retain_bias, candidate_bias = bias[:width], bias[width:]
-    for world in range(worlds):
-        for step in range(steps):
-            keep = kept[world, step]
+    width, steps = seen.shape[1], kept.shape[1]
+    for first in range(0, len(seen), block):
+        inputs, both = seen[first : first + block], gates[first % len(gates) :]
+        apply(inputs, weights, NO_FLOOR, both)
+        for start in range(0, len(inputs), steps * seats):
+            world = (first + start) // (steps * seats)
             for seat in range(seats):
-                retain, candidate = (
-                    gates[world, step, seat, :width],
-                    gates[world, step, seat, width:],
-                )
-                held, now, out = (
-                    memory[world, seat],
-                    seen[world, step, seat],
-                    features[world, step, seat],
-                )
-                for unit in range(width):
-                    retain[unit] = _ONE / (_ONE + _exp(-retain[unit] - retain_bias[unit]))
-                for unit in range(width):
-                    new = candidate[unit] + candidate_bias[unit]
-                    candidate[unit] = keep * held[unit] - new
-                    held[unit] = new + retain[unit] * candidate[unit]
-                    out[unit] = now[unit] + held[unit]
+                for unit in range(0, width, LANES):
+                    held = load(memory, world * seats + seat, unit, LANES)
+                    for step in range(steps):
+                        row = start + step * seats + seat
+                        retain = 1 / (1 + exp(0 - load(both, row, unit, LANES)))
+                        candidate = load(both, row, width + unit, LANES)
+                        excess = kept[world, step] * held - candidate
+                        held = candidate + retain * excess
+                        store(both, row, unit, retain)
+                        store(both, row, width + unit, excess)
+                        store(out, first + row, unit, load(inputs, row, unit, LANES) + held)
+                    store(memory, world * seats + seat, unit, held)
 
 
-@_kernel
-def _scan_back(gradient: Any, gates: Any, kept: Any, bias: Any) -> None:
-    worlds, steps, seats, width = gradient.shape
-    carried = np.empty((seats, width), np.float32)
-    for world in range(worlds):
-        carried[:] = 0
-        for step in range(steps - 1, -1, -1):
-            keep = kept[world, step]
+@kernel
+def _scan_back(
+    gradient: Any,
+    seen: Any,
+    weights: Any,
+    kept: Any,
+    seats: int,
+    gates: Any,
+    scratch: Any,
+    of_seen: Any,
+    of_weight: Any,
+    of_bias: Any,
+) -> None:
+    width, steps = seen.shape[1], kept.shape[1]
+    for first in range(0, len(seen), len(scratch)):
+        inputs = seen[first : first + len(scratch)]
+        of_gates = scratch[: len(inputs)]
+        for start in range(0, len(inputs), steps * seats):
+            world = (first + start) // (steps * seats)
             for seat in range(seats):
-                both = gates[world, step, seat]
-                retain, excess = both[:width], both[width:]
-                later, now = carried[seat], gradient[world, step, seat]
-                for unit in range(width):
-                    slope, share = later[unit] + now[unit], retain[unit]
-                    retain[unit] = slope * excess[unit] * share * (_ONE - share)
-                    excess[unit] = slope * (_ONE - share)
-                    later[unit] = slope * share * keep
-                for unit in range(2 * width):
-                    bias[unit] += both[unit]
+                for unit in range(0, width, LANES):
+                    later = zeros(LANES)
+                    for step in range(steps - 1, -1, -1):
+                        row = start + step * seats + seat
+                        slope = later + load(gradient, first + row, unit, LANES)
+                        retain = load(gates, first + row, unit, LANES)
+                        excess = load(gates, first + row, width + unit, LANES)
+                        written = slope * (1 - retain)
+                        store(of_gates, row, unit, written * excess * retain)
+                        store(of_gates, row, width + unit, written)
+                        later = slope * retain * kept[world, step]
+        multiply(of_gates, weights[:-1], gradient[first:], NO_FLOOR, of_seen[first:])
+        multiply(of_gates.T, inputs, of_weight, NO_FLOOR, of_weight)
+        add_up(of_gates, of_bias)
 
 
 class TwoLayers(torch.autograd.Function):
@@ -122,90 +154,57 @@ class TwoLayers(torch.autograd.Function):
         context: Any, rows: Tensor, weight: Tensor, bias: Tensor, top: Tensor, top_bias: Tensor
     ) -> Tensor:
         """Apply `weight` and `bias` to `rows`, and then `top` and `top_bias`."""
-        hidden = rows @ weight.T
-        _bias_relu(hidden.numpy(), _array(bias))
-        context.save_for_backward(rows, weight, hidden, top)
-        return torch.addmm(top_bias, hidden, top.T)
+        learning = not torch.is_inference_mode_enabled()
+        context.hidden = matrix(len(rows) if learning else _BLOCK, len(weight))
+        weights = layer(weight.T, bias), layer(top.T, top_bias)
+        out = torch.empty(len(rows), weights[-1].shape[1])
+        _two_layers(_rows(rows), *weights, context.hidden, out.numpy())
+        context.save_for_backward(rows, weight, top)
+        return out[:, : len(top)]
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, ...]:
         """Return the inputs' gradients, given the output's `gradient`."""
-        rows, weight, hidden, top = context.saved_tensors
-        slope, bias = gradient @ top, torch.zeros(len(weight))
-        _bias_relu_back(slope.numpy(), hidden.numpy(), bias.numpy())
-        return slope @ weight, slope.T @ rows, bias, gradient.T @ hidden, gradient.sum(0)
+        rows, weight, top = context.saved_tensors
+        slopes = torch.empty(rows.shape), *map(torch.zeros, (weight.shape, len(weight), top.shape))
+        scratch = matrix(_BLOCK, len(weight))
+        saved = _rows(rows), layer(weight), context.hidden, layer(top)
+        _two_layers_back(_rows(gradient), *saved, scratch, *map(_rows, slopes))
+        return *slopes, gradient.sum(0)
 
 
-@_kernel
-def _bias_relu(hidden: Any, bias: Any) -> None:
-    for row in range(len(hidden)):
-        for unit in range(len(bias)):
-            total = hidden[row, unit] + bias[unit]
-            hidden[row, unit] = _ZERO if total < 0 else total
+@kernel
+def _two_layers(rows: Any, weights: Any, top: Any, hidden: Any, out: Any) -> None:
+    for first in range(0, len(rows), _BLOCK):
+        inputs = rows[first : first + _BLOCK]
+        between = hidden[first % len(hidden) :][: len(inputs)]
+        apply(inputs, weights, np.float32(0), between)
+        apply(between, top, NO_FLOOR, out[first:])
 
 
-@_kernel
-def _bias_relu_back(slope: Any, hidden: Any, bias: Any) -> None:
-    for row in range(len(hidden)):
-        for unit in range(len(bias)):
-            passed = slope[row, unit] * np.float32(hidden[row, unit] > 0)
-            slope[row, unit] = passed
-            bias[unit] += passed
-
-
-class Categorical(torch.autograd.Function):
-    """`sampling.plain_log_prob_and_entropy`, on `logits` [count, options]."""
-
-    @staticmethod
-    def forward(
-        context: Any, logits: Tensor, legal: Tensor, choices: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """Return the log-probability of `choices`, and the entropy, among the `legal` options."""
-        log_probs = logits.clone(memory_format=torch.contiguous_format)
-        chances, entropy = torch.empty_like(log_probs), torch.empty(len(logits))
-        _softmax(*map(_array, (log_probs, legal, chances, entropy)))
-        choices = choices.long()[:, None]
-        context.save_for_backward(log_probs, chances, entropy, choices)
-        return log_probs.gather(1, choices)[:, 0], entropy
-
-    @staticmethod
-    def backward(
-        context: Any, of_log_prob: Tensor, of_entropy: Tensor
-    ) -> tuple[Tensor | None, ...]:
-        """Return the logits' gradient, given those of the two outputs."""
-        log_probs, chances, entropy, choices = context.saved_tensors
-        slope = torch.empty_like(log_probs)
-        _softmax_back(*map(_array, (log_probs, chances, entropy, of_log_prob, of_entropy, slope)))
-        return slope.scatter_add_(1, choices, of_log_prob[:, None]), None, None
-
-
-@_kernel
-def _softmax(logits: Any, legal: Any, chances: Any, entropy: Any) -> None:
-    """Turn `logits` into log-probabilities. Those of illegal options mean nothing."""
-    for index in range(len(logits)):
-        row, allowed, chance = logits[index], legal[index], chances[index]
-        best = np.float32(-np.inf)
-        for option in range(len(row)):
-            candidate = row[option] - np.float32(1e9) * np.float32(allowed[option] == 0)
-            best = candidate if candidate > best else best
-        total, weighted = _ZERO, _ZERO
-        for option in range(len(row)):
-            chance[option] = _exp(row[option] - best) * np.float32(allowed[option])
-            total += chance[option]
-            weighted += chance[option] * (row[option] - best)
-        log_total = np.log(total)
-        entropy[index] = log_total - weighted / total
-        for option in range(len(row)):
-            row[option] -= best + log_total
-            chance[option] /= total
-
-
-@_kernel
-def _softmax_back(
-    log_probs: Any, chances: Any, entropy: Any, of_log_prob: Any, of_entropy: Any, slope: Any
+@kernel
+def _two_layers_back(
+    gradient: Any,
+    rows: Any,
+    weights: Any,
+    hidden: Any,
+    top: Any,
+    scratch: Any,
+    of_rows: Any,
+    of_weight: Any,
+    of_bias: Any,
+    of_top: Any,
 ) -> None:
-    for row in range(len(slope)):
-        weight = of_entropy[row]
-        common = of_log_prob[row] + weight * entropy[row]
-        for option in range(slope.shape[1]):
-            slope[row, option] = -chances[row, option] * (common + weight * log_probs[row, option])
+    for first in range(0, len(rows), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        above, between = gradient[block], hidden[block]
+        slope = scratch[: len(above)]
+        apply(above, top, NO_FLOOR, slope)
+        for row in range(len(slope)):
+            for unit in range(0, slope.shape[1], LANES):
+                passed = load(slope, row, unit, LANES)
+                store(slope, row, unit, where_positive(passed, load(between, row, unit, LANES)))
+        multiply(above.T, between, of_top, NO_FLOOR, of_top)
+        multiply(slope.T, rows[block], of_weight, NO_FLOOR, of_weight)
+        apply(slope, weights, NO_FLOOR, of_rows[block])
+        add_up(slope, of_bias)

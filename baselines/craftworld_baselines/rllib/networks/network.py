@@ -12,7 +12,7 @@ from craftworld.rules import ACTIONS
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.networks.embedding import TokenSum
 from craftworld_baselines.rllib.networks.features import vocabulary
-from craftworld_baselines.rllib.networks.fused import MinGruScan, TwoLayers
+from craftworld_baselines.rllib.networks.fused import MinGruScan, TwoLayers, suits
 from craftworld_baselines.rllib.networks.sampling import ILLEGAL
 
 Arrays = dict[str, np.ndarray]
@@ -128,7 +128,7 @@ class MinGru(nn.Module):
 
         `memory` is from before the first step. `kept` [worlds, time] is 0 where it is wiped.
         """
-        if self.fused and seen.is_cpu:
+        if self.fused and suits(seen, seen.shape[-1]):
             weight = torch.cat([self.retain.weight, self.candidate.weight])
             bias = torch.cat([self.retain.bias, self.candidate.bias])
             return MinGruScan.apply(seen, weight, bias, kept, memory)
@@ -152,9 +152,9 @@ class Head(nn.Sequential):
 
     def forward(self, features: Tensor) -> Tensor:
         """Apply both layers along the last axis of `features`."""
-        if not (self.fused and features.is_cpu):
-            return super().forward(features)
         first, _, top = self
+        if not (self.fused and suits(features, first.out_features)):
+            return super().forward(features)
         rows = TwoLayers.apply(
             features.flatten(0, -2), first.weight, first.bias, top.weight, top.bias
         )

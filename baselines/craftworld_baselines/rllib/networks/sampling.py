@@ -5,7 +5,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from craftworld_baselines.rllib.networks.fused import Categorical
+from craftworld_baselines.rllib.networks.categorical import Categorical
 
 ILLEGAL = -1e9  # finite, so that probability 0 times its logarithm is 0
 
