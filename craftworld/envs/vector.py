@@ -11,12 +11,14 @@ from numpy.typing import NDArray
 from craftworld.engine.batch import Outputs, first_bad_row
 from craftworld.engine.compiler.jit import bind
 from craftworld.engine.state import Phase, drill_id, new_worlds, worlds_from
+from craftworld.engine.tasks.rallies import rally_worlds
 from craftworld.envs.floats import FLOATS_SIZE
 from craftworld.envs.frames import Frames
 from craftworld.envs.presentation import METADATA, read_settings
 from craftworld.envs.saved_worlds import pack_worlds, unpack_worlds
 from craftworld.envs.selections import masked_worlds, world_indices, world_seeds
 from craftworld.errors import UserError
+from craftworld.rules.constants import SIDE
 from craftworld.rules.drills import Ending
 from craftworld.rules.scoring import SCORES
 from craftworld.settings import DEFAULT_DRILL_LEVEL, MAX_SEED, Settings, is_integer
@@ -141,6 +143,29 @@ class CraftWorldVector(VectorEnv):
         self._worlds["phase"] = Phase.EDITED
         # No step would tell the caller that such a world is about to reset.
         self._worlds["phase"][chosen[loaded["phase"] == Phase.OVER]] = Phase.OVER
+        self._run()
+        observations, *_, infos = self._observe()
+        return observations, infos
+
+    def rally(self, worlds: Any, reach: int = 4, geared: bool = True) -> tuple[Any, Infos]:
+        """Move teams to a task in mid-episode, and return every row's observation and mask.
+
+        It is for training: such an episode's score is no result. The task is a random one that is
+        ready on the team's floor. A world is left alone if it has none, plays a drill or has just
+        ended, if an attempt or a handover is open, or unless all its agents are up on one floor.
+
+        Args:
+            worlds: those whose teams move.
+            reach: each agent lands on the free cell nearest to a random one, at most this many
+                rows and columns from an end of the task.
+            geared: also give each agent the task's tools, and its share of the cost.
+        """
+        self._refuse_if_not_started()
+        if not is_integer(reach) or not 0 <= reach <= SIDE:
+            raise UserError(f"bad reach {reach!r}: use a whole number from 0 to {SIDE}")
+        chosen = world_indices(worlds, self.num_worlds).astype(np.int64)
+        rally_worlds(self._worlds, chosen, int(reach), bool(geared))
+        self._worlds["phase"] = Phase.EDITED
         self._run()
         observations, *_, infos = self._observe()
         return observations, infos

@@ -24,6 +24,7 @@ from craftworld.settings import MAX_DRILL_LEVEL, Settings
 MAX_COUNT = 2**53  # TensorBoard, JSON readers and the schedule all hold counts as doubles
 MAX_BATCH = 2**22  # world steps in one iteration: about 5 GB of experience for three seats
 MAX_DRILLS = 256  # names in `drills`, repeats included
+BONUSES = ("team_bonus", "task_bonus", "pack_bonus", "closeness_bonus", "tour_bonus", "post_bonus", "repeat_penalty")
 # The settings that help a policy to learn in ways that the game itself does not
 AIDS = (
     "drill",
@@ -33,6 +34,8 @@ AIDS = (
     "wrong_answer_penalty",
     "speaker_loss",
     "listener_loss",
+    "rally_share",
+    *BONUSES,
 )
 
 
@@ -174,6 +177,33 @@ class TrainConfig(Stored):
     listener_loss: float = Field(
         0.0, ge=0, description="PPO: weight of predicting a teammate's last secret."
     )
+    rally_share: float = Field(
+        0.0, ge=0, le=1, description="The share of ordinary worlds whose teams are moved to tasks."
+    )
+    repeat_penalty: float = Field(
+        0.0,
+        ge=0,
+        le=1,
+        description="The share withheld of an agent's reward for what the team has earned before.",
+    )
+    team_bonus: float = Field(
+        0.0, ge=0, le=100, description="Every agent's bonus for a point of Coordination."
+    )
+    task_bonus: float = Field(
+        0.0, ge=0, le=100, description="The team's bonus for a task; progress pays shares of it."
+    )
+    pack_bonus: float = Field(
+        0.0, ge=0, le=100, description="The bonus for gaining a wood or a stone; spending costs it."
+    )
+    closeness_bonus: float = Field(
+        0.0, ge=0, le=100, description="The bonus for each step spent close to the teammates."
+    )
+    post_bonus: float = Field(
+        0.0, ge=0, le=100, description="The bonus for taking up a post at a task; leaving costs it."
+    )
+    tour_bonus: float = Field(
+        0.0, ge=0, le=100, description="The bonus for entering a plot that is new to the agent."
+    )
 
     @classmethod
     def of(cls, /, **values: Any) -> Self:
@@ -261,7 +291,7 @@ LARGE: dict[str, Any] = {
 PQN: dict[str, Any] = {"learning_rate": 3e-3, "td_lambda": 0.5}
 CURRICULUM_FIELDS = (
     *("drills", "drill_share", "drills_first", "adaptive_levels", "top_level", "drill_reward"),
-    *("shaping", "wrong_answer_penalty", "speaker_loss", "listener_loss"),
+    *("shaping", "wrong_answer_penalty", "speaker_loss", "listener_loss", "rally_share", *BONUSES),
 )
 NETWORK_FIELDS = ("algorithm", "preset", "view", "cell", "width", "per_role", "signals", "features")
 

@@ -65,6 +65,12 @@ def drill_share(config: TrainConfig, steps: int) -> float:
     return float(np.interp(steps, [first, 2 * first], [1, config.drill_share]))
 
 
+def rallied(config: TrainConfig, ranks: np.ndarray) -> np.ndarray:
+    """Return which of the worlds with these `ranks` have rallies, when they play no drill."""
+    ordinary = 1 - config.drill_share * bool(config.drills)
+    return ranks >= config.worlds - round(config.rally_share * ordinary * config.worlds)
+
+
 def assign(
     config: TrainConfig, levels: Levels, steps: int, ranks: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -18,6 +18,7 @@ EPISODE = np.dtype(
         ("drill", int),
         ("level", int),
         ("success", bool),
+        ("rallied", bool),  # its team was moved, so its scores are not the policy's own
         ("achievements", bool, (len(ACHIEVEMENTS),)),
     ]
 )
@@ -33,6 +34,7 @@ def summarise(config: TrainConfig, episodes: np.ndarray) -> dict[str, float]:
     """
     figures = {}
     own = episodes[episodes["drill"] == DRILL.get(config.settings.drill or "", ORDINARY)]
+    moved, own = own[own["rallied"]], own[~own["rallied"]]
     if len(own):
         figures = {name: own[name].mean() for name in (*FIGURES, "return")}
         earned = 100 * own["achievements"].mean(0)
@@ -40,6 +42,13 @@ def summarise(config: TrainConfig, episodes: np.ndarray) -> dict[str, float]:
         figures |= {f"family/{name}": percent for name, percent in families}
         rates = zip(ACHIEVEMENTS, earned, strict=True)
         figures |= {f"achievement/{row.name}": percent for row, percent in rates}
+    if len(moved):
+        figures |= {f"rallied/{name}": moved[name].mean() for name in SCORES}
+        figures |= {
+            f"rallied/{row.name}": 100 * p
+            for row, p in zip(ACHIEVEMENTS, moved["achievements"].mean(0))
+            if row.family != "base"
+        }  # TRIAL
     for drill in np.unique(episodes["drill"][episodes["drill"] != ORDINARY]):
         won = episodes["success"][episodes["drill"] == drill]
         figures[f"success/{DRILLS[drill].name}"] = 100 * won.mean()
@@ -55,6 +64,6 @@ def successes(figures: dict[str, float]) -> dict[str, float]:
 
 def most_recent(episodes: np.ndarray) -> np.ndarray:
     """Return the last RECENT_EPISODES of `episodes` for each drill, and for the ordinary game."""
-    drills = episodes["drill"]
+    drills = episodes["drill"] - episodes["rallied"]  # which count apart
     kept = [np.flatnonzero(drills == drill)[-RECENT_EPISODES:] for drill in np.unique(drills)]
     return episodes[np.concatenate(kept)] if kept else episodes

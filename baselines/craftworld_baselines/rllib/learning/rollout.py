@@ -9,7 +9,8 @@ import torch
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.rules.observation import as_records
 from craftworld.rules.scoring import SCORES
-from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.config import BONUSES, TrainConfig
+from craftworld_baselines.rllib.learning.bonuses import Bonuses
 from craftworld_baselines.rllib.learning.episodes import EPISODE, ORDINARY
 from craftworld_baselines.rllib.learning.returns import advantages
 from craftworld_baselines.rllib.learning.shaping import DrillRewards
@@ -18,6 +19,9 @@ from craftworld_baselines.rllib.networks.network import Network, Outputs
 
 EVALUATION_SEED = 3_000_000_000  # above the protocol's seeds
 TRAINING_SEEDS = (2**40, 2**62)  # above both
+RALLY_STEPS = 48  # from one rally of a team to its next
+RALLY_REACH = (0, 0, 1, 1, 2, 3, 4, 6)
+GEARED_SHARE = 0.7  # of rallies
 VectorEnvFactory = Callable[..., Any]  # called as craftworld.vector_env is
 Assignment = tuple[np.ndarray, np.ndarray]  # each world's drill, or ORDINARY, and its level
 
@@ -57,12 +61,17 @@ class Worlds:
             self.set_drills(*assignment)
         self.drills, self.levels = self.next_drills, self.next_levels
         self.drill_rewards = DrillRewards(config, count) if config.drill_names() else None
+        has_bonuses = any(getattr(config, name) for name in BONUSES)
+        self.bonuses = Bonuses(config, count) if has_bonuses else None
         self.observations, self.infos = self.env.reset(seed=seed)
+        if self.bonuses:
+            self.bonuses(np.zeros((count, game.num_agents), np.float32), self._records(), np.ones(count, bool))
         self.memory = torch.zeros(count, game.num_agents, config.width)
         self.first = np.ones(count, bool)  # the observation opens an episode
         self.ended = np.zeros(count, bool)  # it closes one, and the next step only resets
         self.ages = np.zeros(count, np.int64)
         self.returns = np.zeros(count)
+        self.rallied = np.zeros(count, bool)  # at some time in this episode
         self.told = np.zeros(self.shape, np.uint8)  # the secret that a teammate saw a step ago
 
     def set_drills(self, drills: np.ndarray, levels: np.ndarray) -> None:
@@ -74,6 +83,20 @@ class Worlds:
             name = None if drill == ORDINARY else DRILLS[drill].name
             self.env.set_drills((drills == drill) & (levels == level), name, level)
         self.next_drills, self.next_levels = drills, levels
+
+    def rally(self, worlds: np.ndarray) -> None:
+        """Move the teams to a task in those of `worlds`, a boolean for each, whose turn it is.
+
+        Call it between fragments only. Then no return spans a rally, and none is counted on.
+        """
+        turn = (self.ages + RALLY_STEPS // 2) % RALLY_STEPS < self.config.horizon
+        due = worlds & turn & (self.drills == ORDINARY) & ~self.ended
+        if due.any():
+            reach, geared = self.rng.choice(RALLY_REACH), self.rng.random() < GEARED_SHARE
+            self.observations, _ = self.env.rally(due, reach, geared)
+            self.rallied |= due
+            if self.bonuses:
+                self.bonuses(np.zeros(self._records().shape, np.float32), self._records(), self.first)  # so that the move itself is not paid
 
     def look(self, network: Network) -> tuple[dict[str, np.ndarray], Outputs]:
         """Return `network`'s inputs for this step and its outputs, changing nothing.
@@ -110,6 +133,11 @@ class Worlds:
         self.returns = np.where(self.first, 0, self.returns + rewards.mean(1))
         self.drills = np.where(self.first, self.next_drills, self.drills)
         self.levels = np.where(self.first, self.next_levels, self.levels)
+        self.rallied &= ~self.first
+        if self.bonuses:
+            rewards += (
+                self.bonuses(rewards, self._records(), self.first) * (self.drills == ORDINARY)[:, None]
+            )
         if self.drill_rewards:
             rewards = self.drill_rewards(rewards, self._records(), self.drills, self.first)
         # Every end of a drill is final. If its time limit bootstrapped while a win did not, then
@@ -134,6 +162,7 @@ class Worlds:
                 episodes[name] = self.infos["score"][name][rows]
             episodes["episode_steps"], episodes["return"] = self.ages[worlds], self.returns[worlds]
             episodes["drill"], episodes["level"] = self.drills[worlds], self.levels[worlds]
+            episodes["rallied"] = self.rallied[worlds]
             episodes["achievements"] = self.infos["achievements"][rows]
             if "success" in self.infos:
                 episodes["success"] = self.infos["success"][rows] & self.infos["_success"][rows]

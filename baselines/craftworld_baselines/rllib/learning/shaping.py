@@ -8,9 +8,11 @@ from craftworld.rules.constants import CODE_LENGTH, RUNES
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.rules.tasks import Stage
 from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.learning.bonuses import lanes_off
 from craftworld_baselines.rllib.learning.episodes import ORDINARY
 
 OPENING_SHARE = 0.2  # of `shaping`, for the first attempt, window or offer that can be accepted
+LANE_SHARE = 0.05  # of `shaping`, for a move towards a causeway's safe step; one away costs as much
 _TASK_OF = np.array([TASK[drill.task] for drill in DRILLS], np.uint8)
 _SWAP = DRILL["swap"]
 _WANTED = np.array([GOOD["stone"], GOOD["wood"], -1])  # from a swap, by forager, miner and smith
@@ -28,6 +30,7 @@ class DrillRewards:
         self.config = config
         self.best = np.zeros(count, np.float32)
         self.opened = np.zeros(count, bool)
+        self.off = np.full((count, config.settings.num_agents), -1)
 
     def __call__(
         self, rewards: np.ndarray, seen: np.ndarray, drills: np.ndarray, first: np.ndarray
@@ -43,6 +46,9 @@ class DrillRewards:
             shaped -= config.wrong_answer_penalty * (seen["outcome"] == Outcome.WRONG.value)
         if config.shaping:
             shaped += config.shaping * self._progress(seen, drills, first)[:, None]
+            before, self.off = self.off, lanes_off(seen)
+            moved = (seen["outcome"] == Outcome.MOVED.value) & (before >= 0) & (self.off >= 0)
+            shaped += config.shaping * LANE_SHARE * moved * (before - self.off)
         return np.where((drills != ORDINARY)[:, None], shaped, rewards)
 
     def _progress(self, seen: np.ndarray, drills: np.ndarray, first: np.ndarray) -> np.ndarray:

@@ -10,8 +10,9 @@ from typing import Any
 import numba
 import numpy as np
 
-from craftworld.rules import TASKS
-from craftworld.rules.constants import SIDE, STEPS, VIEW_COLUMNS, VIEW_ROWS
+from craftworld.rules import GOOD, TASK, TASKS
+from craftworld.rules.constants import CODE_LENGTH, RUNES, SIDE, STEPS, VIEW_COLUMNS, VIEW_ROWS
+from craftworld.rules.goods import TIERS
 from craftworld.rules.observation import Bearing, Status
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
@@ -26,8 +27,14 @@ _CELLS = VIEW_ROWS * VIEW_COLUMNS
 _FEW = 8  # small counts are cut off below this
 _STAGES = len(Stage)
 _STEPS = np.array(STEPS)
+_PICK, _SWORD = GOOD["pick"], GOOD["sword"]
+_TIERS = len(TIERS) + 1  # none is a tier too
+_PICK_NEEDED = np.array([task.needs.get("pick", 0) for task in TASKS])
+_CROSSING, _LENGTH = TASK["crossing"], CODE_LENGTH.tight
+_LANES = len(RUNES) + 2  # and the ground to either side
 
-# Each kind of fact, and how many tokens it has. "The task" is the one with the nearest end.
+# Each kind of fact, and how many tokens it has. "The task" is the one with the nearest end,
+# among those that are not sealed and for which the agent has the pick.
 RICH_BLOCKS = {
     "row": SIDE // _COARSE,
     "column": SIDE // _COARSE,
@@ -44,6 +51,12 @@ RICH_BLOCKS = {
     "mates_facing_spot": _FEW,
     "mates_nearer_tile": _FEW,
     "mates_nearer_spot": _FEW,
+    "mate_pick": _TIERS * _TIERS,  # beside the agent's own
+    "mate_sword": _TIERS * _TIERS,
+    "mates_in_view": _FEW,
+    # At an open causeway: the agent's lane, with how far ahead the water is, and with each signal
+    "lane_water": _LANES * _FEW,
+    "lane_heard": _LANES * MAX_SIGNALS,
 }
 RICH_STARTS = dict(zip(RICH_BLOCKS, accumulate([0, *RICH_BLOCKS.values()]), strict=False))
 _AT: Any = namedtuple("_AT", RICH_BLOCKS)(**RICH_STARTS)
@@ -57,7 +70,7 @@ def add_rich_tokens(records: np.ndarray, first: int, tokens: np.ndarray) -> None
 
     If a row is too full, they replace its last tokens, which are achievements.
     """
-    found = np.empty(64, np.int64)  # more than an observation can yield
+    found = np.empty(128, np.int64)  # more than an observation can yield
     for index in range(len(records)):
         seen = records[index]
         found[0], found[1] = _AT.row + seen.row // _COARSE, _AT.column + seen.column // _COARSE
@@ -78,6 +91,7 @@ def _add(found: np.ndarray, count: int, token: int) -> int:
 
 @_inlined
 def _teammates(seen: Any, found: np.ndarray, count: int) -> int:
+    in_view = 0
     for index in range(len(seen.teammates)):
         mate = seen.teammates[index]
         if mate.bearing == Bearing.ABSENT:
@@ -88,9 +102,15 @@ def _teammates(seen: Any, found: np.ndarray, count: int) -> int:
         if mate.bearing == Bearing.IN_VIEW:
             cell = (mate.south + VIEW_ROWS // 2) * VIEW_COLUMNS + mate.east + VIEW_COLUMNS // 2
             count = _add(found, count, _AT.mate_cell + 2 * cell + down)
+            pick, sword = seen.goods[_PICK], seen.goods[_SWORD]
+            if mate.pick != pick:
+                count = _add(found, count, _AT.mate_pick + mate.pick * _TIERS + pick)
+            if mate.sword != sword:
+                count = _add(found, count, _AT.mate_sword + mate.sword * _TIERS + sword)
+            in_view += 1
         else:
             count = _add(found, count, _AT.mate_bearing + 2 * mate.bearing + down)
-    return count
+    return _add(found, count, _AT.mates_in_view + min(in_view, _FEW - 1))
 
 
 @_inlined
@@ -101,7 +121,8 @@ def _nearest_task(seen: Any, found: np.ndarray, count: int) -> int:
         if not task.kind:
             break
         distance = min(abs(task.south) + abs(task.east), abs(task.spot_south) + abs(task.spot_east))
-        if distance < least:
+        workable = task.stage != Stage.SEALED and seen.goods[_PICK] >= _PICK_NEEDED[task.kind]
+        if workable and distance < least:
             nearest, least = index, distance
     if nearest < 0:
         return count
@@ -111,6 +132,20 @@ def _nearest_task(seen: Any, found: np.ndarray, count: int) -> int:
     count = _end(seen, found, count, task.south, task.east, 0)
     if task.spot_south != task.south or task.spot_east != task.east:
         count = _end(seen, found, count, task.spot_south, task.spot_east, 1)
+    if task.kind == _CROSSING and task.stage == Stage.ACTIVE and not seen.secret:
+        count = _causeway(seen, task, found, count)
+    return count
+
+
+@_inlined
+def _causeway(seen: Any, task: Any, found: np.ndarray, count: int) -> int:
+    lane = min(max(-task.south, 0), _LANES - 1)
+    water = task.east + _LENGTH - np.int64(task.goal) + np.int64(task.progress)
+    count = _add(found, count, _AT.lane_water + lane * _FEW + min(max(water, 0), _FEW - 1))
+    for index in range(len(seen.teammates)):
+        mate = seen.teammates[index]
+        if mate.bearing != Bearing.ABSENT:
+            count = _add(found, count, _AT.lane_heard + lane * MAX_SIGNALS + mate.signal)
     return count
 
 
