@@ -12,10 +12,11 @@ from craftworld_llm.journal import Journal
 from tests.cli.running import craftworld
 from tests.release.store_formats import RESUMABLE
 
+# The releases for which store_formats.py was run. Others store only the formats that they added.
+RELEASES = sorted(it.parent for it in Path(__file__).parent.glob("stored/*/ablation"))
 
-@pytest.fixture(
-    autouse=True, params=sorted(Path(__file__).parent.glob("stored/*")), ids=lambda it: it.name
-)
+
+@pytest.fixture(autouse=True, params=RELEASES, ids=lambda it: it.name)
 def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
 
