@@ -175,6 +175,8 @@ def _print_table(title: str, rows: "list[Row]") -> None:
             grid.add_row("", condition_text(condition), *cells, style="dim")
         known = (name for name in FIGURES if row.reported[name] is not None)
         notes = [f"{FIGURES[name].lower()} {row.figure(name)}" for name in known]
+        if row.training and row.training.aids:
+            notes.append(f"aids: {', '.join(row.training.aids)}")
         if row.nonstandard or notes:
             grid.add_row("", escaped(", ".join([*row.nonstandard, *notes])), style="dim")
     stdout.print(grid)

@@ -38,7 +38,7 @@ def standings_csv(boards: Sequence[Board], budget: Budget = "full") -> str:
         *(f"family_{family}" for family in families),
         *(f"drill_{drill}" for drill in drills),
         *("model", "training_steps", "parse_rate", "tokens", "cost"),
-        *("overall_rank", "estimated"),
+        *("overall_rank", "estimated", "training_seed", "aids"),
     )
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
@@ -82,6 +82,7 @@ def _row_json(row: Row) -> dict[str, Any]:
         },
         "reported": row.reported,
         "estimated": row.estimated,
+        "training": row.training._asdict() if row.training else None,
         "episodes": [
             {"drill": run.settings.drill, **episode.model_dump(include={"seed", "steps", "ending"})}
             if drills
@@ -107,6 +108,9 @@ def _row_cells(row: Row) -> dict[str, Any]:
         **{f"drill_{drill}": mean for drill, mean in data.get("drills", {}).items()},
         **row.reported,
     }
+    if training := row.training:
+        cells["training_seed"] = ", ".join(map(str, training.seeds))
+        cells["aids"] = ", ".join(training.aids) or "none"
     for part, scores in (("", data["scores"]), ("_effect", data["effects"].get("none", {}))):
         for score, interval in scores.items():
             cells |= {

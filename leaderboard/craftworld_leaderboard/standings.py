@@ -1,5 +1,6 @@
 """Ranks the entries, for each budget and difficulty. `assign_ranks` holds the rule."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.protocol import BUDGETS, Budget
 from craftworld_leaderboard.results import RANKED_BY, Difference, Result, results_of
 from craftworld_leaderboard.submission import Submission
+from craftworld_leaderboard.training import Training, training_of
 from craftworld_leaderboard.wording import figure_text
 
 TRACKS = {"llm": "LLM", "marl": "MARL", "scripted": "Scripted", "other": "Non-standard"}
@@ -87,6 +89,18 @@ class Row:
             "tokens": None if read is None or written is None else read + written,
             "cost": counts.get("cost"),
         }
+
+    @property
+    def training(self) -> Training | None:
+        """How its policies were trained, if `craftworld train` made them."""
+        return training_of(self.result.players)
+
+    @property
+    def parameters(self) -> list[str]:
+        """What was sent to its language models with each prompt, such as `temperature=0.7`."""
+        given = (it for it in self._details("parameters") if isinstance(it, dict))
+        pairs = (f"{name}={json.dumps(value)}" for it in given for name, value in it.items())
+        return list(dict.fromkeys(pairs))
 
     @property
     def estimated(self) -> bool:

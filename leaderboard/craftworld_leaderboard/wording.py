@@ -24,6 +24,16 @@ MEANINGS = {
     "combat": "Strike an armoured creature together.",
     "information": "Tell a teammate what only you can see.",
 }
+# The aids of `craftworld train`
+AID_MEANINGS = {
+    "drill": "it trained on one drill",
+    "drills": "it trained on drills",
+    "adaptive_levels": "drills began easy, and grew harder as it won",
+    "shaping": "drills paid it for progress",
+    "wrong_answer_penalty": "a wrong answer in a drill cost it reward",
+    "speaker_loss": "a loss tied its signals to the secret that it saw",
+    "listener_loss": "a loss taught it to predict a teammate's secret",
+}
 TRACK_MEANINGS = {
     "llm": "language models that play in text, all with the same prompt",
     "marl": "policies trained by multi-agent reinforcement learning",

@@ -10,7 +10,8 @@ from craftworld.replay.record import Header, Participant, Score
 from craftworld.settings import Settings
 from craftworld_leaderboard.description import Description
 from craftworld_leaderboard.standings import standings
-from craftworld_leaderboard.website.plot import MOST_ENTRIES, WIDTH, Axis, Box, Plot
+from craftworld_leaderboard.website.labels import Box
+from craftworld_leaderboard.website.plot import MOST_ENTRIES, WIDTH, Axis, Plot
 from craftworld_leaderboard.wording import figure_text
 
 WORLDS = np.linspace(10, 60, 20)
@@ -128,7 +129,13 @@ def test_every_point_has_a_label_inside_the_plot_and_clear_of_the_rest(spread):
     assert not any(box.overlaps(Box(x, x, y, y)) for box in boxes for x, y in points)
 
 
-def test_a_plot_draws_fewer_entries_rather_than_leave_one_unlabelled():
+def test_long_names_that_differ_at_their_ends_keep_different_labels():
+    entries = [entry(f"IPPO with a curriculum of drills, seed {n}") for n in range(3)]
+    assert len({point.label for point in Plot(standings(entries)[0].rows).points}) == 3
+
+
+def test_a_plot_draws_fewer_entries_rather_than_leave_one_unlabelled(monkeypatch):
+    monkeypatch.setattr("craftworld_leaderboard.website.plot._LABEL_AREA", Box(0, WIDTH, 0, 150))
     entries = [entry(f"{'名' * 30}{n}", WORLDS * (n + 1) / 8) for n in range(12)]
     plot = Plot(standings(entries)[0].rows)
     assert 0 < len(plot.boxes) == len(plot.points) < 12

@@ -5,19 +5,19 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from craftworld.evaluation.statistics import Interval
 from craftworld_leaderboard.results import Result
 from craftworld_leaderboard.standings import Row
+from craftworld_leaderboard.website.labels import Box, place_labels
 
-WIDTH, HEIGHT = 400, 360
+WIDTH, HEIGHT = 400, 460
 LEFT, RIGHT, TOP, BOTTOM = 44, WIDTH - 14, 12, HEIGHT - 42
+_LABEL_AREA = Box(LEFT + 2, WIDTH, 0, BOTTOM)
 MOST_ENTRIES = 12  # more could not all be labelled legibly
 _TICKS = (0, 1, 5, 10, 25, 50, 75, 100)
 # In the plot's units. Labels are set in a fixed-width font, so that their sizes are known here.
-_LETTER, _LINE, _POINT_ROOM, _SEARCH_STEP = 7.0, 14, 7, 5
-_LONGEST_NAME = 24
+_LETTER = 7.0
+_LONGEST_NAME, _ENDING = 26, 8
 
 
 class Axis(NamedTuple):
@@ -39,24 +39,6 @@ class Axis(NamedTuple):
         return round(self.start + (self.end - self.start) * along, 1)
 
 
-class Box(NamedTuple):
-    """A rectangle. Its edges may be arrays, which stand for many rectangles."""
-
-    left: float
-    right: float
-    top: float
-    bottom: float
-
-    def overlaps(self, other: "Box") -> bool:
-        """Return whether this and `other` share any area."""
-        across = (self.left < other.right) & (other.left < self.right)
-        return across & (self.top < other.bottom) & (other.top < self.bottom)
-
-    def nearest(self, x: float, y: float) -> tuple[float, float]:
-        """Return the place in the box that is closest to (`x`, `y`)."""
-        return np.clip(x, self.left, self.right), np.clip(y, self.top, self.bottom)
-
-
 class Point(NamedTuple):
     """An entry with full communication, or the same entry muted."""
 
@@ -67,9 +49,10 @@ class Point(NamedTuple):
 
     @property
     def label(self) -> str:
-        """The entry's name, cut to fit."""
+        """The entry's name. A long one loses its middle, as related names differ at their ends."""
         name = self.row.name
-        name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+        if len(name) > _LONGEST_NAME:
+            name = f"{name[: _LONGEST_NAME - _ENDING - 1]}…{name[-_ENDING:]}"
         return f"{name}, muted" if self.muted else name
 
 
@@ -83,35 +66,15 @@ class Plot:
             self.points = [point for row in self.rows for point in _points(row)]
             self.x = Axis(max(it.base.high for it in self.points), LEFT, RIGHT)
             self.y = Axis(max(it.coordination.high for it in self.points), BOTTOM, TOP)
-            self.boxes = list(self._place_labels())
-            if len(self.boxes) == len(self.points):
+            places = [self.place(point) for point in self.points]
+            widths = [_width(point.label) for point in self.points]
+            self.boxes = place_labels(places, widths, _LABEL_AREA)
+            if self.boxes:
                 break
 
     def place(self, point: Point) -> tuple[float, float]:
         """Return the coordinates of `point`."""
         return self.x.at(point.base.mean), self.y.at(point.coordination.mean)
-
-    def _place_labels(self) -> Iterator[Box]:
-        """Yield for each point the nearest free box, and stop at one for which there is none."""
-        places = [self.place(point) for point in self.points]
-        room = _POINT_ROOM
-        taken = [Box(x - room, x + room, y - room, y + room) for x, y in places]
-        for point, (x, y) in zip(self.points, places, strict=True):
-            width = _width(point.label)
-            lefts, tops = np.meshgrid(
-                np.arange(LEFT + 2, WIDTH - width, _SEARCH_STEP),
-                np.arange(0, BOTTOM - _LINE, _SEARCH_STEP),
-            )
-            boxes = Box(lefts, lefts + width, tops, tops + _LINE)
-            near_x, near_y = boxes.nearest(x, y)
-            # Beside the point reads better than above or below it.
-            distance = np.hypot(near_x - x, near_y - y) + abs(tops + _LINE / 2 - y) / 2
-            for other in taken:
-                distance[boxes.overlaps(other)] = np.inf
-            if not np.isfinite(distance).any():
-                return
-            taken.append(Box(*(float(np.ravel(edge)[distance.argmin()]) for edge in boxes)))
-            yield taken[-1]
 
 
 def _points(row: Row) -> Iterator[Point]:
