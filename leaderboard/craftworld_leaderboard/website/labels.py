@@ -4,7 +4,7 @@ A thin line, its leader, joins a label to its point.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,8 @@ class Box(NamedTuple):
 
     def is_crossed(self, start: Place, end: Place) -> bool:
         """Return whether the straight line from `start` to `end` passes through the box."""
-        enters, leaves = 0.0, 1.0  # as shares of the line
+        enters: Any = 0.0  # as shares of the line
+        leaves: Any = 1.0
         spans = (self.left, self.right), (self.top, self.bottom)
         for first, last, edges in zip(start, end, spans, strict=True):
             length = np.where(last == first, 1e-9, last - first)
@@ -71,7 +72,8 @@ def place_labels(places: Sequence[Place], widths: Sequence[float], area: Box) ->
         if not any(faults.values()):
             break
         # Those that were hemmed in choose first next time.
-        order = sorted(order[::-1], key=lambda index: not faults[index])
+        order.reverse()
+        order.sort(key=lambda index: not faults[index])
     return min(layouts, key=lambda it: it[0], default=(0, []))[1]
 
 
@@ -116,10 +118,11 @@ def _free_boxes(place: Place, width: float, area: Box, taken: Sequence[Box]) -> 
         np.arange(area.left, area.right - width, _SEARCH_STEP),
         np.arange(area.top, area.bottom - _LINE, _SEARCH_STEP),
     )
-    boxes = Box(*map(np.ravel, (lefts, lefts + width, tops, tops + _LINE)))
+    edges: Any = np.reshape([lefts, lefts + width, tops, tops + _LINE], (4, -1))
+    boxes = Box(*edges)
     free = np.flatnonzero(~np.any([boxes.overlaps(other) for other in taken], axis=0))
     chosen = free[np.argsort(np.take(boxes.distance(*place), free), kind="stable")[:_CANDIDATES]]
-    return Box(*(np.take(edge, chosen) for edge in boxes))
+    return Box(*edges[:, chosen])
 
 
 def _around(place: Place, room: float) -> Box:
