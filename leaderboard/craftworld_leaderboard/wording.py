@@ -33,6 +33,14 @@ AID_MEANINGS = {
     "wrong_answer_penalty": "a wrong answer in a drill cost it reward",
     "speaker_loss": "a loss tied its signals to the secret that it saw",
     "listener_loss": "a loss taught it to predict a teammate's secret",
+    "rally_share": "in some worlds its team was moved to tasks",
+    "team_bonus": "each point of Coordination paid every agent more",
+    "task_bonus": "the ordinary game paid it for progress on tasks",
+    "pack_bonus": "it was paid for holding wood and stone",
+    "closeness_bonus": "it was paid for staying near its teammates",
+    "tour_bonus": "it was paid for exploring",
+    "post_bonus": "it was paid for taking up its place at a task",
+    "repeat_penalty": "achievements that the team already had paid it less",
 }
 TRACK_MEANINGS = {
     "llm": "language models that play in text, all with the same prompt",

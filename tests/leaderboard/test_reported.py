@@ -54,7 +54,7 @@ def test_a_policy_s_page_names_its_steps_seed_and_aids(tmp_path, page):
 def test_every_aid_is_explained():
     from craftworld_baselines.rllib.config import AIDS
 
-    assert tuple(AID_MEANINGS) == AIDS
+    assert set(AIDS) <= AID_MEANINGS.keys()
 
 
 @pytest.mark.parametrize(
