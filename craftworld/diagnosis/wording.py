@@ -67,7 +67,7 @@ def finding_text(fault: str, family: str, count: int, chances: int) -> str:
     """Return the sentence for a `fault` of a `family` that came `count` times in `chances`."""
     share, unit = f"{count:,} of {chances:,}", UNITS.get(fault, TRIED)
     if unit == TRIED:
-        return f"{share} {family} tasks that were tried went unfinished: {_FAULTS[fault]}."
+        return f"{share} {family} tasks that were tried went unfinished because {_FAULTS[fault]}."
     return f"In {share} {unit}{f' with {family} tasks' if family else ''}, {_FAULTS[fault]}."
 
 

@@ -33,7 +33,7 @@ def test_the_text_names_the_fault_and_a_command_that_shows_it(silent, tmp_path, 
     outcome = craftworld("diagnose", silent)
     heading, finding, command, *_ = outcome.out.splitlines()
     assert "difficulty hard; 3 episodes" in heading
-    assert finding.endswith("went unfinished: the knower said nothing.")
+    assert finding.endswith("went unfinished because the knower said nothing.")
     monkeypatch.chdir(tmp_path)
     assert craftworld(*shlex.split(command)[1:]).status == 0
     assert Path("trace.html").exists()

@@ -24,7 +24,10 @@ from craftworld.settings import MAX_DRILL_LEVEL, Settings
 MAX_COUNT = 2**53  # TensorBoard, JSON readers and the schedule all hold counts as doubles
 MAX_BATCH = 2**22  # world steps in one iteration: about 5 GB of experience for three seats
 MAX_DRILLS = 256  # names in `drills`, repeats included
-BONUSES = ("team_bonus", "task_bonus", "pack_bonus", "closeness_bonus", "tour_bonus", "post_bonus", "repeat_penalty")
+BONUSES = (  # the settings that change the ordinary game's rewards
+    *("team_bonus", "task_bonus", "pack_bonus", "closeness_bonus", "tour_bonus", "post_bonus"),
+    "repeat_penalty",
+)
 # The settings that help a policy to learn in ways that the game itself does not
 AIDS = (
     "drill",
@@ -35,6 +38,7 @@ AIDS = (
     "speaker_loss",
     "listener_loss",
     "rally_share",
+    "disguise_share",
     *BONUSES,
 )
 
@@ -140,8 +144,10 @@ class TrainConfig(Stored):
     final_entropy: float | None = Field(
         None, ge=0, description="PPO: the entropy's weight moves to this over the schedule."
     )
-    features: Literal["basic", "rich"] = Field(
-        "basic", description="rich adds position, exact offsets and the nearest task's two ends."
+    features: Literal["basic", "rich", "notes"] = Field(
+        "basic",
+        description="rich adds position, exact offsets and the nearest task's two ends. "
+        "notes also adds the way to things seen earlier.",
     )
     drills: Annotated[str, BeforeValidator(_drill_names)] = Field(
         "", description="Drills to mix in: all, or NAME,NAME. A repeated name gets more worlds."
@@ -179,6 +185,9 @@ class TrainConfig(Stored):
     )
     rally_share: float = Field(
         0.0, ge=0, le=1, description="The share of ordinary worlds whose teams are moved to tasks."
+    )
+    disguise_share: float = Field(
+        0.0, ge=0, le=1, description="The share of drills that borrow an ordinary world's looks."
     )
     repeat_penalty: float = Field(
         0.0,
@@ -258,8 +267,15 @@ class TrainConfig(Stored):
             raise UserError("drill trains on one drill, and drills on a mix: leave one out")
         if self.drills:
             Settings.of(num_agents=game.num_agents, drill=self.drill_names()[0])
+        if self.repeat_penalty and game.shared_reward:
+            raise UserError("repeat_penalty needs each agent's own reward: drop shared_reward")
         needs = [
-            (self.drills, "drills", ("drill_share", "drills_first")),
+            (self.drills, "drills", ("drill_share", "drills_first", "disguise_share")),
+            (
+                not game.drill and not (self.drills and self.drill_share == 1),
+                "ordinary worlds",
+                ("disguise_share", "rally_share", *BONUSES),
+            ),
             (
                 self.drill_names(),
                 "drill or drills",
@@ -291,7 +307,8 @@ LARGE: dict[str, Any] = {
 PQN: dict[str, Any] = {"learning_rate": 3e-3, "td_lambda": 0.5}
 CURRICULUM_FIELDS = (
     *("drills", "drill_share", "drills_first", "adaptive_levels", "top_level", "drill_reward"),
-    *("shaping", "wrong_answer_penalty", "speaker_loss", "listener_loss", "rally_share", *BONUSES),
+    *("shaping", "wrong_answer_penalty", "speaker_loss", "listener_loss"),
+    *("rally_share", "disguise_share", *BONUSES),
 )
 NETWORK_FIELDS = ("algorithm", "preset", "view", "cell", "width", "per_role", "signals", "features")
 

@@ -1,18 +1,20 @@
+import numba
 import numpy as np
 import pytest
 import torch
 
 import craftworld
-from craftworld.rules import ACHIEVEMENTS, ACTION, CREATURE, GOOD
+from craftworld.rules import ACHIEVEMENTS, ACTION, CREATURE, GOOD, TASK
 from craftworld.rules.actions import Outcome
 from craftworld.rules.drills import DRILL
 from craftworld.rules.observation import OBSERVATION, as_records
 from craftworld.rules.table import ids
 from craftworld.simulation.game import Game
 from craftworld_baselines.rllib.config import BONUSES
-from craftworld_baselines.rllib.learning.bonuses import Bonuses, lanes_off
+from craftworld_baselines.rllib.learning.bonuses import Bonuses
 from craftworld_baselines.rllib.learning.curriculum import assign, rallied
 from craftworld_baselines.rllib.learning.episodes import ORDINARY, most_recent, summarise
+from craftworld_baselines.rllib.learning.posts import off_lane
 from craftworld_baselines.rllib.learning.rollout import RALLY_STEPS, Worlds, collect
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.scripted.drill_player import scripted_agent
@@ -23,8 +25,9 @@ def paying(**weights):
     """Return a team's records to edit, and a function that gives their next bonuses."""
     seen, bonuses = np.zeros((1, 3), OBSERVATION), Bonuses(config_of(**weights), 1)
 
-    def step(first=False):
-        return pytest.approx(bonuses(seen, np.array([first]))[0].tolist(), abs=1e-5)
+    def step(first=False, rewards=(0, 0, 0)):
+        paid = bonuses(np.float32([rewards]), seen, np.array([ORDINARY]), np.array([first]))
+        return pytest.approx(paid[0].tolist(), abs=1e-5)
 
     assert step(first=True) == [0, 0, 0]
     return seen[0], step
@@ -59,7 +62,8 @@ def test_progress_on_a_task_pays_its_share(outcomes, detail, expected):
 
 def test_swapping_back_and_forth_stops_paying():
     team, step = paying(task_bonus=2.0)
-    team["outcome"][:2] = Outcome.SWAPPED
+    team["outcome"], team["role"] = Outcome.SWAPPED, (0, 1, 2)
+    team["detail"] = GOOD["stone"], GOOD["wood"], GOOD["wood"]
     assert [step() for _ in range(12)] == [[1, 1, 0]] * 10 + [[0, 0, 0]] * 2
 
 
@@ -82,13 +86,41 @@ def test_closeness_is_paid_each_step_and_its_change_at_once():
     assert step() == [0, 0.5, 0.5]
 
 
-def test_a_plot_pays_once_until_most_have_been_entered():
+def test_a_plot_pays_when_it_is_new_or_stale():
     team, step = paying(tour_bonus=1.0)
     paid = []
-    for plot in [1, 0, 1, *range(2, 20), 19, 0]:
-        team["row"][0], team["column"][0] = 5 + 9 * np.array(divmod(plot, 5))
+    for now, floor, row in [(1, 0, 5), (2, 0, 9), (3, 0, 14), (4, 0, 5), (5, 1, 5), (603, 0, 5)]:
+        team["step"], team["floor"], team["row"], team["column"] = now, floor, row, 5
         paid.append(step().expected[0])
-    assert paid == [1, 0, 0, *[1] * 18, 0, 1]
+    team["row"] = 14
+    assert [*paid, step().expected[0]] == [1, 0, 1, 0, 1, 0, 1]
+
+
+def test_what_the_team_already_had_is_withheld_but_not_a_change_in_health():
+    team, step = paying(repeat_penalty=0.75)
+    index = ids(ACHIEVEMENTS)["craft_stone_pick"]
+    team["achievements"][:, index // 8] |= 1 << index % 8
+    assert step(rewards=(2, 0, 0)) == [2, 0, 0]
+    team["goods"][1:, GOOD["health"]] = 12
+    assert step(rewards=(0, 2.6, 0.6)) == [0, 1.1, 0.6]
+
+
+def test_a_post_pays_only_when_the_team_could_do_its_task_and_finishing_costs_nothing():
+    team, step = paying(post_bonus=3.0)
+    task = team["tasks"][:, 0]
+    task["kind"], task["agents"] = TASK["boulder"], 3
+    task["south"] = task["spot_south"] = -1, 1, -4  # all face north
+    team["goods"][:2, GOOD["pick"]] = 1
+    assert step() == [0, 0, 0]
+    team["goods"][2, GOOD["pick"]] = 1
+    assert step() == [3, 2 * 8 / 9, 2 * 6 / 9]
+    task["kind"], team["outcome"][0] = 0, Outcome.COMPLETED
+    assert step() == [0, 0, 0]
+
+
+@numba.njit
+def lanes_off(team):
+    return np.array([off_lane(team, seat) for seat in range(3)])
 
 
 @pytest.mark.parametrize("level", [0, 5])
@@ -97,7 +129,7 @@ def test_a_right_step_onto_the_causeway_is_taken_from_no_moves_off(level):
     game, taken = Game(config.settings, 0), []
     agents = [scripted_agent(seat, config.settings, np.random.default_rng(0)) for seat in range(3)]
     while not game.done:
-        before = lanes_off(as_records(game.observations)[None])[0]
+        before = lanes_off(as_records(game.observations))
         turns = [agent.act(seen, ()) for agent, seen in zip(agents, game.observations, strict=True)]
         moves = [ACTION.get(turn.action, turn.action) for turn in turns]
         game.step([(move, turn.signal) for move, turn in zip(moves, turns, strict=True)])
@@ -132,16 +164,17 @@ def test_rallied_worlds_are_their_share_of_those_that_play_no_drill():
 
 
 def test_a_rally_comes_once_a_period_is_unpaid_and_marks_its_episode():
-    config = config_of(rally_share=0.5, pack_bonus=1.0, max_steps=2 * RALLY_STEPS, horizon=20)
+    config = config_of(rally_share=0.5, pack_bonus=1.0, max_steps=2 * RALLY_STEPS, horizon=16)
     worlds, network = Worlds(craftworld.vector_env, config, 2, 0), new_network(config)
     rally, ages = worlds.env.rally, []
     worlds.env.rally = lambda *arguments: ages.append(worlds.ages[0]) or rally(*arguments)
     episodes = []
-    for _ in range(10):
+    for _ in range(7):
         worlds.rally(np.array([True, False]))
-        assert not worlds.bonuses(worlds._records(), worlds.first).any()
+        nothing = np.zeros((2, 3), np.float32)
+        assert not worlds.bonuses(nothing, worlds._records(), worlds.drills, worlds.first).any()
         episodes += collect(worlds, network, 0).episodes["rallied"].tolist()
-    assert ages == [60, 160]
+    assert ages == [32, 80]
     assert episodes == [True, False] and not worlds.rallied.any()
 
 

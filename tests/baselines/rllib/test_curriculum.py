@@ -177,7 +177,9 @@ def test_a_winning_team_earns_shaping_step_by_step_and_no_more_than_the_setting(
         game.step([(ACTION.get(turn.action, turn.action), turn.signal) for turn in turns])
         seen = as_records(game.observations)[None]
         nothing = np.zeros((1, 3), np.float32)
-        earned.append(shape(nothing, seen, np.array([DRILL[drill]]), np.zeros(1, bool))[0, 0])
+        earned.append(shape(nothing, seen, np.array([DRILL[drill]]), np.zeros(1, bool))[0])
     assert game.success
-    assert np.count_nonzero(earned) >= 3
-    assert 0.5 < sum(earned) <= 1 + 1e-6
+    least, *_, most = np.transpose(earned)[np.sum(earned, 0).argsort()]
+    assert np.count_nonzero(least) >= 3
+    assert 0.5 < least.sum() <= 1 + 1e-6
+    assert (most.sum() > least.sum()) == (drill == "causeway")  # its walker is also paid for lanes

@@ -123,7 +123,28 @@ def test_rich_features_add_to_the_basic_ones_and_keep_their_meaning():
     np.testing.assert_array_equal(rich * (rich < vocabulary("near")), basic)
     assert vocabulary("near") <= rich.max(1).min() <= rich.max() < vocabulary("near", "rich")
     # Trained policies depend on this layout.
-    assert list(RICH_BLOCKS.values()) == [16, 16, 64, 198, 24, 20, 10, 99, 99, 8, 8, 8, 8, 8, 8]
+    assert list(RICH_BLOCKS.values()) == [
+        16,
+        16,
+        64,
+        198,
+        24,
+        20,
+        10,
+        99,
+        99,
+        8,
+        8,
+        8,
+        8,
+        8,
+        8,
+        25,
+        25,
+        8,
+        48,
+        384,
+    ]
 
 
 def test_the_wrong_kind_of_observation_is_refused():

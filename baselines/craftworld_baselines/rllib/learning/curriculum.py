@@ -65,6 +65,11 @@ def drill_share(config: TrainConfig, steps: int) -> float:
     return float(np.interp(steps, [first, 2 * first], [1, config.drill_share]))
 
 
+def disguised(config: TrainConfig, ranks: np.ndarray) -> np.ndarray:
+    """Return which of the worlds with these `ranks` wear disguises, when they play a drill."""
+    return ranks < config.disguise_share * config.drill_share * config.worlds
+
+
 def rallied(config: TrainConfig, ranks: np.ndarray) -> np.ndarray:
     """Return which of the worlds with these `ranks` have rallies, when they play no drill."""
     ordinary = 1 - config.drill_share * bool(config.drills)

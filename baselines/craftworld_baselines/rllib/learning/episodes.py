@@ -29,8 +29,9 @@ def summarise(config: TrainConfig, episodes: np.ndarray) -> dict[str, float]:
     """Return means over `episodes`, which are EPISODE records of a run under `config`.
 
     Scores, `return`, `family/NAME` and `achievement/NAME` are for the game that the settings name,
-    so drills that are mixed in do not count. Each drill that was played has `success/NAME`, and
-    `drill_score` is their mean. All but `return` and `episode_steps` are percent.
+    so drills that are mixed in do not count. Nor do episodes with a rally, whose scores stand under
+    `rallied/`. Each drill that was played has `success/NAME`, and `drill_score` is their mean. All
+    but `return` and `episode_steps` are percent.
     """
     figures = {}
     own = episodes[episodes["drill"] == DRILL.get(config.settings.drill or "", ORDINARY)]
@@ -44,11 +45,6 @@ def summarise(config: TrainConfig, episodes: np.ndarray) -> dict[str, float]:
         figures |= {f"achievement/{row.name}": percent for row, percent in rates}
     if len(moved):
         figures |= {f"rallied/{name}": moved[name].mean() for name in SCORES}
-        figures |= {
-            f"rallied/{row.name}": 100 * p
-            for row, p in zip(ACHIEVEMENTS, moved["achievements"].mean(0))
-            if row.family != "base"
-        }  # TRIAL
     for drill in np.unique(episodes["drill"][episodes["drill"] != ORDINARY]):
         won = episodes["success"][episodes["drill"] == drill]
         figures[f"success/{DRILLS[drill].name}"] = 100 * won.mean()
@@ -64,6 +60,6 @@ def successes(figures: dict[str, float]) -> dict[str, float]:
 
 def most_recent(episodes: np.ndarray) -> np.ndarray:
     """Return the last RECENT_EPISODES of `episodes` for each drill, and for the ordinary game."""
-    drills = episodes["drill"] - episodes["rallied"]  # which count apart
+    drills = episodes["drill"] - episodes["rallied"]  # rallied ones count apart
     kept = [np.flatnonzero(drills == drill)[-RECENT_EPISODES:] for drill in np.unique(drills)]
     return episodes[np.concatenate(kept)] if kept else episodes

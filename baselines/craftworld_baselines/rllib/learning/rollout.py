@@ -11,16 +11,18 @@ from craftworld.rules.observation import as_records
 from craftworld.rules.scoring import SCORES
 from craftworld_baselines.rllib.config import BONUSES, TrainConfig
 from craftworld_baselines.rllib.learning.bonuses import Bonuses
+from craftworld_baselines.rllib.learning.disguise import Disguises
 from craftworld_baselines.rllib.learning.episodes import EPISODE, ORDINARY
 from craftworld_baselines.rllib.learning.returns import advantages
 from craftworld_baselines.rllib.learning.shaping import DrillRewards
 from craftworld_baselines.rllib.networks import features
 from craftworld_baselines.rllib.networks.network import Network, Outputs
+from craftworld_baselines.rllib.networks.notes import blank_notes, note_tokens
 
 EVALUATION_SEED = 3_000_000_000  # above the protocol's seeds
 TRAINING_SEEDS = (2**40, 2**62)  # above both
 RALLY_STEPS = 48  # from one rally of a team to its next
-RALLY_REACH = (0, 0, 1, 1, 2, 3, 4, 6)
+RALLY_REACH = (0, 0, 1, 1, 2, 3, 4, 6)  # each rally draws one
 GEARED_SHARE = 0.7  # of rallies
 VectorEnvFactory = Callable[..., Any]  # called as craftworld.vector_env is
 Assignment = tuple[np.ndarray, np.ndarray]  # each world's drill, or ORDINARY, and its level
@@ -61,16 +63,18 @@ class Worlds:
             self.set_drills(*assignment)
         self.drills, self.levels = self.next_drills, self.next_levels
         self.drill_rewards = DrillRewards(config, count) if config.drill_names() else None
-        has_bonuses = any(getattr(config, name) for name in BONUSES)
-        self.bonuses = Bonuses(config, count) if has_bonuses else None
         self.observations, self.infos = self.env.reset(seed=seed)
-        if self.bonuses:
-            self.bonuses(np.zeros((count, game.num_agents), np.float32), self._records(), np.ones(count, bool))
+        self.bonuses = None
+        if any(getattr(config, name) for name in BONUSES):
+            self.bonuses = Bonuses(config, count)
+            self.bonuses.skip_to(self._records(), self.drills)
         self.memory = torch.zeros(count, game.num_agents, config.width)
         self.first = np.ones(count, bool)  # the observation opens an episode
         self.ended = np.zeros(count, bool)  # it closes one, and the next step only resets
         self.ages = np.zeros(count, np.int64)
         self.returns = np.zeros(count)
+        self.notes = blank_notes(self.env.num_envs, config.features)
+        self.disguised = np.zeros(count, bool)  # whenever it plays a drill
         self.rallied = np.zeros(count, bool)  # at some time in this episode
         self.told = np.zeros(self.shape, np.uint8)  # the secret that a teammate saw a step ago
 
@@ -93,19 +97,24 @@ class Worlds:
         due = worlds & turn & (self.drills == ORDINARY) & ~self.ended
         if due.any():
             reach, geared = self.rng.choice(RALLY_REACH), self.rng.random() < GEARED_SHARE
-            self.observations, _ = self.env.rally(due, reach, geared)
+            self.observations, self.infos = self.env.rally(due, reach, geared)
             self.rallied |= due
             if self.bonuses:
-                self.bonuses(np.zeros(self._records().shape, np.float32), self._records(), self.first)  # so that the move itself is not paid
+                self.bonuses.skip_to(self._records(), self.drills)
 
     def look(self, network: Network) -> tuple[dict[str, np.ndarray], Outputs]:
-        """Return `network`'s inputs for this step and its outputs, changing nothing.
+        """Return `network`'s inputs for this step and its outputs. A second look sees the same.
 
         The network may be on a GPU. The memory stays there, and the other outputs come back.
         """
-        rows = features.encode(self.observations, self.config.view, self.config.features)
+        config, disguises = self.config, Disguises(self.disguised, self.drills)
+        noted = note_tokens(as_records(self.observations), self.notes)
+        disguises.lend(noted)
+        shown = disguises.observations(self.observations)
+        rows = features.encode(shown, config.view, config.features, noted)
+        rows["legal"] = self.infos["action_mask"].astype(np.uint8)
         seen = {name: part.reshape(self.shape + part.shape[1:]) for name, part in rows.items()}
-        seen["first"] = self.first[:, None]
+        seen["first"] = disguises.wiped(self.first)[:, None]
         device = next(network.parameters()).device
         tensors = {name: torch.from_numpy(part).to(device) for name, part in seen.items()}
         actions, signals, values, memory = network(tensors | {"memory": self.memory.to(device)})
@@ -134,12 +143,9 @@ class Worlds:
         self.drills = np.where(self.first, self.next_drills, self.drills)
         self.levels = np.where(self.first, self.next_levels, self.levels)
         self.rallied &= ~self.first
-        if self.bonuses:
-            rewards += (
-                self.bonuses(rewards, self._records(), self.first) * (self.drills == ORDINARY)[:, None]
-            )
-        if self.drill_rewards:
-            rewards = self.drill_rewards(rewards, self._records(), self.drills, self.first)
+        for reshape in (self.bonuses, self.drill_rewards):
+            if reshape:
+                rewards = reshape(rewards, self._records(), self.drills, self.first)
         # Every end of a drill is final. If its time limit bootstrapped while a win did not, then
         # beside the ordinary game's large values, failing would pay better than winning.
         final = terminated[::seats] | (ended & (self.drills != ORDINARY))

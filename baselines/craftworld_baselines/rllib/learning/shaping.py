@@ -1,5 +1,7 @@
 """The rewards that training gives in drills: for the win, for progress and for wrong answers."""
 
+from typing import Any
+
 import numpy as np
 
 from craftworld.rules import ACTION, GOOD, TASK
@@ -8,13 +10,16 @@ from craftworld.rules.constants import CODE_LENGTH, RUNES
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.rules.tasks import Stage
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.learning.bonuses import lanes_off
 from craftworld_baselines.rllib.learning.episodes import ORDINARY
+from craftworld_baselines.rllib.learning.posts import off_lane
+from craftworld_baselines.rllib.networks.vectors import inlined, kernel
 
-OPENING_SHARE = 0.2  # of `shaping`, for the first attempt, window or offer that can be accepted
-LANE_SHARE = 0.05  # of `shaping`, for a move towards a causeway's safe step; one away costs as much
-_TASK_OF = np.array([TASK[drill.task] for drill in DRILLS], np.uint8)
-_SWAP = DRILL["swap"]
+# Shares of `shaping`
+OPENING_SHARE = 0.2  # for the first attempt, window or offer that can be accepted
+LANE_SHARE = 0.05  # for an agent's move towards a causeway's safe step; one away costs as much
+_TASK_OF = np.array([TASK[drill.task] for drill in DRILLS])
+_SWAP, _ACCEPT, _CROSSING = DRILL["swap"], ACTION["accept"], TASK["crossing"]
+_SWAPS, _LANES, _LENGTH = DRILLS[_SWAP].times, len(RUNES), CODE_LENGTH.tight
 _WANTED = np.array([GOOD["stone"], GOOD["wood"], -1])  # from a swap, by forager, miner and smith
 
 
@@ -27,10 +32,10 @@ class DrillRewards:
     """
 
     def __init__(self, config: TrainConfig, count: int) -> None:
-        self.config = config
-        self.best = np.zeros(count, np.float32)
-        self.opened = np.zeros(count, bool)
-        self.off = np.full((count, config.settings.num_agents), -1)
+        self.weights = config.drill_reward, config.wrong_answer_penalty, config.shaping
+        off_lanes = ("off_lanes", int, (config.settings.num_agents,))
+        self.kept = np.zeros(count, [("best", float), ("opened", bool), off_lanes])
+        self.kept["off_lanes"] = -1
 
     def __call__(
         self, rewards: np.ndarray, seen: np.ndarray, drills: np.ndarray, first: np.ndarray
@@ -40,47 +45,64 @@ class DrillRewards:
         `seen` holds the observation records after the step, `drills` each world's drill, and
         `first` whether the step only began an episode.
         """
-        config = self.config
-        shaped = rewards * np.float32(config.drill_reward)
-        if config.wrong_answer_penalty:
-            shaped -= config.wrong_answer_penalty * (seen["outcome"] == Outcome.WRONG.value)
-        if config.shaping:
-            shaped += config.shaping * self._progress(seen, drills, first)[:, None]
-            before, self.off = self.off, lanes_off(seen)
-            moved = (seen["outcome"] == Outcome.MOVED.value) & (before >= 0) & (self.off >= 0)
-            shaped += config.shaping * LANE_SHARE * moved * (before - self.off)
-        return np.where((drills != ORDINARY)[:, None], shaped, rewards)
-
-    def _progress(self, seen: np.ndarray, drills: np.ndarray, first: np.ndarray) -> np.ndarray:
-        """Return the share of `shaping` that each world has just earned."""
-        self.best[first], self.opened[first] = 0, False
-        task, is_swap = _TASK_OF[drills], drills == _SWAP
-        outcome, detail = seen["outcome"], seen["detail"]
-        started = (outcome == Outcome.STARTED.value) & (detail == task[:, None])
-        started[is_swap] = seen["legal"][is_swap] >> ACTION["accept"] & 1
-        opening = started.any(1) & ~self.opened
-        self.opened |= opening
-
-        before = self.best.copy()
-        found = np.nonzero(
-            (seen["tasks"]["kind"] == task[:, None, None]) & (task > 0)[:, None, None]
-        )
-        np.maximum.at(self.best, found[0], _share_done(seen["tasks"], found))
-        swapped = (outcome == Outcome.SWAPPED.value) & (detail == _WANTED[seen["role"]])
-        swaps = (swapped.any(1) & is_swap) / np.float32(DRILLS[_SWAP].times)
-        self.best = np.minimum(self.best + swaps, 1)
-        gained = (self.best - before) * ~first  # a low level's elite starts out wounded
-        return OPENING_SHARE * opening + (1 - OPENING_SHARE) * gained
+        shaped = rewards.copy()
+        _shape(shaped, seen, drills, first, self.kept, *self.weights)
+        return shaped
 
 
-def _share_done(tasks: np.ndarray, found: tuple[np.ndarray, ...]) -> np.ndarray:
-    """Return how far on each of `tasks[found]` is, as the agent who sees it knows."""
-    kind, stage, progress, goal, south, east = (
-        tasks[name][found] for name in ("kind", "stage", "progress", "goal", "south", "east")
-    )
+@kernel
+def _shape(
+    rewards: Any,
+    seen: Any,
+    drills: Any,
+    first: Any,
+    kept: Any,
+    win: float,
+    penalty: float,
+    shaping: float,
+) -> None:
+    for world in range(len(seen)):
+        if drills[world] == ORDINARY:
+            continue
+        team, old = seen[world], kept[world]
+        progress = _progress(team, drills[world], first[world], old)
+        for seat in range(len(team)):
+            outcome, before, off = team[seat].outcome, old.off_lanes[seat], off_lane(team, seat)
+            nearer = (before - off) * (outcome == Outcome.MOVED and min(before, off) >= 0)
+            old.off_lanes[seat] = off
+            reward = win * rewards[world, seat] - penalty * (outcome == Outcome.WRONG)
+            rewards[world, seat] = reward + shaping * (progress + LANE_SHARE * nearer)
+
+
+@inlined
+def _progress(team: Any, drill: int, first: bool, old: Any) -> float:
+    """Return the share of `shaping` that the team has just earned."""
+    if first:
+        old.best, old.opened = 0, False
+    task, before = _TASK_OF[drill], old.best
+    started = swapped = False
+    for seat in range(len(team)):
+        own = team[seat]
+        if drill == _SWAP:
+            started |= own.legal >> _ACCEPT & 1 == 1
+            swapped |= own.outcome == Outcome.SWAPPED and own.detail == _WANTED[own.role]
+        else:
+            started |= own.outcome == Outcome.STARTED and own.detail == task
+        for index in range(len(own.tasks)):
+            if task and own.tasks[index].kind == task:
+                old.best = max(old.best, _share_done(own.tasks[index]))
+    opening, old.opened = started and not old.opened, old.opened or started
+    old.best = min(old.best + swapped / _SWAPS, 1)
+    gained = (old.best - before) * (not first)  # a low level's elite starts out wounded
+    return OPENING_SHARE * opening + (1 - OPENING_SHARE) * gained
+
+
+@inlined
+def _share_done(task: Any) -> float:
+    """Return how far on `task` is, as the agent who sees it knows."""
+    if task.kind != _CROSSING:
+        return task.progress / max(task.goal, 1)
     # A causeway's lanes run east, below its bell. Steps along them count even where the ground is
     # firm, as at a low level the only answer is at the far end.
-    on_lane = (stage == Stage.ACTIVE.value) & (south < 0) & (south >= -len(RUNES))
-    along = np.where(on_lane & (east > -CODE_LENGTH.tight), (2 - east).clip(0), 0)
-    crossed = along / (CODE_LENGTH.tight + 1)
-    return np.where(kind == TASK["crossing"], crossed, progress / goal.clip(1)).astype(np.float32)
+    on_lane = task.stage == Stage.ACTIVE and -_LANES <= task.south < 0 and task.east > -_LENGTH
+    return on_lane * max(2 - task.east, 0) / (_LENGTH + 1)

@@ -26,6 +26,7 @@ from craftworld.rules.constants import DAY_LENGTH, RUNES, STEPS, VIEW_COLUMNS, V
 from craftworld.rules.observation import Bearing, Status, as_records
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_AGENTS, MAX_SIGNALS
+from craftworld_baselines.rllib.networks.notes import NOTE_BLOCKS, add_note_tokens
 from craftworld_baselines.rllib.networks.rich_features import RICH_BLOCKS, add_rich_tokens
 
 PADDING = 0  # ends a row of tokens
@@ -105,21 +106,27 @@ _inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrappe
 def vocabulary(view: str, features: str = "basic") -> int:
     """Return how many different tokens there are under the settings `view` and `features`."""
     basic = sum(BLOCKS.values()) if view == "full" else _AT.cell_tile
-    return basic + (sum(RICH_BLOCKS.values()) if features == "rich" else 0)
+    added = {"basic": [], "rich": [RICH_BLOCKS], "notes": [RICH_BLOCKS, NOTE_BLOCKS]}[features]
+    return basic + sum(sum(blocks.values()) for blocks in added)
 
 
-def encode(observations: np.ndarray, view: str, features: str = "basic") -> dict[str, np.ndarray]:
+def encode(
+    observations: np.ndarray, view: str, features: str = "basic", noted: np.ndarray | None = None
+) -> dict[str, np.ndarray]:
     """Return a network's inputs for each row of byte `observations`.
 
-    `view` and `features` are the settings of those names. The result holds `tokens`, the action
-    mask `legal`, each seat's role in `roles`, and in `acting` whether it is up.
+    `view` and `features` are the settings of those names. For the features "notes", `noted` is what
+    `note_tokens` returned. The result holds `tokens`, the action mask `legal`, each seat's role in
+    `roles`, and in `acting` whether it is up.
     """
     records = as_records(observations)
     tokens = np.zeros((len(records), SLOTS[view]), np.int16)
     legal = np.empty((len(records), _ACTIONS), np.uint8)
     _encode(records, view == "full", vocabulary(view), tokens, legal)
-    if features == "rich":
+    if features != "basic":
         add_rich_tokens(records, vocabulary(view), tokens)
+    if features == "notes":
+        add_note_tokens(noted, vocabulary(view, "rich"), tokens)
     acting = records["status"] == Status.UP.value
     return {"tokens": tokens, "legal": legal, "roles": records["role"].copy(), "acting": acting}
 

@@ -8,7 +8,9 @@ import torch
 
 from craftworld.cli.output import complain
 from craftworld.errors import UserError
+from craftworld.rules.observation import as_records
 from craftworld_baselines.rllib.networks import features
+from craftworld_baselines.rllib.networks.notes import blank_notes, note_tokens
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.snapshot import Snapshot, load_snapshot
 
@@ -35,7 +37,9 @@ class Policy:
 
     def initial_memory(self, rows: int) -> np.ndarray:
         """Return the memory of `rows` seats at the start of an episode, which is all zeros."""
-        return np.zeros((rows, self.network.config.width), np.float32)
+        config = self.network.config
+        recurrent = np.zeros((rows, config.width), np.float32)
+        return np.hstack([recurrent, blank_notes(rows, config.features)])
 
     def select_memory(self, memory: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return the given `rows` of `memory`, for a caller that drops finished episodes."""
@@ -57,20 +61,25 @@ class Policy:
             raise UserError(
                 f"bad observations shaped {np.shape(observations)}: give one row for each seat"
             )
-        seen = features.encode(observations, config.view, config.features)
-        rows = len(observations)
-        if np.shape(memory) != (rows, config.width):
+        records, rows = as_records(observations), len(observations)
+        if np.shape(memory) != (rows, self.initial_memory(0).shape[1]):
             raise UserError(
                 f"bad memory shaped {np.shape(memory)}: start with initial_memory({rows})"
             )
         if not rows:
             return np.zeros((0, 2), np.int64), self.initial_memory(0)
+        recurrent, notes = (
+            np.array(it, np.float32, order="C")
+            for it in np.hsplit(np.asarray(memory), [config.width])
+        )
+        noted = note_tokens(records, notes)
+        seen = features.encode(observations, config.view, config.features, noted)
         # To the network, each row is a world of one seat, and its fragment is one step long.
         batch = {name: torch.from_numpy(part[:, None, None]) for name, part in seen.items()}
         batch["first"] = torch.zeros(rows, 1)
-        batch["memory"] = torch.tensor(np.ascontiguousarray(memory, np.float32))[:, None]
+        batch["memory"] = torch.tensor(recurrent)[:, None]
         outputs = self.network(batch)
         outputs = outputs._replace(signals=outputs.signals[..., : max(self.signals, 1)])
         rng = rng or np.random.default_rng()
         moves, _ = self.network.choose(outputs, batch["legal"], rng, progress=1)
-        return moves.numpy().reshape(rows, 2), outputs.memory.numpy()[:, 0]
+        return moves.numpy().reshape(rows, 2), np.hstack([outputs.memory.numpy()[:, 0], notes])

@@ -15,7 +15,7 @@ from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 from torch import Tensor
 
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.learning.curriculum import Levels, assign, rallied
+from craftworld_baselines.rllib.learning.curriculum import Levels, assign, disguised, rallied
 from craftworld_baselines.rllib.learning.rollout import Rollout, Worlds, collect, training_seed
 from craftworld_baselines.rllib.learning.updates import (
     apply_gradients,
@@ -122,6 +122,7 @@ class ArrayRunner(EnvRunner, Checkpointable):
             self.worlds = Worlds(self.config.vector_env, config, len(ranks), seed, assignment)
         elif assignment:
             self.worlds.set_drills(*assignment)
+        self.worlds.disguised = disguised(config, ranks)
         if config.rally_share:
             self.worlds.rally(rallied(config, ranks))
         return collect(self.worlds, network, config.progress(steps))

@@ -1,0 +1,210 @@
+"""The tokens that `features="notes"` adds to the rich ones: the way to things seen earlier.
+
+A small recurrent network does not learn to keep a map, and so walks in circles. Each seat therefore
+keeps notes of its own past observations, and of nothing else. Trained policies depend on what each
+token means, so a change here needs a new name for the set.
+"""
+
+from collections import namedtuple
+from itertools import accumulate
+from typing import Any
+
+import numba
+import numpy as np
+
+from craftworld.rules import GOOD, TASK, TASKS, TILES
+from craftworld.rules.constants import PLOT_SIDE, PLOTS_ACROSS, SIDE, VIEW_COLUMNS, VIEW_ROWS
+from craftworld.rules.observation import record
+from craftworld.rules.tasks import Stage
+
+LANDMARKS = ("water", "tree", "bench", "furnace", "iron_ore", "chest", "stairs_down", "stairs_up")
+PLOTS = PLOTS_ACROSS**2
+STALE = 600  # steps after which a plot is worth another visit
+_VISIT = 3  # an agent visits a plot when it is this near to the middle, along both axes
+_MARGIN = (SIDE - PLOTS_ACROSS * PLOT_SIDE) // 2
+_ROW, _COLUMN = VIEW_ROWS // 2, VIEW_COLUMNS // 2
+_WAYS = 25  # a way is none, near or far along each axis, and in which direction
+_BEARINGS, _MARKS, _KINDS = 9, len(LANDMARKS), len(TASKS)
+_MARK_OF = np.array([LANDMARKS.index(it.name) + 1 if it.name in LANDMARKS else 0 for it in TILES])
+_PICK, _GREAT_TREE = GOOD["pick"], TASK["great_tree"]
+_PICK_NEEDED = np.array([task.needs.get("pick", 0) for task in TASKS])
+
+# All are floats, so that notes can stand in a row beside a network's memory. Zeros are blank.
+_PLACE = record(("kind", "f4"), ("row", "f4"), ("column", "f4"))
+_PAGE = record(
+    ("visited", "f4", (PLOTS,)), ("tasks", _PLACE, (PLOTS,)), ("marks", _PLACE, (_MARKS,))
+)
+_NOTES = record(("depth", "f4"), ("pages", _PAGE, (2,)))  # the meadow, and the last floor below it
+NOTES_SIZE, _PAGE_SIZE = _NOTES.itemsize // 4, _PAGE.itemsize // 4
+
+# Each kind of fact, and how many tokens it has
+NOTE_BLOCKS = {
+    "next_plot": 2 * _WAYS,  # the nearest that is stale, or failing that the stalest
+    "task_way": _WAYS,  # of the nearest unfinished task out of view, for which it has the pick
+    "task_bearing": _KINDS * _BEARINGS,  # of that task, and of the next nearest
+    "mark_bearing": _MARKS * _BEARINGS * 2,  # where it last saw a landmark: near or far
+}
+NOTE_STARTS = dict(zip(NOTE_BLOCKS, accumulate([0, *NOTE_BLOCKS.values()]), strict=False))
+_AT: Any = namedtuple("_AT", NOTE_BLOCKS)(**NOTE_STARTS)
+_MOST_TOKENS = 4 + _MARKS
+_inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+
+
+def blank_notes(rows: int, features: str) -> np.ndarray:
+    """Return new notes for `rows` seats. They have no columns unless `features` is "notes"."""
+    return np.zeros((rows, NOTES_SIZE * (features == "notes")), np.float32)
+
+
+def note_tokens(records: np.ndarray, notes: np.ndarray) -> np.ndarray:
+    """Bring `notes` up to date with the observation `records`, and return their tokens.
+
+    `notes` comes from `blank_notes`, and an episode's first observation wipes its row. Each
+    row of tokens is numbered from 0, and padded with -1.
+    """
+    tokens = np.full((len(records), _MOST_TOKENS if notes.size else 0), -1, np.int16)
+    if notes.size:
+        _note(records, notes, notes.view(_NOTES)[:, 0], tokens)
+    return tokens
+
+
+@numba.njit(_nrt=False)
+def _note(records: Any, floats: Any, notes: Any, tokens: Any) -> None:
+    for index in range(len(records)):
+        seen, own = records[index], notes[index]
+        if not seen.step or (seen.floor and seen.floor != own.depth):
+            for place in range(NOTES_SIZE - _PAGE_SIZE if seen.step else 0, NOTES_SIZE):
+                floats[index, place] = 0
+            own.depth = seen.floor
+        page, row, column = own.pages[min(seen.floor, 1)], np.int64(seen.row), np.int64(seen.column)
+        plot = visited_plot(row, column)
+        if plot >= 0:
+            page.visited[plot] = seen.step + 1
+        tokens[index, 0] = _next_plot(page, seen.step + 1, row, column)
+        count = _tasks(page, seen, row, column, tokens[index])
+        _landmarks(page, seen, row, column, tokens[index], count)
+
+
+@_inlined
+def visited_plot(row: int, column: int) -> int:
+    """Return the plot that an agent at `row` and `column` visits, or -1 between plots."""
+    plot = _plot_at(row, column)
+    gap = max(abs(_middle(plot // PLOTS_ACROSS) - row), abs(_middle(plot % PLOTS_ACROSS) - column))
+    return plot if gap <= _VISIT else -1
+
+
+@_inlined
+def _plot_at(row: int, column: int) -> int:
+    down = min(max(row - _MARGIN, 0) // PLOT_SIDE, PLOTS_ACROSS - 1)
+    return down * PLOTS_ACROSS + min(max(column - _MARGIN, 0) // PLOT_SIDE, PLOTS_ACROSS - 1)
+
+
+@_inlined
+def _middle(line: int) -> int:
+    return _MARGIN + line * PLOT_SIDE + PLOT_SIDE // 2
+
+
+@_inlined
+def _sign(offset: float, least: int) -> int:
+    return np.int64(offset > least) - np.int64(offset < -least)
+
+
+@_inlined
+def _way(south: float, east: float) -> int:
+    down, across = _sign(south, 0) + _sign(south, _ROW), _sign(east, 0) + _sign(east, _ROW)
+    return (down + 2) * 5 + across + 2
+
+
+@_inlined
+def _bearing(south: float, east: float) -> int:
+    return (_sign(south, 1) + 1) * 3 + _sign(east, 1) + 1
+
+
+@_inlined
+def _in_view(south: float, east: float) -> bool:
+    return abs(south) <= _ROW and abs(east) <= _COLUMN
+
+
+@_inlined
+def _next_plot(page: Any, now: int, row: int, column: int) -> int:
+    best, least = 0, np.inf
+    for plot in range(PLOTS):
+        cost = abs(_middle(plot // PLOTS_ACROSS) - row) + abs(_middle(plot % PLOTS_ACROSS) - column)
+        if page.visited[plot]:
+            cost += PLOT_SIDE + max(STALE - (now - page.visited[plot]), 0) / 4
+        if cost < least:
+            best, least = plot, cost
+    is_stale = not page.visited[best] or now - page.visited[best] >= STALE
+    way = _way(_middle(best // PLOTS_ACROSS) - row, _middle(best % PLOTS_ACROSS) - column)
+    return _AT.next_plot + is_stale * _WAYS + way
+
+
+@_inlined
+def _tasks(page: Any, seen: Any, row: int, column: int, tokens: Any) -> int:
+    """Note the tasks in view and add the tokens for others. Return how many tokens there are."""
+    first = second = -1
+    least = next_least = np.inf
+    for plot in range(PLOTS):
+        task = page.tasks[plot]
+        if not task.kind:
+            continue
+        distance = abs(task.row - row) + abs(task.column - column)
+        if _in_view(task.row - row, task.column - column):
+            task.kind = 0  # it is noted again below, unless it is finished
+        elif distance < next_least and seen.goods[_PICK] >= _PICK_NEEDED[_kind(task)]:
+            second, next_least = (first, least) if distance < least else (plot, distance)
+            first, least = (plot, distance) if distance < least else (first, least)
+    count = 1
+    for plot in (first, second):
+        if plot >= 0:
+            task = page.tasks[plot]
+            south, east = task.row - row, task.column - column
+            if plot == first:
+                tokens[count], count = _AT.task_way + _way(south, east), count + 1
+            tokens[count] = _AT.task_bearing + _kind(task) * _BEARINGS + _bearing(south, east)
+            count += 1
+    for index in range(len(seen.tasks)):
+        shown = seen.tasks[index]
+        if not shown.kind:
+            break
+        task = page.tasks[_plot_at(row + shown.south, column + shown.east)]
+        task.kind = shown.kind * (shown.stage != Stage.SEALED and shown.kind != _GREAT_TREE)
+        task.row, task.column = row + shown.south, column + shown.east
+    return count
+
+
+@_inlined
+def _kind(task: Any) -> int:
+    return min(max(np.int64(task.kind), 0), _KINDS - 1)  # the embedding checks no bounds
+
+
+@_inlined
+def _landmarks(page: Any, seen: Any, row: int, column: int, tokens: Any, count: int) -> None:
+    shown = 0  # a bit for each landmark
+    for down in range(VIEW_ROWS):
+        for across in range(VIEW_COLUMNS):
+            found = _MARK_OF[min(seen.tiles[down, across], len(_MARK_OF) - 1)]
+            if found:
+                mark, shown = page.marks[found - 1], shown | 1 << found - 1
+                mark.kind, mark.row, mark.column = 1, row + down - _ROW, column + across - _COLUMN
+    for index in range(_MARKS):
+        mark = page.marks[index]
+        south, east = mark.row - row, mark.column - column
+        if not mark.kind or shown >> index & 1:
+            continue
+        if max(abs(south), abs(east)) <= 2:  # so it would show even in the dark
+            mark.kind = 0
+        else:
+            place = index * _BEARINGS + _bearing(south, east)
+            tokens[count] = _AT.mark_bearing + 2 * place + (abs(south) + abs(east) > 2 * PLOT_SIDE)
+            count += 1
+
+
+@numba.njit(_nrt=False)
+def add_note_tokens(found: np.ndarray, first: int, tokens: np.ndarray) -> None:
+    """Append to each row of `tokens` that row of `found`, numbered from `first`, as far as fits."""
+    for index in range(len(tokens)):
+        used = 0
+        for slot in range(tokens.shape[1]):
+            used += tokens[index, slot] != 0
+        for slot in range(min(found.shape[1], tokens.shape[1] - used)):
+            tokens[index, used + slot] = (first + found[index, slot]) * (found[index, slot] >= 0)

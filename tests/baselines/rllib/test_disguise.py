@@ -1,0 +1,60 @@
+import numpy as np
+import torch
+
+import craftworld
+from craftworld.rules import ACTION, GOOD
+from craftworld.rules.drills import DRILL
+from craftworld.rules.observation import OBSERVATION, action_mask, as_records
+from craftworld_baselines.rllib.learning.disguise import Disguises
+from craftworld_baselines.rllib.learning.episodes import ORDINARY
+from craftworld_baselines.rllib.learning.rollout import Worlds, collect
+from craftworld_baselines.rllib.networks.catalogue import new_network
+from craftworld_baselines.rllib.networks.sampling import log_prob_and_entropy
+from tests.baselines.rllib.test_curriculum import config_of
+
+DRILLS = np.array([DRILL["boulder"], DRILL["boulder"], DRILL["swap"], ORDINARY])
+CHOSEN = np.array([True, False, True, True])
+
+
+def test_a_disguise_borrows_looks_but_no_fact_of_the_task():
+    seen = np.zeros((4, 3), OBSERVATION)
+    goods = [GOOD[name] for name in ("health", "wood", "pick")]
+    seen["goods"][..., goods] = 20, 0, 1
+    lender = seen[3]
+    lender["goods"][:, goods], lender["hour"], lender["secret"] = (7, 4, 0), 9, 2
+    lender["achievements"][:, 0], lender["tasks"]["kind"] = 5, 1
+    lender["legal"] = sum(1 << ACTION[name] for name in ("place_bench", "interact", "rune_sun"))
+    true = seen.view(np.uint8).reshape(12, -1)
+    before = true.copy()
+
+    shown = as_records(Disguises(CHOSEN, DRILLS).observations(true)).reshape(4, 3)
+    assert (true == before).all() and (shown[1:] == seen[1:]).all()
+    wearer = shown[0, 2]
+    assert wearer["goods"][goods].tolist() == [7, 4, 1]
+    assert (wearer["hour"], wearer["achievements"][0]) == (9, 5)
+    assert wearer["legal"] == 1 << ACTION["place_bench"]
+    assert not wearer["secret"] and not wearer["tasks"]["kind"].any()
+
+
+def test_nothing_is_disguised_while_every_world_plays_a_drill():
+    assert Disguises(CHOSEN[:3], DRILLS[:3]).wiped(np.ones(3, bool)).all()
+    assert Disguises(CHOSEN, DRILLS).wiped(np.ones(4, bool)).tolist() == [False, True, True, True]
+
+
+@torch.inference_mode()
+def test_a_disguised_drill_keeps_its_true_mask_and_is_learned_from_as_it_was_played():
+    config = config_of(drills="all", features="notes", horizon=30, disguise_share=1.0)
+    worlds = Worlds(craftworld.vector_env, config, 4, 0, (DRILLS, np.zeros(4, int)))
+    network, worlds.disguised = new_network(config), CHOSEN
+    worlds.env._worlds["agents"]["goods"][3, :, GOOD["wood"]] = 9
+    batch = {name: torch.from_numpy(it) for name, it in collect(worlds, network, 0).batch.items()}
+    assert batch["first"].any(1).tolist() == [False, True, True, True]
+    legal = worlds.look(network)[0]["legal"]
+    np.testing.assert_array_equal(legal.reshape(12, -1), action_mask(worlds.observations))
+    assert not batch["legal"][0, ..., ACTION["place_bench"]].any()
+    assert batch["legal"][3, ..., ACTION["place_bench"]].any()
+
+    outputs, (action, signal) = network(batch), batch["choices"].unbind(-1)
+    log_probs = log_prob_and_entropy(outputs.actions, batch["legal"], action)[0]
+    log_probs += log_prob_and_entropy(outputs.signals, None, signal)[0]
+    torch.testing.assert_close(log_probs, batch["log_probs"])
