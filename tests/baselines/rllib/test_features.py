@@ -5,6 +5,7 @@ import craftworld
 from craftworld.rules import CREATURE, GOODS, TASK, TILE
 from craftworld.rules.constants import FACINGS
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, Bearing, Status
+from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
 from craftworld_baselines.rllib.networks.features import BLOCKS, SLOTS, STARTS, encode, vocabulary
 from craftworld_baselines.rllib.networks.rich_features import RICH_BLOCKS, RICH_STARTS
@@ -123,28 +124,32 @@ def test_rich_features_add_to_the_basic_ones_and_keep_their_meaning():
     np.testing.assert_array_equal(rich * (rich < vocabulary("near")), basic)
     assert vocabulary("near") <= rich.max(1).min() <= rich.max() < vocabulary("near", "rich")
     # Trained policies depend on this layout.
-    assert list(RICH_BLOCKS.values()) == [
-        16,
-        16,
-        64,
-        198,
-        24,
-        20,
-        10,
-        99,
-        99,
-        8,
-        8,
-        8,
-        8,
-        8,
-        8,
-        25,
-        25,
-        8,
-        48,
-        384,
-    ]
+    layout = [16, 16, 64, 198, 24, 20, 10, 99, 99, 8, 8, 8, 8, 8, 8, 25, 25, 8, 48, 384]
+    assert list(RICH_BLOCKS.values()) == layout
+
+
+def test_rich_features_pass_over_tasks_that_cannot_be_worked_and_place_a_walker_on_its_lane():
+    seen = meadow()
+    lode, sealed, bell = (seen["tasks"][0, at : at + 1] for at in range(3))
+    lode["kind"], sealed["kind"], sealed["stage"] = TASK["lode"], TASK["warden"], Stage.SEALED
+    bell["kind"], bell["stage"], bell["goal"], bell["progress"] = (
+        TASK["crossing"],
+        Stage.ACTIVE,
+        5,
+        2,
+    )
+    bell["south"], bell["east"], bell["spot_south"] = -3, -1, -5
+    mate = seen["teammates"][0, :1]
+    mate["bearing"], mate["signal"], mate["pick"] = Bearing.IN_VIEW, 7, 2
+    expected = {
+        "task_kind": [TASK["crossing"]],
+        "lane_water": [3 * 8 + 1],
+        "lane_heard": [3 * 64 + 7],
+        "mate_pick": [2 * 5],
+        "mate_sword": [],
+        "mates_in_view": [1],
+    }
+    assert {block: rich_facts(seen, block) for block in expected} == expected
 
 
 def test_the_wrong_kind_of_observation_is_refused():

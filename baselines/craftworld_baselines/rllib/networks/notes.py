@@ -9,23 +9,27 @@ from collections import namedtuple
 from itertools import accumulate
 from typing import Any
 
-import numba
 import numpy as np
 
-from craftworld.rules import GOOD, TASK, TASKS, TILES
+from craftworld.rules import GOOD, TASK, TASKS, TILE
 from craftworld.rules.constants import PLOT_SIDE, PLOTS_ACROSS, SIDE, VIEW_COLUMNS, VIEW_ROWS
 from craftworld.rules.observation import record
 from craftworld.rules.tasks import Stage
+from craftworld_baselines.rllib.networks.vectors import inlined, kernel
 
 LANDMARKS = ("water", "tree", "bench", "furnace", "iron_ore", "chest", "stairs_down", "stairs_up")
 PLOTS = PLOTS_ACROSS**2
 STALE = 600  # steps after which a plot is worth another visit
 _VISIT = 3  # an agent visits a plot when it is this near to the middle, along both axes
 _MARGIN = (SIDE - PLOTS_ACROSS * PLOT_SIDE) // 2
+_MIDDLES = (
+    _MARGIN + PLOT_SIDE // 2 + PLOT_SIDE * np.array([*np.ndindex(PLOTS_ACROSS, PLOTS_ACROSS)])
+)
 _ROW, _COLUMN = VIEW_ROWS // 2, VIEW_COLUMNS // 2
 _WAYS = 25  # a way is none, near or far along each axis, and in which direction
 _BEARINGS, _MARKS, _KINDS = 9, len(LANDMARKS), len(TASKS)
-_MARK_OF = np.array([LANDMARKS.index(it.name) + 1 if it.name in LANDMARKS else 0 for it in TILES])
+_MARK_OF = np.full(256, _MARKS, np.uint8)  # by tile; other tiles share one more index
+_MARK_OF[[TILE[name] for name in LANDMARKS]] = range(_MARKS)
 _PICK, _GREAT_TREE = GOOD["pick"], TASK["great_tree"]
 _PICK_NEEDED = np.array([task.needs.get("pick", 0) for task in TASKS])
 
@@ -47,7 +51,6 @@ NOTE_BLOCKS = {
 NOTE_STARTS = dict(zip(NOTE_BLOCKS, accumulate([0, *NOTE_BLOCKS.values()]), strict=False))
 _AT: Any = namedtuple("_AT", NOTE_BLOCKS)(**NOTE_STARTS)
 _MOST_TOKENS = 4 + _MARKS
-_inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 
 def blank_notes(rows: int, features: str) -> np.ndarray:
@@ -63,12 +66,12 @@ def note_tokens(records: np.ndarray, notes: np.ndarray) -> np.ndarray:
     """
     tokens = np.full((len(records), _MOST_TOKENS if notes.size else 0), -1, np.int16)
     if notes.size:
-        _note(records, notes, notes.view(_NOTES)[:, 0], tokens)
+        _note(records, notes, notes.view(_NOTES)[:, 0], np.empty(_MARKS + 1, np.int64), tokens)
     return tokens
 
 
-@numba.njit(_nrt=False)
-def _note(records: Any, floats: Any, notes: Any, tokens: Any) -> None:
+@kernel
+def _note(records: Any, floats: Any, notes: Any, cells: Any, tokens: Any) -> None:
     for index in range(len(records)):
         seen, own = records[index], notes[index]
         if not seen.step or (seen.floor and seen.floor != own.depth):
@@ -81,64 +84,58 @@ def _note(records: Any, floats: Any, notes: Any, tokens: Any) -> None:
             page.visited[plot] = seen.step + 1
         tokens[index, 0] = _next_plot(page, seen.step + 1, row, column)
         count = _tasks(page, seen, row, column, tokens[index])
-        _landmarks(page, seen, row, column, tokens[index], count)
+        _landmarks(page, seen, cells, tokens[index], count)
 
 
-@_inlined
+@inlined
 def visited_plot(row: int, column: int) -> int:
     """Return the plot that an agent at `row` and `column` visits, or -1 between plots."""
     plot = _plot_at(row, column)
-    gap = max(abs(_middle(plot // PLOTS_ACROSS) - row), abs(_middle(plot % PLOTS_ACROSS) - column))
+    gap = max(abs(_MIDDLES[plot, 0] - row), abs(_MIDDLES[plot, 1] - column))
     return plot if gap <= _VISIT else -1
 
 
-@_inlined
+@inlined
 def _plot_at(row: int, column: int) -> int:
     down = min(max(row - _MARGIN, 0) // PLOT_SIDE, PLOTS_ACROSS - 1)
     return down * PLOTS_ACROSS + min(max(column - _MARGIN, 0) // PLOT_SIDE, PLOTS_ACROSS - 1)
 
 
-@_inlined
-def _middle(line: int) -> int:
-    return _MARGIN + line * PLOT_SIDE + PLOT_SIDE // 2
-
-
-@_inlined
+@inlined
 def _sign(offset: float, least: int) -> int:
     return np.int64(offset > least) - np.int64(offset < -least)
 
 
-@_inlined
+@inlined
 def _way(south: float, east: float) -> int:
     down, across = _sign(south, 0) + _sign(south, _ROW), _sign(east, 0) + _sign(east, _ROW)
     return (down + 2) * 5 + across + 2
 
 
-@_inlined
+@inlined
 def _bearing(south: float, east: float) -> int:
     return (_sign(south, 1) + 1) * 3 + _sign(east, 1) + 1
 
 
-@_inlined
+@inlined
 def _in_view(south: float, east: float) -> bool:
     return abs(south) <= _ROW and abs(east) <= _COLUMN
 
 
-@_inlined
+@inlined
 def _next_plot(page: Any, now: int, row: int, column: int) -> int:
     best, least = 0, np.inf
     for plot in range(PLOTS):
-        cost = abs(_middle(plot // PLOTS_ACROSS) - row) + abs(_middle(plot % PLOTS_ACROSS) - column)
-        if page.visited[plot]:
-            cost += PLOT_SIDE + max(STALE - (now - page.visited[plot]), 0) / 4
-        if cost < least:
-            best, least = plot, cost
+        distance = abs(_MIDDLES[plot, 0] - row) + abs(_MIDDLES[plot, 1] - column)
+        recent = PLOT_SIDE + max(STALE - (now - page.visited[plot]), 0) / 4
+        cost = distance + (page.visited[plot] != 0) * recent
+        best, least = plot if cost < least else best, min(cost, least)
     is_stale = not page.visited[best] or now - page.visited[best] >= STALE
-    way = _way(_middle(best // PLOTS_ACROSS) - row, _middle(best % PLOTS_ACROSS) - column)
+    way = _way(_MIDDLES[best, 0] - row, _MIDDLES[best, 1] - column)
     return _AT.next_plot + is_stale * _WAYS + way
 
 
-@_inlined
+@inlined
 def _tasks(page: Any, seen: Any, row: int, column: int, tokens: Any) -> int:
     """Note the tasks in view and add the tokens for others. Return how many tokens there are."""
     first = second = -1
@@ -172,25 +169,26 @@ def _tasks(page: Any, seen: Any, row: int, column: int, tokens: Any) -> int:
     return count
 
 
-@_inlined
+@inlined
 def _kind(task: Any) -> int:
     return min(max(np.int64(task.kind), 0), _KINDS - 1)  # the embedding checks no bounds
 
 
-@_inlined
-def _landmarks(page: Any, seen: Any, row: int, column: int, tokens: Any, count: int) -> None:
-    shown = 0  # a bit for each landmark
+@inlined
+def _landmarks(page: Any, seen: Any, cells: Any, tokens: Any, count: int) -> None:
+    row, column = np.int64(seen.row), np.int64(seen.column)
+    cells.fill(0)  # by landmark, the last cell that shows it, counted from 1
     for down in range(VIEW_ROWS):
         for across in range(VIEW_COLUMNS):
-            found = _MARK_OF[min(seen.tiles[down, across], len(_MARK_OF) - 1)]
-            if found:
-                mark, shown = page.marks[found - 1], shown | 1 << found - 1
-                mark.kind, mark.row, mark.column = 1, row + down - _ROW, column + across - _COLUMN
+            cells[_MARK_OF[seen.tiles[down, across]]] = down * VIEW_COLUMNS + across + 1
     for index in range(_MARKS):
         mark = page.marks[index]
-        south, east = mark.row - row, mark.column - column
-        if not mark.kind or shown >> index & 1:
+        if cells[index]:
+            down, across = divmod(cells[index] - 1, VIEW_COLUMNS)
+            mark.kind, mark.row, mark.column = 1, row + down - _ROW, column + across - _COLUMN
+        if cells[index] or not mark.kind:
             continue
+        south, east = mark.row - row, mark.column - column
         if max(abs(south), abs(east)) <= 2:  # so it would show even in the dark
             mark.kind = 0
         else:
@@ -199,7 +197,7 @@ def _landmarks(page: Any, seen: Any, row: int, column: int, tokens: Any, count: 
             count += 1
 
 
-@numba.njit(_nrt=False)
+@kernel
 def add_note_tokens(found: np.ndarray, first: int, tokens: np.ndarray) -> None:
     """Append to each row of `tokens` that row of `found`, numbered from `first`, as far as fits."""
     for index in range(len(tokens)):
