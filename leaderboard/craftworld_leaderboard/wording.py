@@ -35,7 +35,7 @@ AID_MEANINGS = {
     "listener_loss": "a loss taught it to predict a teammate's secret",
     "rally_share": "in some worlds its team was moved to tasks",
     "disguise_share": "its drills were made to look like the ordinary game",
-    "team_bonus": "each point of Coordination paid every agent more",
+    "team_bonus": "each of the team's points paid every agent",
     "task_bonus": "the ordinary game paid it for progress on tasks",
     "pack_bonus": "it was paid for gathering goods and gear",
     "closeness_bonus": "it was paid for staying near its teammates",

@@ -196,7 +196,7 @@ class TrainConfig(Stored):
         description="The share withheld of an agent's reward for what the team has earned before.",
     )
     team_bonus: float = Field(
-        0.0, ge=0, le=100, description="Every agent's bonus for a point of Coordination."
+        0.0, ge=0, le=100, description="Every agent's bonus for each point that the team earns."
     )
     task_bonus: float = Field(
         0.0, ge=0, le=100, description="The team's bonus for a task; progress pays shares of it."

@@ -33,9 +33,9 @@ def paying(**weights):
     return seen[0], step
 
 
-def test_every_agent_is_paid_once_for_coordination_points_and_never_for_base():
+def test_every_agent_is_paid_once_for_the_teams_points():
     team, step = paying(team_bonus=0.5)
-    for name, expected in (("collect_iron", 0), ("open_rune_lock", 3), ("open_rune_lock", 0)):
+    for name, expected in (("collect_iron", 1), ("open_rune_lock", 3), ("open_rune_lock", 0)):
         index = ids(ACHIEVEMENTS)[name]
         team["achievements"][:, index // 8] |= 1 << index % 8
         assert step() == [expected] * 3

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from craftworld.rules import ACHIEVEMENTS, CREATURES, FLOORS, GOOD, GOODS, ROLES
-from craftworld.rules.achievements import BASE
 from craftworld.rules.actions import Outcome
 from craftworld.rules.constants import HEALTH_PER_POINT
 from craftworld.rules.creatures import Temper
@@ -32,7 +31,7 @@ _HEALTH = GOOD["health"]
 _IS_ELITE = np.array([row.temper == Temper.ELITE for row in CREATURES])
 _SWAPS_WITH = {"forager": "miner", "miner": "forager"}
 _IS_WANTED = np.array([[_SWAPS_WITH.get(role) == good.role for good in GOODS] for role in ROLES])
-_FIGURES = ("points", "coordination", "health", "pack", "closeness", "post", "off_lane", "swaps")
+_FIGURES = ("points", "health", "pack", "closeness", "post", "off_lane", "swaps")
 _KEPT = np.dtype(
     [*((name, np.float32) for name in _FIGURES), ("visited", np.int32, (len(FLOORS), PLOTS))]
 )
@@ -45,7 +44,6 @@ def _by_byte(points: list[int]) -> np.ndarray:
 
 
 _POINTS = _by_byte([row.points for row in ACHIEVEMENTS])
-_COORDINATION = _by_byte([row.points * (row.family != BASE) for row in ACHIEVEMENTS])
 
 
 class Bonuses:
@@ -94,14 +92,13 @@ def _pay(rewards: Any, seen: Any, drills: Any, first: Any, kept: Any, weights: A
 @inlined
 def _for_points(own: Any, old: Any, reward: float, weights: Any) -> float:
     """Return the team's bonus, less the part of `reward` that is withheld as a repeat."""
-    points = coordination = 0
+    points = 0
     for byte in range(ACHIEVEMENT_BYTES):
         points += _POINTS[byte, own.achievements[byte]]
-        coordination += _COORDINATION[byte, own.achievements[byte]]
     earned = np.rint(reward - (own.goods[_HEALTH] - old.health) / HEALTH_PER_POINT)
-    bonus = weights.team_bonus * (coordination - old.coordination)
+    bonus = weights.team_bonus * (points - old.points)
     bonus -= weights.repeat_penalty * max(earned - (points - old.points), 0)
-    old.points, old.coordination, old.health = points, coordination, own.goods[_HEALTH]
+    old.points, old.health = points, own.goods[_HEALTH]
     return bonus
 
 
