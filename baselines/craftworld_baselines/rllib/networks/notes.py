@@ -102,7 +102,7 @@ def _plot_at(row: int, column: int) -> int:
 
 
 @inlined
-def _sign(offset: float, least: int) -> int:
+def _sign(offset: float, least: int) -> Any:
     return np.int64(offset > least) - np.int64(offset < -least)
 
 
@@ -170,7 +170,7 @@ def _tasks(page: Any, seen: Any, row: int, column: int, tokens: Any) -> int:
 
 
 @inlined
-def _kind(task: Any) -> int:
+def _kind(task: Any) -> Any:
     return min(max(np.int64(task.kind), 0), _KINDS - 1)  # the embedding checks no bounds
 
 
