@@ -73,7 +73,7 @@ class Worlds:
         self.ended = np.zeros(count, bool)  # it closes one, and the next step only resets
         self.ages = np.zeros(count, np.int64)
         self.returns = np.zeros(count)
-        self.notes = blank_notes(self.env.num_envs, config.features)
+        self.notes = blank_notes(count * game.num_agents, config.features)
         self.disguised = np.zeros(count, bool)  # whenever it plays a drill
         self.rallied = np.zeros(count, bool)  # at some time in this episode
         self.told = np.zeros(self.shape, np.uint8)  # the secret that a teammate saw a step ago
@@ -112,7 +112,8 @@ class Worlds:
         disguises.lend(noted)
         shown = disguises.observations(self.observations)
         rows = features.encode(shown, config.view, config.features, noted)
-        rows["legal"] = self.infos["action_mask"].astype(np.uint8)
+        if shown is not self.observations:
+            rows["legal"] = self.infos["action_mask"].astype(np.uint8)
         seen = {name: part.reshape(self.shape + part.shape[1:]) for name, part in rows.items()}
         seen["first"] = disguises.wiped(self.first)[:, None]
         device = next(network.parameters()).device
