@@ -21,11 +21,12 @@ from tests.baselines.rllib.conftest import local_ray  # noqa: F401
 from tests.cli.running import craftworld
 
 STORED = Path(__file__).parent / "stored/1.1/curriculum"
-FLAGS = """ippo --steps 4000 --difficulty hard --max-steps 30 --width 2 --features notes --worlds 16
+FLAGS = """ippo --steps 4000
+--difficulty hard --max-steps 30 --width 2 --features notes --worlds 16
 --drills well,rune_lock --drills-first 500 --adaptive-levels --shaping 1 --wrong-answer-penalty 0.1
 --speaker-loss 0.1 --listener-loss 0.1 --disguise-share 0.5 --rally-share 0.5 --repeat-penalty 1
 --team-bonus 1 --task-bonus 1 --pack-bonus 1 --closeness-bonus 1 --tour-bonus 1 --post-bonus 1
---final-entropy 0.01 --evaluation-episodes 1 --evaluate-every 4000""".split()
+--final-entropy 0.01 --evaluation-episodes 1 --evaluate-every 4000"""
 
 
 @pytest.mark.usefixtures("local_ray")
@@ -33,7 +34,7 @@ def test_a_paused_curriculum_resumes_with_its_levels_and_its_log(tmp_path):
     run = shutil.copytree(STORED, tmp_path / "run")
     before, log = load_state(run).header, (run / "metrics.jsonl").read_text()
     assert set(before.aids()) == set(AIDS) - {"drill"}
-    assert craftworld("train", *FLAGS, "--out", run).status == 0
+    assert craftworld("train", *FLAGS.split(), "--out", run).status == 0
 
     after, lines = load_state(run).header, (run / "metrics.jsonl").read_text()
     assert after.curve[: len(before.curve)] == before.curve
