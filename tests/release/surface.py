@@ -34,7 +34,7 @@ def surface():
     yield from (f"drill {drill.name} at {place}" for place, drill in enumerate(craftworld.DRILLS))
     vector = craftworld.vector_env(1, observation="dict")
     yield from (f"dict observation key {name}" for name in vector.single_observation_space)
-    for method in (vector.set_drills, vector.save_worlds, vector.load_worlds):
+    for method in (vector.set_drills, vector.save_worlds, vector.load_worlds, vector.rally):
         yield from _promises(f"vector_env.{method.__name__}", method)
     for name, command in commands().items():
         yield f"craftworld {name}"

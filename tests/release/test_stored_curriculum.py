@@ -57,7 +57,7 @@ def test_tokens_keep_the_meaning_that_stored_policies_learned():
     notes, digest = blank_notes(env.num_envs, "notes"), hashlib.sha256()
     for step in range(200):
         noted = note_tokens(as_records(observations), notes)
-        digest.update(encode(observations, "near", "notes", noted)["tokens"].tobytes())
+        digest.update(encode(observations, "near", "notes", noted)["tokens"][:, :128].tobytes())
         picks = hashlib.shake_128(bytes([step])).digest(infos["action_mask"].size)
         chances = 1 + np.frombuffer(picks, np.uint8).reshape(env.num_envs, -1).astype(int)
         moves = np.stack([(chances * infos["action_mask"]).argmax(1), chances[:, 0] % 16], 1)

@@ -18,7 +18,7 @@ from pydantic import (
 
 from craftworld.cli.toml_files import read_toml
 from craftworld.errors import UserError, first_fault, suggestion
-from craftworld.rules.drills import DRILL
+from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.settings import MAX_DRILL_LEVEL, Settings
 
 MAX_COUNT = 2**53  # TensorBoard, JSON readers and the schedule all hold counts as doubles
@@ -211,7 +211,7 @@ class TrainConfig(Stored):
         0.0, ge=0, le=100, description="The bonus for taking up a post at a task; leaving costs it."
     )
     tour_bonus: float = Field(
-        0.0, ge=0, le=100, description="The bonus for entering a plot that is new to the agent."
+        0.0, ge=0, le=100, description="The bonus for visiting a plot, once in 600 steps at most."
     )
 
     @classmethod
@@ -256,6 +256,10 @@ class TrainConfig(Stored):
         """Return the highest level at which drills are trained."""
         return self.settings.drill_level if self.top_level is None else self.top_level
 
+    def rallied_worlds(self) -> int:
+        """Return how many worlds have rallies, once the drills' share has settled."""
+        return round(self.rally_share * (1 - self.drill_share * bool(self.drills)) * self.worlds)
+
     def progress(self, steps: int) -> float:
         """Return how far `steps` world steps are through the schedule, from 0 to 1."""
         return min(steps / self.steps, 1)
@@ -286,6 +290,15 @@ class TrainConfig(Stored):
                 "a PPO algorithm",
                 ("final_entropy", "speaker_loss", "listener_loss"),
             ),
+            (self.drill_share, "a drill_share above 0", ("disguise_share",)),
+            (self.drill_share or self.drills_first, "drill_share or drills_first", ("drills",)),
+            (
+                any(DRILLS[DRILL[name]].task != "none" for name in self.drill_names()),
+                "a drill that has a task",
+                ("disguise_share",),
+            ),
+            (game.num_agents > 1, "teammates", ("closeness_bonus", "post_bonus", "task_bonus")),
+            (self.rallied_worlds(), "more worlds", ("rally_share",)),
             (game.signals > 1, "at least 2 signals", ("speaker_loss", "listener_loss")),
         ]
         for is_met, need, names in needs:

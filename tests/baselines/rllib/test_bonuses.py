@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import craftworld
+from craftworld.errors import UserError
 from craftworld.rules import ACHIEVEMENTS, ACTION, CREATURE, GOOD, TASK
 from craftworld.rules.actions import Outcome
 from craftworld.rules.drills import DRILL
@@ -47,7 +48,6 @@ def test_every_agent_is_paid_once_for_the_teams_points():
     ("outcomes", "detail", "expected"),
     [
         ((Outcome.COMPLETED, Outcome.COMPLETED), 0, [2, 2, 2]),
-        ((Outcome.ANSWERED, Outcome.NONE), 0, [0.8, 0.8, 0.8]),
         ((Outcome.WRONG, Outcome.NONE), 0, [-1, 0, 0]),
         ((Outcome.HIT, Outcome.HIT), CREATURE["brute"], [0.4, 0.4, 0.4]),
         ((Outcome.HIT, Outcome.HIT), CREATURE["deer"], [0, 0, 0]),
@@ -58,6 +58,33 @@ def test_progress_on_a_task_pays_its_share(outcomes, detail, expected):
     team, step = paying(task_bonus=2.0)
     team["outcome"][:2], team["detail"] = outcomes, detail
     assert step() == expected
+
+
+def test_answers_given_again_after_a_failed_try_pay_nothing():
+    team, step = paying(task_bonus=1.0)
+    task, paid = team["tasks"][1, :1], []
+    team["outcome"][1], team["detail"][1] = Outcome.ANSWERED, TASK["warden"]
+    for floor, progress in [(0, 1), (0, 2), (0, 1), (0, 2), (0, 3), (1, 1)]:
+        team["floor"], task["kind"], task["progress"] = floor, TASK["warden"], progress
+        paid.append(step())
+    assert paid == [[0.4 * is_new] * 3 for is_new in (1, 1, 0, 0, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"drills": "all", "drill_share": 0.0},
+        {"drills": "all", "drill_share": 0.0, "drills_first": 9, "disguise_share": 0.5},
+        {"drills": "swap,rescue", "disguise_share": 0.5},
+        {"drills": "all", "drill_share": 1.0, "tour_bonus": 1.0},
+        {"drill": "well", "rally_share": 0.5},
+        {"num_agents": 1, "closeness_bonus": 1.0},
+        {"rally_share": 1e-4},
+    ],
+)
+def test_an_aid_that_would_do_nothing_is_refused(values):
+    with pytest.raises(UserError, match="does nothing without"):
+        config_of(**values)
 
 
 def test_swapping_back_and_forth_stops_paying():

@@ -73,10 +73,14 @@ def test_drills_come_first_and_then_fall_to_their_share():
 @given(st.integers(0, 9), st.integers(0, 10))
 def test_worlds_are_shared_out_as_the_settings_say(level, tenths):
     config = config_of(
-        drills="well,well,rune_lock", drill_share=tenths / 10, adaptive_levels=True, worlds=3000
+        drills="well,well,rune_lock",
+        drill_share=tenths / 10,
+        drills_first=1,
+        adaptive_levels=True,
+        worlds=3000,
     )
     levels = {"well": Level(level=level), "rune_lock": Level()}
-    drills, given_levels = assign(config, levels, 0, np.arange(3000), np.random.default_rng(0))
+    drills, given_levels = assign(config, levels, 2, np.arange(3000), np.random.default_rng(0))
     counts = [(drills == it).sum() for it in (WELL, LOCK, ORDINARY)]
     assert counts == [200 * tenths, 100 * tenths, 3000 - 300 * tenths]
     assert not given_levels[drills == LOCK].any()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from craftworld.rules import ACHIEVEMENTS, CREATURES, FLOORS, GOOD, GOODS, ROLES
+from craftworld.rules import ACHIEVEMENTS, CREATURES, FLOORS, GOOD, GOODS, ROLES, TASKS
 from craftworld.rules.actions import Outcome
 from craftworld.rules.constants import HEALTH_PER_POINT
 from craftworld.rules.creatures import Temper
@@ -33,7 +33,11 @@ _SWAPS_WITH = {"forager": "miner", "miner": "forager"}
 _IS_WANTED = np.array([[_SWAPS_WITH.get(role) == good.role for good in GOODS] for role in ROLES])
 _FIGURES = ("points", "health", "pack", "closeness", "post", "off_lane", "swaps")
 _KEPT = np.dtype(
-    [*((name, np.float32) for name in _FIGURES), ("visited", np.int32, (len(FLOORS), PLOTS))]
+    [
+        *((name, np.float32) for name in _FIGURES),
+        ("visited", np.int32, (len(FLOORS), PLOTS)),
+        ("answers", np.uint8, (len(FLOORS), len(TASKS))),  # the most in a row; seat 0 keeps them
+    ]
 )
 
 
@@ -72,7 +76,9 @@ def _pay(rewards: Any, seen: Any, drills: Any, first: Any, kept: Any, weights: A
         if drills[world] != ORDINARY:
             continue
         team = seen[world]
-        shared, finished = _team_progress(team)
+        if first[world]:
+            kept[world, 0].answers.fill(0)
+        shared, finished = _team_progress(team, kept[world, 0].answers)
         for seat in range(len(team)):
             own, old = team[seat], kept[world, seat]
             if first[world]:
@@ -103,15 +109,26 @@ def _for_points(own: Any, old: Any, reward: float, weights: Any) -> float:
 
 
 @inlined
-def _team_progress(team: Any) -> tuple[float, bool]:
+def _team_progress(team: Any, answers: Any) -> tuple[float, bool]:
     """Return the share of `task_bonus` that every agent gets, and whether a task was finished."""
     finished = answered = wounded = False
     for seat in range(len(team)):
         own = team[seat]
         finished |= own.outcome == Outcome.COMPLETED
-        answered |= own.outcome == Outcome.ANSWERED
+        answered |= own.outcome == Outcome.ANSWERED and _is_new_best(own, answers)
         wounded |= own.outcome == Outcome.HIT and _IS_ELITE[own.detail]
     return FINISHED * finished + ANSWERED * answered + WOUNDED * wounded, finished
+
+
+@inlined
+def _is_new_best(own: Any, answers: Any) -> bool:
+    """Were every right answer paid, a team would gain by throwing away its spare tries."""
+    for index in range(len(own.tasks)):
+        task = own.tasks[index]
+        if task.kind == own.detail and task.progress > answers[own.floor, task.kind]:
+            answers[own.floor, task.kind] = task.progress
+            return True
+    return False
 
 
 @inlined

@@ -72,8 +72,7 @@ def disguised(config: TrainConfig, ranks: np.ndarray) -> np.ndarray:
 
 def rallied(config: TrainConfig, ranks: np.ndarray) -> np.ndarray:
     """Return which of the worlds with these `ranks` have rallies, when they play no drill."""
-    ordinary = 1 - config.drill_share * bool(config.drills)
-    return ranks >= config.worlds - round(config.rally_share * ordinary * config.worlds)
+    return ranks >= config.worlds - config.rallied_worlds()
 
 
 def assign(

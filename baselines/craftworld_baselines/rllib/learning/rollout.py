@@ -103,7 +103,7 @@ class Worlds:
                 self.bonuses.skip_to(self._records(), self.drills)
 
     def look(self, network: Network) -> tuple[dict[str, np.ndarray], Outputs]:
-        """Return `network`'s inputs for this step and its outputs. A second look sees the same.
+        """Return `network`'s inputs for this step and its outputs. No world moves.
 
         The network may be on a GPU. The memory stays there, and the other outputs come back.
         """

@@ -31,6 +31,7 @@ from craftworld_baselines.rllib.networks.rich_features import RICH_BLOCKS, add_r
 
 PADDING = 0  # ends a row of tokens
 SLOTS = {"near": 128, "full": 256}  # tokens in a row; past that, the last achievements are dropped
+NOTE_SLOTS = 32  # more, under the features "notes"
 
 _REACH = 2  # a place is an offset from the agent, cut off at this distance along each axis
 _PLACES = (2 * _REACH + 1) ** 2
@@ -110,6 +111,11 @@ def vocabulary(view: str, features: str = "basic") -> int:
     return basic + sum(sum(blocks.values()) for blocks in added)
 
 
+def slots(view: str, features: str) -> int:
+    """Return the length of a row of tokens under the settings `view` and `features`."""
+    return SLOTS[view] + NOTE_SLOTS * (features == "notes")
+
+
 def encode(
     observations: np.ndarray, view: str, features: str = "basic", noted: np.ndarray | None = None
 ) -> dict[str, np.ndarray]:
@@ -120,7 +126,7 @@ def encode(
     `roles`, and in `acting` whether it is up.
     """
     records = as_records(observations)
-    tokens = np.zeros((len(records), SLOTS[view]), np.int16)
+    tokens = np.zeros((len(records), slots(view, features)), np.int16)
     legal = np.empty((len(records), _ACTIONS), np.uint8)
     _encode(records, view == "full", vocabulary(view), tokens, legal)
     if features != "basic":

@@ -102,7 +102,7 @@ class ArrayConfig(AlgorithmConfig):
         return RLModuleSpec(
             module_class=ArrayModule,
             observation_space=gymnasium.spaces.Box(
-                0, last_token, (features.SLOTS[config.view],), np.int16
+                0, last_token, (features.slots(config.view, config.features),), np.int16
             ),
             action_space=gymnasium.spaces.MultiDiscrete(
                 [len(ACTIONS), max(config.settings.signals, 1)]
