@@ -172,7 +172,7 @@ class TrainConfig(Stored):
     )
     drill_reward: float = Field(1.0, gt=0, le=100, description="The reward for winning a drill.")
     shaping: float = Field(
-        0.0, ge=0, le=100, description="In drills, the team's reward for progress, at most."
+        0.0, ge=0, le=100, description="In drills, the team's reward for all of its progress."
     )
     wrong_answer_penalty: float = Field(
         0.0, ge=0, le=100, description="In drills, what a wrong rune or lane costs its agent."

@@ -2,9 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from craftworld import evaluate
 from craftworld.files import MB
+from craftworld_baselines.rllib.policies.acting import Policy
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.policy import PRETRAINED, pretrained_path
 from craftworld_baselines.rllib.policies.snapshot import load_snapshot, load_state
@@ -12,9 +14,30 @@ from tests.cli.running import craftworld
 
 STATE = Path(__file__).parents[3] / "checkpoints/ippo-hard.safetensors"
 NAMES = sorted(path.stem for path in PRETRAINED.glob("*.safetensors"))
+OF_DRILLS = [name for name in NAMES if name.startswith("drills-")]
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", OF_DRILLS)
+def test_a_shipped_drills_policy_is_small_and_wins_most_drills(name):
+    header = load_snapshot(pretrained_path(name)).header
+    assert pretrained_path(name).stat().st_size <= 4 * MB
+    assert (header.rules_fingerprint, header.earlier) == (rules_fingerprint(), ())
+    flags = "--episodes", 4, "--seed", 5_000_000_000, "--jobs", 1, "--json"
+    played = craftworld("drills", f"pretrained:{name}", *flags).json
+    assert played["conditions"]["full"]["score"]["mean"] >= 70
+
+
+def test_an_agent_plays_on_one_thread_and_restores_the_callers(monkeypatch):
+    act, threads, during = Policy.act, torch.get_num_threads(), set()
+    monkeypatch.setattr(Policy, "act", lambda *it: during.add(torch.get_num_threads()) or act(*it))
+    torch.set_num_threads(2)
+    evaluate("pretrained:ippo-hard", episodes=1, max_steps=2, jobs=1)
+    after = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    assert (during, after) == ({1}, 2)
+
+
+@pytest.mark.parametrize("name", sorted(set(NAMES) - set(OF_DRILLS)))
 def test_a_shipped_policy_is_small_trained_on_these_rules_and_better_than_random(name):
     header = load_snapshot(pretrained_path(name)).header
     assert pretrained_path(name).stat().st_size <= 2 * MB

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from craftworld.cli.output import complain
 from craftworld.evaluation.players import Player, Seat
@@ -67,5 +68,12 @@ class PolicyAgent:
 
     def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
         """Return a move for the byte `observation`. A policy does not read the text in `inbox`."""
-        moves, self.memory = self.policy.act(observation[None], self.memory, self.rng)
+        # One row is too little to share out. On a busy machine, threads wait for each other
+        # a hundred times as long as they work.
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            moves, self.memory = self.policy.act(observation[None], self.memory, self.rng)
+        finally:
+            torch.set_num_threads(threads)
         return Turn(*moves[0].tolist())
