@@ -1,5 +1,6 @@
-"""Checking the arguments that pick some of a vector environment's worlds, or seed them."""
+"""Checking the arguments that pick worlds, seed them, or say what to do with all those picked."""
 
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,23 @@ def world_seeds(seed: Any, count: int) -> list[int | None]:
     if len(seed) != count:
         raise UserError(f"bad seed list of length {len(seed)}: give one for each of {count} worlds")
     return [None if one is None else checked_seed(one) for one in seed]
+
+
+def refuse_several_drills(drill: Any, level: Any) -> None:
+    """Refuse a drill or a level for each world, which is a natural guess at how to mix a batch."""
+    for name, value, one in (("drill", drill, "drill's name"), ("drill_level", level, "level")):
+        if isinstance(value, Sized) and not isinstance(value, str):
+            raise UserError(
+                f"bad {name} {_brief(value)}: give one {one}; to mix a vector environment's "
+                "worlds, call set_drills once for each group"
+            )
+
+
+def checked_switch(name: str, value: Any) -> bool:
+    """Return a True or False. A list or a seed in its place would silently count as one of them."""
+    if not isinstance(value, bool | np.bool_):
+        raise UserError(f"bad {name} {_brief(value)}: use True or False, for all of these worlds")
+    return bool(value)
 
 
 def _brief(value: Any) -> str:

@@ -16,7 +16,13 @@ from craftworld.envs.floats import FLOATS_SIZE
 from craftworld.envs.frames import Frames
 from craftworld.envs.presentation import METADATA, read_settings
 from craftworld.envs.saved_worlds import pack_worlds, unpack_worlds
-from craftworld.envs.selections import masked_worlds, world_indices, world_seeds
+from craftworld.envs.selections import (
+    checked_switch,
+    masked_worlds,
+    refuse_several_drills,
+    world_indices,
+    world_seeds,
+)
 from craftworld.errors import UserError
 from craftworld.rules.constants import SIDE
 from craftworld.rules.drills import Ending
@@ -108,6 +114,7 @@ class CraftWorldVector(VectorEnv):
         """
         chosen = world_indices(worlds, self.num_worlds)
         level = DEFAULT_DRILL_LEVEL if drill is None else level
+        refuse_several_drills(drill, level)
         checked = Settings.of(num_agents=self.settings.num_agents, drill=drill, drill_level=level)
         self._worlds["config"]["next_drill"][chosen] = drill_id(checked.drill)
         self._worlds["config"]["next_level"][chosen] = checked.drill_level
@@ -134,7 +141,7 @@ class CraftWorldVector(VectorEnv):
         loaded = unpack_worlds(states, len(chosen), self.settings)
         for name in ("next_drill", "next_level"):
             loaded["config"][name] = self._worlds["config"][name][chosen]
-        if reseed:
+        if checked_switch("reseed", reseed):
             luck = self.np_random.integers(MAX_SEED, size=(3, len(chosen)))
             loaded["random"], loaded["channel"]["random"], loaded["team"]["salt"] = luck
         as_bytes = np.dtype((np.void, loaded.itemsize))  # a copy of records skips their padding
@@ -164,7 +171,7 @@ class CraftWorldVector(VectorEnv):
         if not is_integer(reach) or not 0 <= reach <= SIDE:
             raise UserError(f"bad reach {reach!r}: use a whole number from 0 to {SIDE}")
         chosen = world_indices(worlds, self.num_worlds).astype(np.int64)
-        rally_worlds(self._worlds, chosen, int(reach), bool(geared))
+        rally_worlds(self._worlds, chosen, int(reach), checked_switch("geared", geared))
         self._worlds["phase"] = Phase.EDITED
         self._run()
         observations, *_, infos = self._observe()

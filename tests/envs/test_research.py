@@ -55,6 +55,14 @@ def test_set_drills_waits_for_the_next_episode_and_mixes_a_batch():
     assert "success" not in all_do(env, WAIT)[-1]
 
 
+def test_a_drill_set_on_an_episodes_last_step_is_the_next_one_played():
+    env, _ = started(2, drill="great_tree", drill_level=0, max_steps=1)
+    won = env.step(np.repeat([INTERACT, WAIT], 3))[-1]["success"]
+    env.set_drills(won[::3], "great_tree", 1)
+    all_do(env, WAIT)
+    assert all_do(env, WAIT)[-1]["drill_level"].tolist() == [1] * 3 + [0] * 3
+
+
 def test_a_world_that_returns_to_the_ordinary_game_keeps_nothing_of_its_drill():
     env, _ = started(1, drill="rune_lock", drill_level=0, difficulty="hard")
     plain, first = started(1, seed=9, difficulty="hard")
@@ -160,6 +168,12 @@ BAD_CALLS = {
     "bad drill 3": lambda env, _: env.set_drills([0], 3),
     "bad drill_level 10": lambda env, _: env.set_drills([0], "well", 10),
     "bad drill_level 1.5": lambda env, _: env.set_drills([0], "well", 1.5),
+    "bad drill_level .*give one level": lambda env, _: env.set_drills(0, "well", np.arange(256)),
+    "bad drill .*one drill's name": lambda env, _: env.set_drills(0, np.array(["well"] * 256)),
+    "bad drill Drill.*name": lambda env, _: env.set_drills(0, craftworld.DRILLS[0]),
+    "bad reseed 0": lambda env, states: env.load_worlds([0, 1], states, reseed=0),
+    "bad reseed .False": lambda env, states: env.load_worlds([0, 1], states, reseed=[False] * 2),
+    "bad geared .False": lambda env, _: env.rally([0, 1], geared=[False] * 2),
     "bad world index 4": lambda env, _: env.set_drills([0, 4], "well"),
     "bad world index -1": lambda env, _: env.save_worlds([-1]),
     "bad worlds .0.5": lambda env, _: env.save_worlds([0.5]),
@@ -209,6 +223,7 @@ def test_any_changed_byte_of_a_saved_world_is_noticed(place, change):
         ({"drill": "well", "num_agents": 2}, "for 3 agents"),
         ({"drill_level": 2}, "name a drill"),
         ({"drill": "well", "drill_level": -1}, "bad drill_level"),
+        ({"drill": "well", "drill_level": np.arange(256)}, "^bad drill_level .*call set_drills.*$"),
         ({"action": "flat"}, "bad action 'flat'"),
     ],
 )

@@ -20,6 +20,7 @@ from tests.envs.playing import by_agent, script
 SPACES = {"observation": "dict", "action": "joint"}
 VARIANTS = [
     *({"drill": drill.name, "observation": "bytes"} for drill in craftworld.DRILLS),
+    *({"drill": drill.name, **SPACES} for drill in craftworld.DRILLS),
     {"observation": "dict"},
     {"observation": "bytes", "action": "joint"},
     {"drill": "rune_lock", "drill_level": 0, **SPACES},
