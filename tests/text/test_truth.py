@@ -97,6 +97,38 @@ def test_a_gift_to_an_agent_with_an_offer_is_no_swap_and_ends_its_request(meanwh
     assert "until one give or accept meets it" in instructions(scene.game.settings)
 
 
+def test_two_agents_who_accept_each_other_at_once_are_told_of_both_swaps():
+    scene = Scene("01").give(wood=3, stone=3)
+    scene.step("request_stone", "request_wood")
+    scene.step("offer_wood", "offer_stone")
+    before = scene.game.observations[0]
+    scene.step("accept", "accept")
+    assert (
+        "swapped, and got stone for your 1 wood; "
+        "a teammate accepted your swap: you got stone for your 1 wood\n"
+    ) in describe(scene.game.observations[0], before=before)
+
+
+def test_a_gift_that_comes_during_ones_own_swap_is_a_gift():
+    scene = Scene("01").give(wood=3, stone=3)
+    scene.step("request_stone", "request_wood")
+    scene.step("offer_wood", "offer_stone")
+    before = scene.game.observations[0]
+    scene.step("accept", "give")
+    text = describe(scene.game.observations[0], before=before)
+    assert "got stone for your 1 wood; a teammate gave you stone\n" in text
+
+
+def test_a_swap_whose_price_a_harvest_hides_is_not_called_a_gift():
+    scene = Scene("10T").give(wood=3, stone=3)
+    scene.step("request_stone")
+    scene.step("offer_wood")
+    before = scene.game.observations[0]
+    assert scene.step("interact", "accept") == [Outcome.HARVESTED, Outcome.SWAPPED]
+    text = describe(scene.game.observations[0], before=before)
+    assert "a teammate gave you stone, or accepted your swap of 1 wood for it\n" in text
+
+
 def test_nobody_can_craft_a_spare():
     scene = Scene("0B").give(wood=2, pick=1)
     assert scene.step("craft_wood_pick")[0] == Outcome.NO_GAIN
