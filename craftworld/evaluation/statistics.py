@@ -80,6 +80,12 @@ def wilson_interval(successes: int, trials: int) -> Interval:
     return Interval(mean=successes / trials, low=low, high=high)
 
 
+def always_greater(samples: Sequence[Sequence[float]]) -> np.ndarray:
+    """Return a matrix that is true at [i, j] if i exceeds j in every episode, rounding aside."""
+    values = np.array(samples, float)
+    return (values[:, None] - values > _DUST).all(axis=2)
+
+
 def clearly_greater(samples: Sequence[Sequence[float]]) -> np.ndarray:
     """Return a matrix that is true at [i, j] if i minus j is positive and `significant`."""
     if len(samples) and len(samples[0]) < FEWEST_EPISODES:

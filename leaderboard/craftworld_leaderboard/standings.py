@@ -1,4 +1,7 @@
-"""Ranks the entries, for each budget and difficulty. `assign_ranks` holds the rule."""
+"""Ranks the entries, for each budget (full game, sprint or drills) and difficulty.
+
+`assign_ranks` holds the rule.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from craftworld.evaluation.statistics import clearly_greater
+from craftworld.evaluation.statistics import always_greater, clearly_greater
 from craftworld.replay.record import MAX_COUNT
 from craftworld.settings import DIFFICULTIES
 from craftworld_leaderboard.entries import slug
@@ -165,13 +168,13 @@ def assign_ranks(rows: Sequence[Row], measure: str) -> None:
     A row's rank is one more than the number of rows that are clearly better. All play the same
     worlds, so two rows are compared world by world: one is clearly better if the 95% interval of
     the difference is above zero, or if it is higher in every world. If neither is clearly better,
-    they are tied. Non-standard rows are ranked only against each other.
+    they are tied. So an erratic row, which few beat clearly, can outrank a steady one with a higher
+    mean. Non-standard rows are ranked only against each other.
     """
     scores = [row.result.by_world[measure] for row in rows]
     # A lead that is the same everywhere, such as 100 to 0, has an interval with no width, which is
     # never significant. But luck wins all of ten worlds only once in 1,024.
-    always_higher = (np.array(scores)[:, None] > np.array(scores)).all(axis=2)
-    beats = clearly_greater(scores) | always_higher
+    beats = clearly_greater(scores) | always_greater(scores)
     tracks = np.array([row.track for row in rows])
 
     def rank(index: int, rivals: np.ndarray) -> Rank:

@@ -75,6 +75,11 @@ def test_a_lead_in_every_world_decides_a_rank_though_its_interval_has_no_width()
     assert not board.rows[0].result.minus(board.rows[1].result, "total").clear
 
 
+def test_rounding_error_breaks_no_tie():
+    (board,) = standings([entry("A", [0.1 + 0.2] * 20), entry("B", [0.3] * 20)])
+    assert [str(row.rank) for row in board.rows] == ["=1", "=1"]
+
+
 OWN = Participant(name="mine.py:Mine")
 MACROS = MODEL.model_copy(update={"details": {"nonstandard": ["macros"]}})
 
