@@ -11,7 +11,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from craftworld_baselines.rllib.config import AIDS, read_config
+from craftworld_baselines.rllib.config import AIDS
+from craftworld_baselines.rllib.planning import read_config
 from craftworld_baselines.rllib.policies.snapshot import Point, load_snapshot
 
 OF_DRILLS = (  # settings that need drills

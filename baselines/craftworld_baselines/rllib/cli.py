@@ -14,13 +14,8 @@ from craftworld.cli.output import print_json
 from craftworld.extras import require_extra
 from craftworld.printable import escaped
 from craftworld.settings import Settings
-from craftworld_baselines.rllib.config import (
-    CURRICULUM_FIELDS,
-    Resources,
-    TrainConfig,
-    plan,
-    read_config,
-)
+from craftworld_baselines.rllib.config import CURRICULUM_FIELDS, TrainConfig
+from craftworld_baselines.rllib.planning import Resources, plan, read_config
 from craftworld_baselines.rllib.policies.policy import policy_path
 
 _PREFIXES = ("pretrained:", "checkpoint:")

@@ -1,9 +1,7 @@
 """A training run's settings. This module loads neither torch nor Ray."""
 
-import math
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
@@ -16,7 +14,6 @@ from pydantic import (
     model_serializer,
 )
 
-from craftworld.cli.toml_files import read_toml
 from craftworld.errors import UserError, first_fault, suggestion
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.settings import MAX_DRILL_LEVEL, Settings
@@ -24,6 +21,7 @@ from craftworld.settings import MAX_DRILL_LEVEL, Settings
 MAX_COUNT = 2**53  # TensorBoard, JSON readers and the schedule all hold counts as doubles
 MAX_BATCH = 2**22  # world steps in one iteration: about 5 GB of experience for three seats
 MAX_DRILLS = 256  # names in `drills`, repeats included
+DRILL_HAS_TASK = [drill.task != "none" for drill in DRILLS]  # or is about teammates alone
 BONUSES = (  # the settings that change the ordinary game's rewards
     *("team_bonus", "task_bonus", "pack_bonus", "closeness_bonus", "tour_bonus", "post_bonus"),
     "repeat_penalty",
@@ -293,7 +291,7 @@ class TrainConfig(Stored):
             (self.drill_share, "a drill_share above 0", ("disguise_share",)),
             (self.drill_share or self.drills_first, "drill_share or drills_first", ("drills",)),
             (
-                any(DRILLS[DRILL[name]].task != "none" for name in self.drill_names()),
+                any(DRILL_HAS_TASK[DRILL[name]] for name in self.drill_names()),
                 "a drill that has a task",
                 ("disguise_share",),
             ),
@@ -324,74 +322,10 @@ CURRICULUM_FIELDS = (
     *("rally_share", "disguise_share", *BONUSES),
 )
 NETWORK_FIELDS = ("algorithm", "preset", "view", "cell", "width", "per_role", "signals", "features")
-
-
-class Resources(BaseModel):
-    """Where and how a run is carried out. Any of this may change when it resumes."""
-
-    model_config = STRICT
-
-    stop_at: Count | None = Field(None, ge=1, description="Pause the schedule at this step count.")
-    address: str | None = Field(None, description="Join this Ray cluster (HOST:PORT or auto).")
-    env_runners: Count = Field(0, ge=0, le=4096, description="Processes that play; 0 is this one.")
-    learners: Count = Field(0, ge=0, le=256, description="Processes that learn; 0 is this one.")
-    gpus_per_learner: float = Field(0, ge=0, le=1, description="1 to learn on GPUs.")
-    gpus_per_runner: float = Field(
-        0, ge=0, le=1, description="1, or a share of one, to play on GPUs."
-    )
-    threads: Count = Field(1, ge=1, le=256, description="Torch threads in each process.")
-    checkpoint_seconds: float = Field(60, ge=0, description="Time between checkpoints.")
-    evaluate_every: Count | None = Field(
-        None,
-        ge=1,
-        description="World steps between evaluations. Default: a tenth of steps, 1e7 at most.",
-    )
-    evaluation_episodes: Count = Field(32, ge=1, le=4096, description="Episodes in each.")
-
-
 CONFIG_NAMES = [name for name in TrainConfig.model_fields if name != "settings"] + [
     *Settings.model_fields
 ]
 Model = TypeVar("Model", bound=BaseModel)
-
-
-def plan(values: Mapping[str, Any]) -> tuple[TrainConfig, Resources]:
-    """Check `values`, each alone and all together, and split them into config and resources."""
-    refuse_unknown(values, [*CONFIG_NAMES, *Resources.model_fields])
-    config = TrainConfig.of(**{name: values[name] for name in CONFIG_NAMES if name in values})
-    resources = validated(Resources, {k: v for k, v in values.items() if k not in CONFIG_NAMES})
-    needed = max(resources.env_runners, resources.learners * config.minibatches)
-    if config.worlds < needed:
-        raise UserError(
-            f"{config.worlds} worlds are too few to share among the runners, or among the "
-            f"learners' minibatches: raise worlds to {needed}"
-        )
-    if config.drills and config.drill_share:
-        fewest = math.ceil(min(len(config.drill_names()) / config.drill_share, MAX_COUNT))
-        if config.worlds < fewest:
-            raise UserError(
-                f"{config.worlds} worlds are too few for each drill to have one: "
-                f"raise worlds to {fewest}, or raise drill_share"
-            )
-    refuse_shared_gpu(resources.learners, resources.gpus_per_learner)
-    return config, resources
-
-
-def refuse_shared_gpu(learners: int, gpus_per_learner: float) -> None:
-    """Raise if Ray could put two learners on one GPU, where NCCL would refuse to link them."""
-    if learners > 1 and 0 < gpus_per_learner <= 0.5:
-        raise UserError(
-            f"{learners} learners cannot share a GPU: set gpus_per_learner to 1, or use 1 learner"
-        )
-
-
-def read_config(path: Path) -> dict[str, Any]:
-    """Return the settings in the TOML file at `path`, whose keys are the flags' names."""
-    table = read_toml(path)
-    values = {name.replace("-", "_"): value for name, value in table.items()}
-    if len(values) < len(table):
-        raise UserError(f"{path} gives one setting twice, with - and with _: remove one")
-    return values
 
 
 def refuse_unknown(values: Mapping[str, Any], known: list[str]) -> None:

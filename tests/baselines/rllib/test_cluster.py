@@ -10,7 +10,7 @@ from ray._private.node import Node
 from ray.exceptions import AuthenticationError
 
 from craftworld.errors import UserError
-from craftworld_baselines.rllib.config import Resources
+from craftworld_baselines.rllib.planning import Resources
 from craftworld_baselines.rllib.policies.snapshot import load_state
 from craftworld_baselines.rllib.ray_glue import cluster
 from tests.baselines.rllib.isolation import run_isolated

@@ -6,13 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from craftworld.errors import UserError
-from craftworld_baselines.rllib.config import (
-    CONFIG_NAMES,
-    Resources,
-    TrainConfig,
-    plan,
-    read_config,
-)
+from craftworld_baselines.rllib.config import CONFIG_NAMES, TrainConfig
+from craftworld_baselines.rllib.planning import Resources, plan, read_config
 from tests.baselines.rllib.isolation import ROOT
 
 LEAST = {"algorithm": "ippo", "steps": 1}

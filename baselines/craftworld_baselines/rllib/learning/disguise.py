@@ -9,14 +9,14 @@ from typing import Any
 import numba
 import numpy as np
 
-from craftworld.rules import ACTION_ROWS, GOODS
+from craftworld.rules import ACTION_ROWS
 from craftworld.rules.actions import Effect
-from craftworld.rules.drills import DRILLS
 from craftworld.rules.observation import as_records
+from craftworld_baselines.rllib.config import DRILL_HAS_TASK
 from craftworld_baselines.rllib.learning.episodes import ORDINARY
+from craftworld_baselines.rllib.networks.tables import IS_VITAL
 
-_HAS_TASK = np.array([*(it.task != "none" for it in DRILLS), False])  # the last is ORDINARY's
-_VITAL = np.array([good.section == "vitals" for good in GOODS])
+_HAS_TASK = np.array([*DRILL_HAS_TASK, False])  # the last is ORDINARY's
 _OF_THE_SPOT = (Effect.INTERACT, Effect.ANSWER)  # whether these are legal is part of the task
 _BORROWED = sum(1 << at for at, row in enumerate(ACTION_ROWS) if row.effect not in _OF_THE_SPOT)
 
@@ -67,5 +67,5 @@ def _dress(records: Any, wearers: np.ndarray, lenders: np.ndarray) -> None:
             own.legal |= lent.legal & _BORROWED
             for byte in range(len(own.achievements)):
                 own.achievements[byte] |= lent.achievements[byte]
-            for good in range(len(_VITAL)):
-                own.goods[good] = max(own.goods[good] * (not _VITAL[good]), lent.goods[good])
+            for good in range(len(IS_VITAL)):
+                own.goods[good] = max(own.goods[good] * (not IS_VITAL[good]), lent.goods[good])

@@ -8,12 +8,12 @@ from craftworld.rules import GOOD, GOODS, TASK, TASKS
 from craftworld.rules.constants import CODE_LENGTH, STEPS
 from craftworld.rules.observation import Status
 from craftworld.rules.tasks import Stage
+from craftworld_baselines.rllib.networks.tables import PICK_NEEDED
 from craftworld_baselines.rllib.networks.vectors import inlined
 
 APPROACH = 9  # moves from a post at which nearness to it begins
 _CROSSING, _LENGTH = TASK["crossing"], CODE_LENGTH.tight
 _STEPS, _PICK, _SWORD = np.array(STEPS), GOOD["pick"], GOOD["sword"]
-_PICK_NEEDED = np.array([task.needs.get("pick", 0) for task in TASKS])
 _SWORD_NEEDED = np.array([bool(task.creature or "sword" in task.needs) for task in TASKS])
 _COST = np.array([[task.cost.get(good.name, 0) for good in GOODS] for task in TASKS])
 _COSTLY = np.flatnonzero(_COST.any(0))
@@ -53,7 +53,7 @@ def _moves_to_face(own: Any, south: int, east: int) -> int:
 @inlined
 def _is_able(team: Any, own: Any, task: Any) -> bool:
     """Return whether `own` has the tools for `task`, and enough of `team` the tools and goods."""
-    pick, sword, ready = _PICK_NEEDED[task.kind], _SWORD_NEEDED[task.kind], 0
+    pick, sword, ready = PICK_NEEDED[task.kind], _SWORD_NEEDED[task.kind], 0
     for seat in range(len(team)):
         mate = team[seat]
         is_there = mate.status != Status.DOWN and mate.floor == own.floor

@@ -28,6 +28,8 @@ from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_AGENTS, MAX_SIGNALS
 from craftworld_baselines.rllib.networks.notes import NOTE_BLOCKS, add_note_tokens
 from craftworld_baselines.rllib.networks.rich_features import RICH_BLOCKS, add_rich_tokens
+from craftworld_baselines.rllib.networks.tables import IS_VITAL
+from craftworld_baselines.rllib.networks.vectors import inlined
 
 PADDING = 0  # ends a row of tokens
 SLOTS = {"near": 128, "full": 256}  # tokens in a row; past that, the last achievements are dropped
@@ -91,7 +93,6 @@ _AT: Any = namedtuple("_AT", BLOCKS)(**STARTS)  # numba reads tuples as constant
 _STEPS = np.array(STEPS)
 _PLAIN = np.array([tile.group == "ground" for tile in TILES])
 _GOOD_AT = np.cumsum([_AT.good] + [good.most + 1 for good in GOODS[:-1]])
-_VITAL = np.array([good.section == "vitals" for good in GOODS])
 _WORTH_A_TOKEN = np.array(  # actions that are legal only now and then
     [row.effect not in (Effect.WAIT, Effect.MOVE, Effect.REQUEST) for row in ACTION_ROWS]
 )
@@ -101,7 +102,6 @@ _OUTWARDS = np.array(
     ),
     np.uint8,
 )
-_inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def vocabulary(view: str, features: str = "basic") -> int:
@@ -164,20 +164,20 @@ def _encode(
             tokens[index, slot] = min(found[slot], vocabulary - 1)  # the embedding checks no bounds
 
 
-@_inlined
+@inlined
 def _add(found: np.ndarray, count: int, token: int, holds: int) -> int:
     """Append a token if `holds`, with no branch to mispredict."""
     found[np.uint64(count)] = token
     return count + (holds != 0)
 
 
-@_inlined
+@inlined
 def _place(south: int, east: int) -> int:
     row, column = min(max(south, -_REACH), _REACH), min(max(east, -_REACH), _REACH)
     return (row + _REACH) * (2 * _REACH + 1) + column + _REACH
 
 
-@_inlined
+@inlined
 def _own_state(seen: Any, found: np.ndarray, count: int) -> int:
     count = _add(found, count, _AT.seat + seen.seat, 1)
     count = _add(found, count, _AT.role + seen.role, 1)
@@ -196,11 +196,11 @@ def _own_state(seen: Any, found: np.ndarray, count: int) -> int:
     count = _add(found, count, _AT.secret + seen.secret, seen.secret)
     for good in range(len(_GOOD_AT)):
         amount = seen.goods[good]
-        count = _add(found, count, _GOOD_AT[good] + amount, amount | _VITAL[good])
+        count = _add(found, count, _GOOD_AT[good] + amount, amount | IS_VITAL[good])
     return count
 
 
-@_inlined
+@inlined
 def _teammates(seen: Any, found: np.ndarray, count: int) -> int:
     for index in range(len(seen.teammates)):
         mate = seen.teammates[index]
@@ -226,7 +226,7 @@ def _teammates(seen: Any, found: np.ndarray, count: int) -> int:
     return count
 
 
-@_inlined
+@inlined
 def _surroundings(seen: Any, found: np.ndarray, count: int, met: np.ndarray, index: int) -> int:
     for facing in range(len(_STEPS)):
         row, column = _ROW + _STEPS[facing, 0], _COLUMN + _STEPS[facing, 1]
@@ -247,7 +247,7 @@ def _surroundings(seen: Any, found: np.ndarray, count: int, met: np.ndarray, ind
     return count
 
 
-@_inlined
+@inlined
 def _tasks(seen: Any, found: np.ndarray, count: int) -> int:
     for index in range(len(seen.tasks)):
         task = seen.tasks[index]
@@ -260,7 +260,7 @@ def _tasks(seen: Any, found: np.ndarray, count: int) -> int:
     return count
 
 
-@_inlined
+@inlined
 def _every_cell(seen: Any, found: np.ndarray, count: int) -> int:
     for cell in range(_CELLS):
         row, column = _OUTWARDS[cell, 0], _OUTWARDS[cell, 1]

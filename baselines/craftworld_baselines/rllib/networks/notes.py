@@ -15,6 +15,7 @@ from craftworld.rules import GOOD, TASK, TASKS, TILE
 from craftworld.rules.constants import PLOT_SIDE, PLOTS_ACROSS, SIDE, VIEW_COLUMNS, VIEW_ROWS
 from craftworld.rules.observation import record
 from craftworld.rules.tasks import Stage
+from craftworld_baselines.rllib.networks.tables import PICK_NEEDED
 from craftworld_baselines.rllib.networks.vectors import inlined, kernel
 
 LANDMARKS = ("water", "tree", "bench", "furnace", "iron_ore", "chest", "stairs_down", "stairs_up")
@@ -31,7 +32,6 @@ _BEARINGS, _MARKS, _KINDS = 9, len(LANDMARKS), len(TASKS)
 _MARK_OF = np.full(256, _MARKS, np.uint8)  # by tile; other tiles share one more index
 _MARK_OF[[TILE[name] for name in LANDMARKS]] = range(_MARKS)
 _PICK, _GREAT_TREE = GOOD["pick"], TASK["great_tree"]
-_PICK_NEEDED = np.array([task.needs.get("pick", 0) for task in TASKS])
 
 # All are floats, so that notes can stand in a row beside a network's memory. Zeros are blank.
 _PLACE = record(("kind", "f4"), ("row", "f4"), ("column", "f4"))
@@ -147,7 +147,7 @@ def _tasks(page: Any, seen: Any, row: int, column: int, tokens: Any) -> int:
         distance = abs(task.row - row) + abs(task.column - column)
         if _in_view(task.row - row, task.column - column):
             task.kind = 0  # it is noted again below, unless it is finished
-        elif distance < next_least and seen.goods[_PICK] >= _PICK_NEEDED[_kind(task)]:
+        elif distance < next_least and seen.goods[_PICK] >= PICK_NEEDED[_kind(task)]:
             second, next_least = (first, least) if distance < least else (plot, distance)
             first, least = (plot, distance) if distance < least else (first, least)
     count = 1

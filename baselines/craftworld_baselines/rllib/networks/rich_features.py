@@ -16,6 +16,8 @@ from craftworld.rules.goods import TIERS
 from craftworld.rules.observation import Bearing, Status
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
+from craftworld_baselines.rllib.networks.tables import PICK_NEEDED
+from craftworld_baselines.rllib.networks.vectors import inlined
 
 _COARSE = 3  # tiles to a unit of the agent's own position
 _REACH = 12  # an offset along one axis is cut off at this distance
@@ -29,7 +31,6 @@ _STAGES = len(Stage)
 _STEPS = np.array(STEPS)
 _PICK, _SWORD = GOOD["pick"], GOOD["sword"]
 _TIERS = len(TIERS) + 1  # none is a tier too
-_PICK_NEEDED = np.array([task.needs.get("pick", 0) for task in TASKS])
 _CROSSING, _LENGTH = TASK["crossing"], CODE_LENGTH.tight
 _LANES = len(RUNES) + 2  # and the ground to either side
 
@@ -61,7 +62,6 @@ RICH_BLOCKS = {
 RICH_STARTS = dict(zip(RICH_BLOCKS, accumulate([0, *RICH_BLOCKS.values()]), strict=False))
 _AT: Any = namedtuple("_AT", RICH_BLOCKS)(**RICH_STARTS)
 _SIZE = sum(RICH_BLOCKS.values())
-_inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @numba.njit
@@ -83,13 +83,13 @@ def add_rich_tokens(records: np.ndarray, first: int, tokens: np.ndarray) -> None
             tokens[index, used + slot] = first + min(max(found[slot], 0), _SIZE - 1)
 
 
-@_inlined
+@inlined
 def _add(found: np.ndarray, count: int, token: int) -> int:
     found[count] = token
     return count + 1
 
 
-@_inlined
+@inlined
 def _teammates(seen: Any, found: np.ndarray, count: int) -> int:
     in_view = 0
     for index in range(len(seen.teammates)):
@@ -113,7 +113,7 @@ def _teammates(seen: Any, found: np.ndarray, count: int) -> int:
     return _add(found, count, _AT.mates_in_view + min(in_view, _FEW - 1))
 
 
-@_inlined
+@inlined
 def _nearest_task(seen: Any, found: np.ndarray, count: int) -> int:
     nearest, least = -1, 1000
     for index in range(len(seen.tasks)):
@@ -121,7 +121,7 @@ def _nearest_task(seen: Any, found: np.ndarray, count: int) -> int:
         if not task.kind:
             break
         distance = min(abs(task.south) + abs(task.east), abs(task.spot_south) + abs(task.spot_east))
-        workable = task.stage != Stage.SEALED and seen.goods[_PICK] >= _PICK_NEEDED[task.kind]
+        workable = task.stage != Stage.SEALED and seen.goods[_PICK] >= PICK_NEEDED[task.kind]
         if workable and distance < least:
             nearest, least = index, distance
     if nearest < 0:
@@ -137,7 +137,7 @@ def _nearest_task(seen: Any, found: np.ndarray, count: int) -> int:
     return count
 
 
-@_inlined
+@inlined
 def _causeway(seen: Any, task: Any, found: np.ndarray, count: int) -> int:
     lane = min(max(-task.south, 0), _LANES - 1)
     water = task.east + _LENGTH - np.int64(task.goal) + np.int64(task.progress)
@@ -170,6 +170,6 @@ def _end(seen: Any, found: np.ndarray, count: int, south: int, east: int, is_spo
     return _add(found, count, _AT.mates_nearer_tile + is_spot * _FEW + nearer)
 
 
-@_inlined
+@inlined
 def _cut(offset: int, reach: int) -> int:
     return min(max(offset, -reach), reach) + reach

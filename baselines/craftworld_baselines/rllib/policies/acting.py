@@ -77,7 +77,7 @@ class Policy:
         # To the network, each row is a world of one seat, and its fragment is one step long.
         batch = {name: torch.from_numpy(part[:, None, None]) for name, part in seen.items()}
         batch["first"] = torch.zeros(rows, 1)
-        batch["memory"] = torch.tensor(recurrent)[:, None]
+        batch["memory"] = torch.from_numpy(recurrent)[:, None]
         outputs = self.network(batch)
         outputs = outputs._replace(signals=outputs.signals[..., : max(self.signals, 1)])
         rng = rng or np.random.default_rng()

@@ -23,12 +23,13 @@ from ray.rllib.utils.metrics import (
 import craftworld
 from craftworld.errors import UserError
 from craftworld.rules import ACTIONS
-from craftworld_baselines.rllib.config import Resources, TrainConfig, refuse_shared_gpu
+from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning import curriculum, episodes, rollout
 from craftworld_baselines.rllib.learning.rollout import Rollout
 from craftworld_baselines.rllib.learning.updates import load_optimizer, optimizer_arrays
 from craftworld_baselines.rllib.networks import features
 from craftworld_baselines.rllib.networks.network import Arrays, Network
+from craftworld_baselines.rllib.planning import Resources, refuse_shared_gpu
 from craftworld_baselines.rllib.ray_glue import cluster
 from craftworld_baselines.rllib.ray_glue.runner import ArrayLearner, ArrayModule, ArrayRunner
 

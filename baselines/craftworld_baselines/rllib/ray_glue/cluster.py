@@ -19,7 +19,7 @@ from ray.exceptions import AuthenticationError
 
 from craftworld.cli.output import complain
 from craftworld.errors import UserError
-from craftworld_baselines.rllib.config import Resources
+from craftworld_baselines.rllib.planning import Resources
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10

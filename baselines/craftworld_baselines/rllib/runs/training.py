@@ -12,8 +12,9 @@ from pathlib import Path
 from craftworld.cli.output import complain
 from craftworld.errors import UserError
 from craftworld.evaluation.folder import ResultFolder
-from craftworld_baselines.rllib.config import NETWORK_FIELDS, Resources, TrainConfig
+from craftworld_baselines.rllib.config import NETWORK_FIELDS, TrainConfig
 from craftworld_baselines.rllib.learning.episodes import FIGURES, successes
+from craftworld_baselines.rllib.planning import Resources
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.snapshot import (
     POLICY_FILE,
