@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 from craftworld.evaluation.players import Paused
 from craftworld_llm.provider.model import Model
 from craftworld_llm.provider.usage import MOST_TOKENS, count_tokens
-from tests.llm_agents.asking import PRICED, ask, chat_completion, serving
+from tests.llm_agents.asking import PRICED, ask, chat_completion, raw, serving
 
 NAMES = ("prompt_tokens", "completion_tokens", "total_tokens")
 LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
-JUNK = st.recursive(LEAVES, lambda it: st.lists(it) | st.dictionaries(st.text(), it), max_leaves=3)
+KEYS = st.text(max_size=9)  # too short to name a count
+JUNK = st.recursive(LEAVES, lambda it: st.lists(it) | st.dictionaries(KEYS, it), max_leaves=3)
 COUNTS = st.integers(-5, 3000) | JUNK
 
 
@@ -70,6 +71,61 @@ def test_any_usage_from_a_server_is_played_and_charged(server, tmp_path_factory,
     (reply,), _ = ask(server, tmp_path_factory.mktemp("run"), model=PRICED, retries=0)
     assert reply.text == "hello" and reply.cost > 0
     check(usage, *reply[3:7])
+
+
+def claude_says(usage):
+    content = [{"type": "thinking", "thinking": "draft"}, {"type": "text", "text": "hello"}]
+    return raw(model="claude-sonnet-4-5", content=content, stop_reason="end_turn", usage=usage)
+
+
+def bedrock_says(usage):
+    content = [{"reasoningContent": {"reasoningText": {"text": "draft"}}}, {"text": "hello"}]
+    message = {"role": "assistant", "content": content}
+    return raw(output={"message": message}, stopReason="end_turn", usage=usage)
+
+
+def gemini_says(usage):
+    content = {"parts": [{"text": "draft", "thought": True}, {"text": "hello"}]}
+    return raw(candidates=[{"content": content, "finishReason": "STOP"}], usageMetadata=usage)
+
+
+# Each provider's answer, and its names for the tokens read, written and in all
+NATIVE = {
+    PRICED: (lambda usage: chat_completion("hello", usage), "input_tokens", "output_tokens"),
+    "anthropic/claude-sonnet-4-5": (claude_says, "input_tokens", "output_tokens"),
+    "bedrock/us.anthropic.claude-sonnet-4-5-20250929-v1:0": (
+        bedrock_says,
+        *("inputTokens", "outputTokens", "totalTokens"),
+    ),
+    "gemini/gemini-2.5-flash": (
+        gemini_says,
+        *("promptTokenCount", "candidatesTokenCount", "totalTokenCount"),
+    ),
+}
+
+
+@pytest.mark.parametrize("model", NATIVE)
+@pytest.mark.usefixtures("loopback_only")
+@settings(derandomize=True, max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
+@given(data=st.data())
+def test_any_usage_in_a_provider_s_own_form_is_played_and_charged(
+    server, tmp_path_factory, monkeypatch, model, data
+):
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "made-up-for-this-test")
+    says, *names = NATIVE[model]
+    usage = data.draw(JUNK | details(*names))
+    server.answer = lambda request: says(usage)
+    (reply,), _ = ask(server, tmp_path_factory.mktemp("run"), model=model, retries=0)
+    assert reply.text == "hello" and reply.cost > 0
+    read, written, *total = (claimed(usage, name) for name in names)
+    assert reply.input_tokens >= max(read, 1) and reply.output_tokens >= max(written, 1)
+    assert reply.input_tokens + reply.output_tokens >= sum(total)
+
+
+def test_input_tokens_leave_out_the_cache_and_prompt_tokens_do_not():
+    rest = {"output_tokens": 5, "cache_read_input_tokens": 3000}
+    assert count_tokens({"input_tokens": 10} | rest, 400, 5)[:2] == (3010, 5)
+    assert count_tokens({"prompt_tokens": 3010} | rest, 400, 5)[:2] == (3010, 5)
 
 
 @pytest.mark.parametrize("cap", ["max_cost", "max_tokens_total"])

@@ -39,14 +39,16 @@ class RawBody:
             self.text = body
 
     def answer(self, only_in_parts: bool = False) -> Answer | None:
-        """Read the body as a chat completion, or return None if it is not a sound one.
+        """Read the body as a model's answer, or return None if it is not a sound one.
 
-        With `only_in_parts`, also return None unless its content is a list.
+        With `only_in_parts`, also return None unless it is a chat completion whose content is a
+        list.
         """
         try:
             body = json.loads(self.text)
-            choice = body["choices"][0]
-            message, ending = choice["message"], choice.get("finish_reason")
+            if only_in_parts and "choices" not in body:
+                return None
+            message, ending = _message_and_ending(body)
             content = message.get("content")
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return None
@@ -57,7 +59,7 @@ class RawBody:
             thoughts = [part for part in content if _is_thought(part)]
             thinking = "\n".join(filter(None, [thinking, *map(_text, thoughts)]))
             content = _text([part for part in content if not _is_thought(part)])
-        usage = body.get("usage")
+        usage = body.get("usage") or body.get("usageMetadata")
         cost = usage.get("cost") if isinstance(usage, dict) else None
         # Each provider has its own words for a cut-off, and litellm knows them.
         common = load_litellm().litellm_core_utils.core_helpers.map_finish_reason(
@@ -93,6 +95,18 @@ def refuse_if_hollow(reply: Reply, raw: RawBody) -> None:
     wrote = (reply.content or "").strip() or reply.thinking or reply.output_tokens
     if not (wrote or reply.cut_off) and raw.text and not _ANY_ENDING.search(raw.text):
         raise TransientError("broken reply", "it was empty, and gave no reason")
+
+
+def _message_and_ending(body: Any) -> tuple[Any, Any]:
+    """Return the part of `body` that holds "content", and the reason why the model stopped."""
+    if "choices" in body:
+        return body["choices"][0]["message"], body["choices"][0].get("finish_reason")
+    if "candidates" in body:  # Gemini
+        candidate = body["candidates"][0]
+        return {"content": candidate["content"]["parts"]}, candidate.get("finishReason")
+    if "stopReason" in body:  # Bedrock
+        return body["output"]["message"], body["stopReason"]
+    return {"content": body["content"]}, body["stop_reason"]  # Anthropic
 
 
 def _reply(content: str | None, thinking: str, ending: Any, native_ending: Any) -> Reply:

@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 CHARACTERS_PER_TOKEN = 3.2  # of the game's prompts, with GPT-4's tokenizer; for estimates only
 MOST_TOKENS = 10**9  # a larger count for one call is nonsense
 _CACHE_COUNTS = ("cache_read_input_tokens", "cache_creation_input_tokens")  # Anthropic's names
+# Each count's name in a chat completion, and then at Anthropic, Bedrock and Gemini
+_READ = ("prompt_tokens", "input_tokens", "inputTokens", "promptTokenCount")
+_WRITTEN = ("completion_tokens", "output_tokens", "outputTokens", "candidatesTokenCount")
+_TOTAL = ("total_tokens", "totalTokens", "totalTokenCount")
 
 
 class Tokens(NamedTuple):
@@ -30,9 +34,9 @@ def count_tokens(usage: Any, prompt_length: int, reply_length: int) -> Tokens:
         prompt_length: the characters that were sent.
         reply_length: the characters that came back, reasoning included.
     """
-    read, written, total = (
-        _count(usage, f"{it}_tokens") for it in ("prompt", "completion", "total")
-    )
+    read, written, total = (_count(usage, *names) for names in (_READ, _WRITTEN, _TOTAL))
+    if read and not _count(usage, "prompt_tokens"):  # `input_tokens` leaves out the cache's share
+        read += sum(_count(usage, name) for name in _CACHE_COUNTS)
     estimated = not read or (not written and reply_length > 0)
     guess = estimate_tokens(reply_length)
     if not read:
@@ -65,9 +69,10 @@ def _field(usage: Any, name: str) -> Any:
     return usage.get(name) if isinstance(usage, Mapping) else None
 
 
-def _count(usage: Any, name: str) -> int:
-    """Return a count, or 0 for anything that is not one."""
-    value = _field(usage, name)
-    if type(value) in (int, float) and 0 <= value <= MOST_TOKENS:
-        return round(value)
+def _count(usage: Any, *names: str) -> int:
+    """Return the first count above 0 under any of `names`, or 0 if there is none."""
+    for name in names:
+        value = _field(usage, name)
+        if type(value) in (int, float) and 0 <= value <= MOST_TOKENS and round(value):
+            return round(value)
     return 0
