@@ -40,6 +40,8 @@ _FILTERED = _any_of(
     r"requires moderation|input was flagged|moderation block",  # OpenRouter
     r"content exists risk|data_?inspection_?failed|inappropriate content|considered high risk",
     r"PROHIBITED_CONTENT",  # Gemini
+    r"content for safety reasons|flagged for possible|cyber_policy",  # OpenAI's reasoning models
+    r"unsafe or sensitive content",  # Z.ai
 )
 _NO_SYSTEM_ROLE = _any_of(
     r"system['\"]? (role|messages?|prompts?|instructions?) (is |are )?not (supported|allowed)",
