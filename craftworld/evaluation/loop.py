@@ -5,6 +5,8 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from craftworld.evaluation.guards import refusing_exit
+
 T = TypeVar("T")
 
 
@@ -26,9 +28,11 @@ class Loop:
             self._thread.shutdown()
 
     def _call(self, function: Callable[..., T], *arguments: Any) -> T:
-        if self._thread:
-            return self._thread.submit(function, *arguments).result()
-        return function(*arguments)
+        # asyncio passes `sys.exit()` in an agent's own task to here, and not to what awaits it.
+        with refusing_exit("an agent's task"):
+            if self._thread:
+                return self._thread.submit(function, *arguments).result()
+            return function(*arguments)
 
 
 def _loop_is_running() -> bool:

@@ -100,7 +100,12 @@ def test_sys_exit_is_an_error_wherever_an_agent_calls_it(tmp_path):
             await asyncio.sleep(0)
             sys.exit(0)
 
-    for team in (Leaves, LeavesLater, lambda *seat: sys.exit("bye")):
+    class LeavesInATask(RandomAgent):
+        async def act(self, observation, inbox):
+            await asyncio.gather(LeavesLater.act(self, observation, inbox))
+
+    others = (lambda *seat: LeavesInATask(*seat), lambda *seat: sys.exit("bye"))
+    for team in (Leaves, LeavesLater, LeavesInATask, *others):
         with pytest.raises(UserError, match=r"called sys\.exit"):
             craftworld.evaluate(team, **TINY)
     (tmp_path / "script.py").write_text("import sys\nsys.exit()")
