@@ -98,13 +98,19 @@ class _RunReport:
         return f"{name}{run.team}: {settings}; {episodes}, {found.steps:,} steps"
 
     def _tables(self) -> Iterator[Table]:
-        from craftworld.diagnosis.wording import CAUSES, SPEECH, reason_text
+        from craftworld.diagnosis.wording import CAUSES, LOSSES, SPEECH, reason_text
 
         found = self._found
         grid = table("Drill", "Ending", "Episodes", "Example")
         for drill, endings in found.drills.items():
             for ending, it in endings.items():
                 self._add(grid, it.example, drill, ending, it.count)
+        yield grid
+
+        grid = table("Lost drill", "Because", "Episodes", "Example")
+        for drill, reasons in found.losses.items():
+            for reason, it in reasons.items():
+                self._add(grid, it.example, drill, LOSSES[reason], it.count)
         yield grid
 
         grid = table("Family", "Seen", "Tried", "Finished", "Tries", "Failed", "Example untried")

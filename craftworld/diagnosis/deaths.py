@@ -14,6 +14,7 @@ from craftworld.rules.creatures import Temper
 from craftworld.rules.goods import POTION_EFFECTS
 from craftworld.rules.observation import Status
 
+WRONG_ANSWER = "wrong answer"
 _HEALTH = GOOD["health"]
 _WANTS = {"food": "hunger", "drink": "thirst", "energy": "exhaustion"}
 
@@ -35,7 +36,7 @@ def find_deaths(history: History) -> Iterator[Death]:
         # In a step, wrong answers hurt first, then creatures, and then wants.
         health = _health_after_acting(before, now)
         if now["outcome"] == Outcome.WRONG and TASKS[now["detail"]].backlash >= health:
-            yield Death(row + 1, seat, "wrong answer", True)
+            yield Death(row + 1, seat, WRONG_ANSWER, True)
         elif now["hurt"] >= health:
             yield Death(row + 1, seat, _killer(history.attackers[row + 1], now), True)
         else:

@@ -5,53 +5,60 @@ A fault is counted under ("fault", fault, family), and its chances under ("chanc
 
 import statistics
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from craftworld.diagnosis.counts import EpisodeCounts
 from craftworld.diagnosis.deaths import Death
 from craftworld.diagnosis.history import History
 from craftworld.diagnosis.secrets import HEARD, UNKNOWN
-from craftworld.diagnosis.tasks import FAMILY_OF, REQUEST, UNANSWERED, moment_of, tasks_that_matter
+from craftworld.diagnosis.tasks import FAMILY_OF, REQUEST, UNANSWERED, moment_of
 from craftworld.replay.tries import FAILURES, Place, Result, Try
 from craftworld.rules import TASKS
-from craftworld.rules.drills import Ending
 from craftworld.rules.observation import Status
 
 TRIED, EPISODES, TURNS = "tried", "episodes", "turns"
 # What each fault is a share of, if not of its family's tasks that were tried
 UNITS = {
-    **dict.fromkeys(
-        (UNANSWERED, "untried", "only_illegal", "out_of_time", "starved", "killed"), EPISODES
-    ),
+    **dict.fromkeys((UNANSWERED, "untried", "only_illegal", "starved", "killed"), EPISODES),
     "illegal": TURNS,
 }
-_COMMON, _COMMON_OF_TURNS = 0.25, 0.1
+COMMON, _COMMON_OF_TURNS = 0.25, 0.1
+MOSTLY = 0.5
+
+
+class Blame(NamedTuple):
+    """A fault, with a step and a seat that show it."""
+
+    fault: str
+    at: tuple[int, int]
 
 
 def is_common(fault: str, count: int, chances: int) -> bool:
     """Return whether a `fault` that came `count` times in `chances` deserves a finding."""
-    return count >= chances * (_COMMON_OF_TURNS if UNITS.get(fault) == TURNS else _COMMON)
+    return count >= chances * (_COMMON_OF_TURNS if UNITS.get(fault) == TURNS else COMMON)
 
 
 def count_faults(
     history: History, speech: Mapping[Try, str], deaths: Sequence[Death], counts: EpisodeCounts
 ) -> None:
-    """Add the faults in `history` to `counts`, which holds everything else already.
+    """Add the faults in an ordinary game's `history` to `counts`, which holds all else already.
 
     `speech` says what the knower did before each answer, and `deaths` lists the episode's deaths.
     """
-    tasks = tasks_that_matter(history)
-    _blame_tasks(history, tasks, speech, counts)
+    _count_unfinished_tasks(history, speech, counts)
     lapsed = counts.examples.get(("failed", REQUEST, UNANSWERED))
-    if REQUEST in tasks and lapsed and not counts.counts["succeeded", REQUEST]:
+    if lapsed and not counts.counts["succeeded", REQUEST]:
         counts.add("fault", UNANSWERED, "supply", at=(lapsed.step, lapsed.seat))
-    _blame_idleness(history, tasks, counts)
+    _count_untried_families(history, counts)
 
     counts.add("chances", EPISODES, "")
-    all_down = (history.frames["status"][-1] == Status.DOWN).all()
-    if all_down or history.ending == Ending.AGENT_DOWN:
-        last = deaths[-1]
-        counts.add("fault", "killed" if last.of_wounds else "starved", "", at=last[:2])
+    if (history.frames["status"][-1] == Status.DOWN).all():
+        fault, at = blame_death(deaths[-1])
+        counts.add("fault", fault, "", at=at)
 
+
+def count_illegal_fault(history: History, counts: EpisodeCounts) -> None:
+    """Add to `counts` its illegal actions, as one fault."""
     counts.add("chances", TURNS, "", count=history.record.actions.size)
     for key, example in list(counts.examples.items()):
         if key[0] == "illegal":
@@ -59,24 +66,27 @@ def count_faults(
             counts.add("fault", "illegal", "", count=counts.counts[key], at=at)
 
 
-def _blame_tasks(
-    history: History, tasks: list[str], speech: Mapping[Try, str], counts: EpisodeCounts
-) -> None:
-    """Blame each task that was tried, and never finished, on its most frequent fault."""
-    by_task: dict[tuple[Place, int], list[Try]] = {}
-    for attempt in history.tries:
-        if TASKS[attempt.task].name in tasks:
-            by_task.setdefault((attempt.place, attempt.task), []).append(attempt)
-    for (_, kind), tries in by_task.items():
-        counts.add("chances", TRIED, TASKS[kind].family)
-        failures = [it for it in tries if it.result in FAILURES]
-        if failures and all(it.result != Result.FINISHED for it in tries):
-            # Trying with no knower costs nothing, so it is the fault only if there is no other.
-            failures = [it for it in failures if it.result != Result.NO_KNOWER] or failures
-            faults = [_fault(history, it, speech.get(it)) for it in failures]
-            fault = statistics.mode(faults)
-            at = moment_of(failures[faults.index(fault)])
-            counts.add("fault", fault, TASKS[kind].family, at=at)
+def blame_death(death: Death) -> Blame:
+    """Return the fault of an episode that `death` ended."""
+    return Blame("killed" if death.of_wounds else "starved", (death.step, death.seat))
+
+
+def blame_failures(history: History, failures: list[Try], speech: Mapping[Try, str]) -> Blame:
+    """Return the most frequent fault among `failures`."""
+    # Trying with no knower costs nothing, so it is the fault only if there is no other.
+    failures = [it for it in failures if it.result != Result.NO_KNOWER] or failures
+    faults = [_fault(history, it, speech.get(it)) for it in failures]
+    fault = statistics.mode(faults)
+    return Blame(fault, moment_of(failures[faults.index(fault)]))
+
+
+def blame_idleness(history: History, tasks: list[str], counts: EpisodeCounts) -> Blame:
+    """Return the fault of a team that tried none of these kinds of task."""
+    masked = [it for key, it in counts.examples.items() if key[0] == "illegal" and key[3] in tasks]
+    sightings = [it for task in tasks if (it := counts.examples.get(("seen", task)))]
+    moments = ((it.step, it.seat) for it in masked or sightings)
+    first = min(moments, default=(history.record.steps, 0))
+    return Blame("only_illegal" if masked else "untried", first)
 
 
 def _fault(history: History, failure: Try, speech: str | None) -> str:
@@ -86,22 +96,27 @@ def _fault(history: History, failure: Try, speech: str | None) -> str:
     return speech if speech and speech not in (HEARD, UNKNOWN) else failure.result.value
 
 
-def _blame_idleness(history: History, tasks: list[str], counts: EpisodeCounts) -> None:
+def _count_unfinished_tasks(
+    history: History, speech: Mapping[Try, str], counts: EpisodeCounts
+) -> None:
+    """Blame each task that was tried, and never finished, on its most frequent fault."""
+    by_task: dict[tuple[Place, int], list[Try]] = {}
+    for attempt in history.tries:
+        by_task.setdefault((attempt.place, attempt.task), []).append(attempt)
+    for (_, kind), tries in by_task.items():
+        counts.add("chances", TRIED, TASKS[kind].family)
+        failures = [it for it in tries if it.result in FAILURES]
+        if failures and all(it.result != Result.FINISHED for it in tries):
+            fault, at = blame_failures(history, failures, speech)
+            counts.add("fault", fault, TASKS[kind].family, at=at)
+
+
+def _count_untried_families(history: History, counts: EpisodeCounts) -> None:
     """Count an episode for each family that it offered, and blame it if none was tried."""
-    record = history.record
-    for family in dict.fromkeys(FAMILY_OF[task] for task in tasks):
-        own = [task for task in tasks if FAMILY_OF[task] == family]
-        sightings = [it for task in own if (it := counts.examples.get(("seen", task)))]
-        if not sightings and not record.settings.drill:
-            continue
-        counts.add("chances", EPISODES, family)
-        if not any(counts.counts["tried", task] for task in own):
-            examples = counts.examples.items()
-            masked = [it for key, it in examples if key[0] == "illegal" and key[3] in own]
-            moments = ((it.step, it.seat) for it in masked or sightings)
-            first = min(moments, default=(record.steps, 0))
-            counts.add("fault", "only_illegal" if masked else "untried", family, at=first)
-        elif history.ending == Ending.OUT_OF_TIME and not any(
-            key[0] == "failed" and key[1] in own for key in counts.counts
-        ):
-            counts.add("fault", "out_of_time", family, at=(record.steps, 0))
+    for family in dict.fromkeys(FAMILY_OF.values()):
+        own = [task for task in FAMILY_OF if FAMILY_OF[task] == family]
+        if any(counts.counts["seen", task] for task in own):
+            counts.add("chances", EPISODES, family)
+            if not any(counts.counts["tried", task] for task in own):
+                fault, at = blame_idleness(history, own, counts)
+                counts.add("fault", fault, family, at=at)

@@ -1,5 +1,6 @@
 """Playing a record again, and keeping what a diagnosis needs."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ from craftworld.documents import Damaged
 from craftworld.engine.state import RIM
 from craftworld.replay import Record, Text
 from craftworld.replay.tries import Try, TryFinder
-from craftworld.rules import CREATURES
-from craftworld.rules.drills import Ending
+from craftworld.rules import ACHIEVEMENTS, CREATURES, TASKS
+from craftworld.rules.drills import DRILL, DRILLS, Ending
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, as_records
+from craftworld.rules.table import ids
 from craftworld.simulation.game import Game
 from craftworld.simulation.messages import Inboxes
 
@@ -33,8 +35,10 @@ class History(NamedTuple):
     frames: np.ndarray  # OBSERVATION records, [steps + 1, agents]
     inboxes: dict[int, Inboxes]  # by frame, where any text arrived
     attackers: dict[int, list[Attacker]]  # by frame, where an agent was hurt
-    tries: list[Try]
+    tries: list[Try]  # in a drill, only those at its own kind of task
     ending: Ending
+    stray_tries: Sequence[Try] = ()  # in a drill, the rest
+    deeds: int = 0  # in a drill, how many of the deeds that win it were done
 
     @property
     def before(self) -> np.ndarray:
@@ -70,7 +74,13 @@ def resimulated(record: Record, name: str) -> History:
         raise Damaged(f"{name} does not play out as it says: `craftworld verify` shows where")
     frames = as_records(observations)
     tries = TryFinder().add(frames[:-1], frames[1:], 1) if record.steps else []
-    return History(record, frames, inboxes, attackers, tries, game.ending)
+    if record.settings.drill is None:
+        return History(record, frames, inboxes, attackers, tries, game.ending)
+    drill = DRILLS[DRILL[record.settings.drill]]
+    own = [it for it in tries if TASKS[it.task].name == drill.task]
+    stray = [it for it in tries if TASKS[it.task].name != drill.task]
+    deeds = int(game.world.team["tallies"][ids(ACHIEVEMENTS)[drill.achievement]])
+    return History(record, frames, inboxes, attackers, own, game.ending, stray, deeds)
 
 
 def _attackers(game: Game) -> list[Attacker]:

@@ -1,14 +1,14 @@
 """A diagnosis: the counts of any number of episodes, added up and arranged."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 from craftworld.diagnosis.counts import EpisodeCounts, Key, Moment
-from craftworld.diagnosis.faults import TRIED, UNITS, is_common
+from craftworld.diagnosis.faults import COMMON, MOSTLY, TRIED, UNITS, is_common
 from craftworld.diagnosis.tallying import tally
 from craftworld.diagnosis.tasks import FAMILY_OF
-from craftworld.diagnosis.wording import CAUSES, SPEECH, finding_text
+from craftworld.diagnosis.wording import CAUSES, SPEECH, finding_text, loss_text
 from craftworld.documents import Part
 from craftworld.replay import Record
 from craftworld.rules.achievements import BASE, FAMILIES
@@ -50,10 +50,14 @@ class IllegalAction(Count):
 
 
 class Finding(Count):
-    """A fault that was common: it came `count` times in `out_of` chances."""
+    """A fault that was common: it came `count` times in `out_of` chances.
+
+    For a drill, `count` is its lost episodes and `fault` is their most frequent reason.
+    """
 
     fault: str
     family: str  # empty if it belongs to none
+    drill: str = ""  # the drill that was lost, if the finding is about one
     out_of: int
     text: str
 
@@ -75,6 +79,7 @@ class Diagnosis(Part):
     deaths: dict[str, Count]  # by cause, the most frequent first
     endings: dict[str, Count]  # how drills ended
     drills: dict[str, dict[str, Count]]  # the same, for each drill
+    losses: dict[str, dict[str, Count]]  # for each drill, by reason, the most frequent first
 
     @classmethod
     def of(cls, tallies: Iterable[EpisodeCounts]) -> Self:
@@ -83,12 +88,14 @@ class Diagnosis(Part):
         illegal, turns = total.of(total.keys("illegal")), total.counts["turns",]
         families = (family for family in FAMILIES if family != BASE)
         drills = {drill.name: _endings(total, [drill.name]) for drill in DRILLS}
+        losses = {drill.name: _losses(total, drill.name) for drill in DRILLS}
+        findings = [*_lost_drills(drills, losses), *_common_faults(total)]
         return cls(
             episodes=total.counts["episodes",],
             unfinished=total.counts["unfinished",],
             steps=total.counts["steps",],
             turns=turns,
-            findings=_findings(total),
+            findings=sorted(findings, key=lambda it: -it.count / it.out_of),
             families={
                 family: _task_counts(total, [it for it in FAMILY_OF if FAMILY_OF[it] == family])
                 for family in families
@@ -108,6 +115,7 @@ class Diagnosis(Part):
             deaths={key[1]: total.of([key]) for key in total.keys("death")},
             endings=_endings(total, list(drills)),
             drills={drill: endings for drill, endings in drills.items() if endings},
+            losses={drill: reasons for drill, reasons in losses.items() if reasons},
         )
 
 
@@ -160,14 +168,42 @@ def _endings(total: _Total, drills: list[str]) -> dict[str, Count]:
     return {name: it for name, it in counts.items() if it.count}
 
 
-def _findings(total: _Total) -> list[Finding]:
-    findings = []
+def _losses(total: _Total, drill: str) -> dict[str, Count]:
+    return {key[2]: total.of([key]) for key in total.keys("lost") if key[1] == drill}
+
+
+def _lost_drills(
+    endings: dict[str, dict[str, Count]], losses: dict[str, dict[str, Count]]
+) -> Iterator[Finding]:
+    """Judge each drill alone, or wins at the rest of its family would hide it."""
+    for drill in DRILLS:
+        reasons = {key: it.count for key, it in losses[drill.name].items()}
+        ended = sum(it.count for it in endings[drill.name].values())
+        if reasons and (lost := sum(reasons.values())) >= ended * COMMON:
+            fault, commonest = next(iter(losses[drill.name].items()))
+            yield Finding(
+                count=lost,
+                example=commonest.example,
+                fault=fault,
+                family=drill.family,
+                drill=drill.name,
+                out_of=ended,
+                text=loss_text(drill.name, reasons, ended),
+            )
+
+
+def _common_faults(total: _Total) -> Iterator[Finding]:
     for key in total.keys("fault"):
         _, fault, family = key
         found, chances = total.of([key]), total.counts["chances", UNITS.get(fault, TRIED), family]
-        if is_common(fault, found.count, chances):
+        if is_common(fault, found.count, chances) or _leads_many_causes(total, key):
             text = finding_text(fault, family, found.count, chances)
-            findings.append(
-                Finding(**dict(found), fault=fault, family=family, out_of=chances, text=text)
-            )
-    return sorted(findings, key=lambda it: -it.count / it.out_of)
+            yield Finding(**dict(found), fault=fault, family=family, out_of=chances, text=text)
+
+
+def _leads_many_causes(total: _Total, key: Key) -> bool:
+    """A family that mostly fails is named, though no one cause be common."""
+    family = key[2]
+    causes = [it for it in total.keys("fault") if it[2] == family and it[1] not in UNITS]
+    unfinished = total.of(causes).count
+    return causes[:1] == [key] and unfinished >= total.counts["chances", TRIED, family] * MOSTLY

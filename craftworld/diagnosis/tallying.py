@@ -2,11 +2,19 @@
 
 from craftworld.diagnosis.counts import EpisodeCounts
 from craftworld.diagnosis.deaths import find_deaths
-from craftworld.diagnosis.faults import count_faults
+from craftworld.diagnosis.faults import count_faults, count_illegal_fault
 from craftworld.diagnosis.history import resimulated
 from craftworld.diagnosis.illegal import count_illegal_actions
+from craftworld.diagnosis.losses import blame_loss
 from craftworld.diagnosis.secrets import judge_speech
-from craftworld.diagnosis.tasks import count_requests, count_rescues, count_tasks
+from craftworld.diagnosis.tasks import (
+    REQUEST,
+    RESCUE,
+    count_requests,
+    count_rescues,
+    count_tasks,
+    tasks_that_matter,
+)
 from craftworld.replay import Record
 from craftworld.replay.tries import FAILURES
 from craftworld.rules.drills import Ending
@@ -28,8 +36,10 @@ def tally(record: Record, *, messages_known: bool = True, name: str = "") -> Epi
     counts.add("steps", count=record.steps)
     counts.add("turns", count=record.actions.size)
     count_tasks(history, counts)
-    count_requests(history, counts)
-    count_rescues(history, counts)
+    if REQUEST in tasks_that_matter(history):
+        count_requests(history, counts)
+    if RESCUE in tasks_that_matter(history):
+        count_rescues(history, counts)
     count_illegal_actions(history, counts)
 
     speech = dict(judge_speech(history, messages_known))
@@ -39,7 +49,12 @@ def tally(record: Record, *, messages_known: bool = True, name: str = "") -> Epi
     deaths = list(find_deaths(history))
     for death in deaths:
         counts.add("death", death.cause, at=(death.step, death.seat))
-    if drill and history.ending != Ending.NONE:
+    count_illegal_fault(history, counts)
+    if not drill:
+        count_faults(history, speech, deaths, counts)
+    elif history.ending != Ending.NONE:
         counts.add("ending", drill, history.ending.name.lower(), at=(record.steps, 0))
-    count_faults(history, speech, deaths, counts)
+        if history.ending != Ending.WON:
+            reason, at = blame_loss(history, speech, deaths, counts)
+            counts.add("lost", drill, reason, at=at)
     return counts

@@ -43,7 +43,7 @@ def count_tasks(history: History, counts: EpisodeCounts) -> None:
     matter = tasks_that_matter(history)
     for (place, kind), at in _first_sightings(history.frames).items():
         name = TASKS[kind].name
-        if name not in matter and (place, kind) not in tried:
+        if name not in matter:
             continue
         counts.add("seen", name, at=at)
         counts.add("tried" if (place, kind) in tried else "untried", name, at=at)

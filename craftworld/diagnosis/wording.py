@@ -1,5 +1,7 @@
 """Plain words for a diagnosis's keys."""
 
+from collections.abc import Mapping
+
 from craftworld.diagnosis.faults import TRIED, UNITS
 from craftworld.rules import ACTION, ACTION_ROWS
 from craftworld.rules.actions import Effect
@@ -56,11 +58,20 @@ _FAULTS = {
     "no_channel": "the answer was missed, with no channel that could carry it",
     "untried": "the team tried none",
     "only_illegal": "the team worked them only when it could not: unready, or without the tool",
-    "out_of_time": "the drill's steps ran out with no try failed",
     "starved": "hunger, thirst or exhaustion ended play",
     "killed": "wounds ended play",
     "illegal": "the agent chose an illegal action",
 }
+LOSSES = {key: text for key, text in _FAULTS.items() if key != "illegal"} | {
+    "unseen": "no agent came in sight of the task",
+    "untried": "nobody tried the task",
+    "other_task": "only other kinds of task were tried",
+    "only_illegal": "agents worked the task only when it was unready, or they lacked the means",
+    "wrong_trades": "goods went in gifts or swaps that do not count",
+    "no_ration": "only an agent with no ration tried to revive",
+    "out_of_time": "the steps ran out with the work under way",
+}
+_MOST_REASONS = 3
 
 
 def finding_text(fault: str, family: str, count: int, chances: int) -> str:
@@ -69,6 +80,17 @@ def finding_text(fault: str, family: str, count: int, chances: int) -> str:
     if unit == TRIED:
         return f"{share} {family} tasks that were tried went unfinished because {_FAULTS[fault]}."
     return f"In {share} {unit}{f' with {family} tasks' if family else ''}, {_FAULTS[fault]}."
+
+
+def loss_text(drill: str, reasons: Mapping[str, int], episodes: int) -> str:
+    """Return the sentence for a `drill` that was lost for `reasons`, the most frequent first."""
+    lost = f"The team lost {sum(reasons.values()):,} of {episodes:,} {drill} drills"
+    if len(reasons) == 1:
+        return f"{lost} because {LOSSES[next(iter(reasons))]}."
+    parts = [f"{count:,} because {LOSSES[key]}" for key, count in reasons.items()]
+    if rest := sum(list(reasons.values())[_MOST_REASONS:]):
+        parts[_MOST_REASONS:] = [f"{rest:,} for other reasons"]
+    return f"{lost}: {'; '.join(parts)}."
 
 
 def reason_text(action: str, reason: str) -> str:

@@ -33,7 +33,8 @@ def test_the_text_names_the_fault_and_a_command_that_shows_it(silent, tmp_path, 
     outcome = craftworld("diagnose", silent)
     heading, finding, command, *_ = outcome.out.splitlines()
     assert "difficulty hard; 3 episodes" in heading
-    assert finding.endswith("went unfinished because the knower said nothing.")
+    assert finding == "- The team lost 3 of 3 rune_lock drills because the knower said nothing."
+    assert "Lost drill" in outcome.out
     monkeypatch.chdir(tmp_path)
     assert craftworld(*shlex.split(command)[1:]).status == 0
     assert Path("trace.html").exists()
@@ -69,7 +70,7 @@ def test_a_suite_s_drills_are_taken_together_under_each_condition(tmp_path):
     assert (full["name"], muted["name"], muted["episodes"]) == ("full", "none", 4)
     assert list(full["drills"]) == ["well", "warden"]
     assert muted["drills"]["well"]["won"]["example"]["episode"] == "well/2000000000"
-    assert (full["findings"], [it["family"] for it in muted["findings"]]) == ([], ["information"])
+    assert (full["findings"], [it["drill"] for it in muted["findings"]]) == ([], ["warden"])
 
 
 class Pausing:

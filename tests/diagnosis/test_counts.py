@@ -64,6 +64,7 @@ def records():
         first_steps(read_record(WITNESSES[0]), 1700),
         lively(1, max_steps=500),
         *(lively(seed, drill=it, drill_level=0) for it in drills for seed in range(3)),
+        *(lively(seed, drill="swap", drill_level=0) for seed in range(3)),
         *played(teams.Wasteful, "shelter"),
         *played(teams.Sound, "shelter"),
         *played(teams.Dawdling, "well"),
@@ -76,13 +77,17 @@ def assert_agrees_with_events(record):
     kinds = Counter(event.kind for event in events)
     # A joint try is an event for each of its seats.
     joint = {it._replace(seat=None) for it in events if it.kind in ("finished", "failed")}
+    if drill := record.settings.drill:
+        joint = {it for it in joint if it.detail.partition(":")[0] == DRILLS[DRILL[drill]].task}
     counted = Counter()
     for name, task in found.tasks.items():
         if name not in ("request", "rescue"):
             counted["finished", name] = task.successes.count
             counted["failed", name] = sum(it.count for it in task.failures.values())
     assert +counted == Counter((it.kind, it.detail.partition(":")[0]) for it in joint)
-    assert found.families["supply"].successes.count == kinds["trade"] + kinds["revived"]
+    supplied = kinds["trade"] * (drill in (None, "swap"))
+    supplied += kinds["revived"] * (drill in (None, "rescue"))
+    assert found.families["supply"].successes.count == supplied
     assert sum(it.count for it in found.deaths.values()) == kinds["downed"]
     marks = {(it.step, it.seat) for it in events}
     for name, task in found.tasks.items():
@@ -118,10 +123,9 @@ def assert_agrees_with_the_engine(record):
     in_view = Counter(it[0] for it in seen)
     own = [DRILLS[DRILL[record.settings.drill]].task] if record.settings.drill else in_view
     for name in {*tasks, *in_view}:
-        counted, tried = (tasks[name].seen, tasks[name].tried) if name in tasks else (0, 0)
-        assert counted == (in_view[name] if name in own else tried)
+        assert (tasks[name].seen if name in tasks else 0) == in_view[name] * (name in own)
     assert all(it.seen == it.tried + it.untried.count >= it.finished for it in tasks.values())
-    assert posted == (requests.seen if requests else 0)
+    assert posted * (record.settings.drill in (None, "swap")) == (requests.seen if requests else 0)
     if requests:
         assert requests.tries == posted - np.count_nonzero(agents["request"])
 

@@ -38,10 +38,9 @@ def test_the_planted_fault_is_the_only_finding(team, drill, settings, fault, fam
 
 def test_a_team_that_wastes_its_stone_is_short_of_goods():
     # In one world its blocks also wall it off from the site.
-    assert faults(played(teams.Wasteful, "shelter")) == [
-        ("short_of_goods", "construction"),
-        ("untried", "construction"),
-    ]
+    found = diagnose(played(teams.Wasteful, "shelter"))
+    assert [it.fault for it in found.findings] == ["short_of_goods"]
+    assert list(found.losses["shelter"]) == ["short_of_goods", "untried"]
 
 
 @pytest.mark.parametrize("drill", [it.name for it in DRILLS])
