@@ -14,7 +14,7 @@ from pydantic import (
     model_serializer,
 )
 
-from craftworld.errors import UserError, first_fault, suggestion
+from craftworld.errors import UserError, first_fault, short, suggestion
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.settings import MAX_DRILL_LEVEL, Settings
 
@@ -211,6 +211,9 @@ class TrainConfig(Stored):
     tour_bonus: float = Field(
         0.0, ge=0, le=100, description="The bonus for visiting a plot, once in 600 steps at most."
     )
+    layer_norm: bool = Field(
+        False, description="PPO: normalise the trunk's layers, which keeps a long run steady."
+    )
 
     @classmethod
     def of(cls, /, **values: Any) -> Self:
@@ -286,7 +289,7 @@ class TrainConfig(Stored):
             (
                 self.algorithm != "pqn-vdn",
                 "a PPO algorithm",
-                ("final_entropy", "speaker_loss", "listener_loss"),
+                ("final_entropy", "speaker_loss", "listener_loss", "layer_norm"),
             ),
             (self.drill_share, "a drill_share above 0", ("disguise_share",)),
             (self.drill_share or self.drills_first, "drill_share or drills_first", ("drills",)),
@@ -321,7 +324,10 @@ CURRICULUM_FIELDS = (
     *("shaping", "wrong_answer_penalty", "speaker_loss", "listener_loss"),
     *("rally_share", "disguise_share", *BONUSES),
 )
-NETWORK_FIELDS = ("algorithm", "preset", "view", "cell", "width", "per_role", "signals", "features")
+NETWORK_FIELDS = (
+    *("algorithm", "preset", "view", "cell", "width", "per_role", "signals", "features"),
+    "layer_norm",
+)
 CONFIG_NAMES = [name for name in TrainConfig.model_fields if name != "settings"] + [
     *Settings.model_fields
 ]
@@ -344,4 +350,4 @@ def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
     name = fault.field
     if fault.kind == "missing":
         raise UserError(f"the setting {name} is missing: give it as a flag or in the config file")
-    raise UserError(f"bad {name} {values[name]!r}: {fault.cause}")
+    raise UserError(f"bad {name} {short(values[name])}: {fault.cause}")

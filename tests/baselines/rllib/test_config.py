@@ -50,6 +50,7 @@ def test_the_large_preset_is_a_gru_512_that_settings_override():
         ({"shaping": 1.0}, "shaping does nothing without drill or drills"),
         ({"drill": "well", "drills_first": 5}, "drills_first does nothing without drills"),
         ({"algorithm": "pqn-vdn", "speaker_loss": 0.1}, "without a PPO algorithm"),
+        ({"algorithm": "pqn-vdn", "layer_norm": True}, "without a PPO algorithm"),
         ({"signals": 0, "listener_loss": 0.1}, "without at least 2 signals"),
         ({"learners": 2, "gpus_per_learner": 0.5}, "2 learners cannot share a GPU"),
     ],

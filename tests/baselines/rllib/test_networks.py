@@ -10,7 +10,11 @@ from craftworld_baselines.rllib.networks.catalogue import NETWORKS, new_network
 from craftworld_baselines.rllib.networks.features import vocabulary
 from craftworld_baselines.rllib.networks.network import Outputs
 
-KINDS = [{"algorithm": name} for name in NETWORKS] + [{"per_role": True}, {"cell": "gru"}]
+KINDS = [{"algorithm": name} for name in NETWORKS] + [
+    {"per_role": True},
+    {"cell": "gru"},
+    {"layer_norm": True},
+]
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=str)
 
 
@@ -128,7 +132,9 @@ def one_thread():
     torch.set_num_threads(threads)
 
 
-@pytest.mark.parametrize("kind", [{}, {"algorithm": "mappo"}, {"algorithm": "pqn-vdn"}], ids=str)
+@pytest.mark.parametrize(
+    "kind", [{}, {"algorithm": "mappo"}, {"algorithm": "pqn-vdn"}, {"layer_norm": True}], ids=str
+)
 @pytest.mark.parametrize(
     ("width", "shape"), [(64, (4, 6, 3)), (96, (7, 17, 1)), (128, (35, 1, 3)), (64, (1, 1, 1))]
 )
@@ -148,6 +154,17 @@ def test_the_fused_kernels_match_torch_in_value_and_gradient(kind, width, shape,
     torch.testing.assert_close(*found, atol=5e-4, rtol=1e-4)
     assert not torch.equal(found[0][0].memory, found[1][0].memory)  # the kernels did run
     assert torch.equal(batch["memory"], memory)
+
+
+@pytest.mark.parametrize("algorithm", ["ippo", "mappo", "hypermarl"])
+@pytest.mark.parametrize("layer_norm", [False, True])
+def test_layer_norm_holds_the_features_scale_when_the_embedding_grows(algorithm, layer_norm):
+    trunk, batch = network_of(algorithm=algorithm, layer_norm=layer_norm).trunk, random_batch()
+    before, _ = trunk(batch)
+    trunk.embedding.table.data *= 100
+    after, _ = trunk(batch)
+    assert torch.allclose(after, before, atol=1e-3) == layer_norm
+    assert torch.allclose(after.var(-1, correction=0), torch.ones(()), atol=1e-3) == layer_norm
 
 
 def test_vdn_loss_compares_the_teams_sums():

@@ -13,6 +13,7 @@ from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.networks.embedding import TokenSum
 from craftworld_baselines.rllib.networks.features import vocabulary
 from craftworld_baselines.rllib.networks.fused import MinGruScan, TwoLayers, suits
+from craftworld_baselines.rllib.networks.normalising import Standardise
 from craftworld_baselines.rllib.networks.sampling import ILLEGAL
 
 Arrays = dict[str, np.ndarray]
@@ -65,7 +66,7 @@ class Network(nn.Module, ABC):
     def fuse(self) -> Self:
         """Use fused.py's faster kernels from now on. They round differently in the last digits."""
         for module in self.modules():
-            if isinstance(module, MinGru | Head):
+            if isinstance(module, MinGru | Head | Standardise):
                 module.fused = True
         return self
 
@@ -77,22 +78,30 @@ class Network(nn.Module, ABC):
 class Trunk(nn.Module):
     """Turns each seat's own observations, and nothing else, into features of `config.width`.
 
-    If `normalised`, layer normalisation follows the embedding.
+    If `normalised`, layer normalisation with a learned gain follows the embedding, as PQN needs.
+    `config.layer_norm` normalises both the embedding and the features, and learns no gain. Without
+    it they grow throughout a long run, until most of the heads' units never fire.
     """
 
     def __init__(self, config: TrainConfig, normalised: bool = False) -> None:
         super().__init__()
         self.embedding = TokenSum(vocabulary(config.view, config.features), config.width)
         self.norm = nn.LayerNorm(config.width) if normalised else None
+        self.inner, self.outer = (
+            (Standardise(relu=True), Standardise()) if config.layer_norm else (None, nn.Identity())
+        )
         self.cell = (Gru if config.cell == "gru" else MinGru)(config.width)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Return the features for each step of `batch`, and the memory after the last."""
-        seen = self.embedding(batch["tokens"], relu=self.norm is None)
+        seen = self.embedding(batch["tokens"], relu=not (self.norm or self.inner))
         if self.norm is not None:
             seen = self.norm(seen).relu()
+        elif self.inner is not None:
+            seen = self.inner(seen)
         kept = 1 - batch["first"].float()  # a new episode wipes the memory
-        return self.cell(seen, kept, batch["memory"])
+        features, memory = self.cell(seen, kept, batch["memory"])
+        return self.outer(features), memory
 
 
 class Gru(nn.Module):
