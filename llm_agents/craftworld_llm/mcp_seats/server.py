@@ -15,8 +15,7 @@ import uvicorn
 from mcp.server.auth.settings import AuthSettings
 from pydantic import AnyHttpUrl
 
-from craftworld.documents import short
-from craftworld.errors import UserError
+from craftworld.errors import UserError, short
 from craftworld.files import KB
 from craftworld.text.wording import agent_name
 from craftworld.turn import Turn

@@ -223,7 +223,10 @@ class Client:
     async def _send(
         self, model: Model, messages: list[ChatMessage], schema: Mapping[str, Any] | None
     ) -> tuple[bool, tuple[Reply, float, list[str]]]:
-        """Return whether the system message had to join the user message, and the call's result."""
+        """Send `messages`. If the system role is refused, merge it into the user's and send again.
+
+        Return whether it was merged, and the call's result.
+        """
         merged = without_system_role(messages)
         if model.label not in self._no_system_role or merged == messages:
             try:
@@ -244,7 +247,12 @@ class Client:
         """Return a reply, the seconds that it took, and the faults that came before it."""
         faults: list[str] = []
         first = self._limits.retry_wait
-        backoff = tenacity.wait_exponential(first, LONGEST_BACKOFF) + tenacity.wait_random(0, first)
+        backoff = tenacity.wait_exponential(first, LONGEST_BACKOFF)
+        jitter = tenacity.wait_random(0, first)
+
+        def pause(state: Any) -> float:
+            # Calls that were throttled together must not all come back at the moment named.
+            return max(backoff(state), state.outcome.exception().retry_after) + jitter(state)
 
         async def once() -> tuple[Reply, float, list[str]]:
             start = time.monotonic()
@@ -264,7 +272,7 @@ class Client:
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_exception(_is_worth_waiting_for),
             stop=tenacity.stop_after_attempt(self._limits.retries + 1),
-            wait=lambda state: max(backoff(state), state.outcome.exception().retry_after),  # type: ignore[union-attr]
+            wait=pause,
             sleep=self._sleep,
             before_sleep=note,
             reraise=True,

@@ -14,7 +14,8 @@ from typing import Any
 from craftworld.errors import UserError
 from craftworld_llm.provider.credentials import credential_advice, library_advice
 
-_TRANSIENT_STATUSES = (408, 409, 424, 425, 429, 498, 499)  # and all outside the 400s
+# The 4xx statuses that are retried. Errors with any other class of status are retried too.
+_TRANSIENT_STATUSES = (408, 409, 424, 425, 429, 498, 499)
 _REMEDIES = {
     403: "check that the API key may use this model",
     404: "check the model's name and the endpoint's URL",
