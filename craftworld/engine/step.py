@@ -17,7 +17,7 @@ from craftworld.engine.space import ahead, task_at
 from craftworld.engine.state import Agent, World
 from craftworld.engine.tables import ACTIONS, HEALTH, WAIT
 from craftworld.engine.tasks.drills import judge_drill
-from craftworld.engine.tasks.secrets import answer
+from craftworld.engine.tasks.secrets import judge_answer
 from craftworld.engine.tasks.task_updates import settle_tasks, time_tasks
 from craftworld.rules.achievements import Deed
 from craftworld.rules.actions import Effect, Outcome
@@ -81,7 +81,7 @@ def _act(world: World, agent: Agent) -> None:
         fall_asleep(agent)
     elif action.effect == Effect.ANSWER:
         row, column = ahead(agent)
-        answer(world, floor, task_at(floor, row, column), agent, action.subject + 1)
+        judge_answer(world, floor, task_at(floor, row, column), agent, action.subject + 1)
     elif Effect.MAKE <= action.effect <= Effect.QUAFF:
         follow_recipe(world, floor, agent)
 

@@ -6,7 +6,7 @@ from craftworld.engine.mechanics.inventory import gain
 from craftworld.engine.space import ahead, arrive_near, is_free, task_at
 from craftworld.engine.state import Agent, World
 from craftworld.engine.tables import ACTIONS, AGENT, CAUSEWAY, FLOORS, NOBODY, POINTS
-from craftworld.engine.tasks.secrets import answer
+from craftworld.engine.tasks.secrets import judge_answer
 from craftworld.engine.worldgen.floor import make_floor
 from craftworld.rules.actions import Effect, Outcome
 from craftworld.rules.observation import Status
@@ -56,7 +56,7 @@ def _test_causeway(world: World, agent: Agent) -> bool:
     floor = world.floors[agent.floor]
     row, column = ahead(agent)
     task = task_at(floor, row, column)
-    return task.stage == Stage.ACTIVE and answer(world, floor, task, agent, row - task.row)
+    return task.stage == Stage.ACTIVE and judge_answer(world, floor, task, agent, row - task.row)
 
 
 @noinline_kernel

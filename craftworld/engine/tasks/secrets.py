@@ -2,9 +2,9 @@
 
 The knower is the agent on the task's marked spot, and the actor is the one at its tile.
 An attempt opens when the actor interacts while the knower waits on the marked spot. Each answer is
-drawn afresh, and shows only during the attempt. A wrong answer, a late one, or anything but `wait`
-from the knower ends the attempt and costs a try. So a knower can neither gesture, nor redraw until
-an agreed answer comes up: the channel is the only way.
+drawn afresh, and shows only during the attempt. A wrong answer, a late one, or any legal action but
+`wait` from the knower ends the attempt and costs a try. So a knower can neither gesture, nor redraw
+until an agreed answer comes up: the channel is the only way.
 """
 
 from craftworld.engine.compiler.jit import kernel, noinline_kernel
@@ -51,7 +51,7 @@ def _draw_secret(world: World, task: Task) -> None:
 
 
 @noinline_kernel
-def answer(world: World, floor: Floor, task: Task, agent: Agent, choice: int) -> bool:
+def judge_answer(world: World, floor: Floor, task: Task, agent: Agent, choice: int) -> bool:
     """Judge the rune or lane `choice`, counted from 1, that `agent` gives at `task`.
 
     Return whether it was right. An answer counts only against a secret that showed in the last
