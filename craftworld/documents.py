@@ -1,7 +1,6 @@
 """JSON documents that carry a format and a rules version: reading and comparing them."""
 
 import math
-import reprlib
 from typing import Any, ClassVar, TypeVar
 
 from pydantic import (
@@ -13,14 +12,11 @@ from pydantic import (
 )
 from pydantic_core import from_json
 
-from craftworld.errors import UserError, first_fault
+from craftworld.errors import UserError, first_fault, short
 from craftworld.settings import RULES_VERSION
 
 FORMAT = 1
 Model = TypeVar("Model", bound=BaseModel)
-
-_short = reprlib.Repr()
-_short.maxstring = 80
 
 
 class Damaged(UserError):
@@ -97,8 +93,3 @@ def first_difference(found: Any, wanted: Any, place: str = "") -> str | None:
     else:
         same = found == wanted
     return None if same else f"{place} is {short(found)}, not {short(wanted)}"
-
-
-def short(value: object) -> str:
-    """Return a repr that cannot flood an error line."""
-    return _short.repr(value)

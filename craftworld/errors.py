@@ -1,10 +1,15 @@
 """The one exception that stands for a user's mistake, and the wording of such mistakes."""
 
 import difflib
+import re
+import reprlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from pydantic import ValidationError
+
+_short = reprlib.Repr()
+_short.maxstring = 80
 
 
 class UserError(ValueError):
@@ -42,3 +47,8 @@ def suggestion(typed: object, known: Iterable[str]) -> str:
     names = list(known)
     close = difflib.get_close_matches(str(typed), names, n=1)
     return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(names)}"
+
+
+def short(value: object) -> str:
+    """Return a repr of `value` that fits in one error line. An array's own has many."""
+    return re.sub(r"\n\s*", " ", _short.repr(value))

@@ -15,7 +15,7 @@ from pydantic import (
     model_serializer,
 )
 
-from craftworld.errors import UserError, first_fault, suggestion
+from craftworld.errors import UserError, first_fault, short, suggestion
 
 RULES_VERSION = 1
 PROTOCOL_SEEDS = tuple(range(2_000_000_000, 2_000_000_020))
@@ -98,7 +98,7 @@ class Settings(BaseModel):
         name = fault.field
         if fault.kind == "extra_forbidden":
             raise UserError(f"unknown setting {name!r}: {suggestion(name, cls.model_fields)}")
-        raise UserError(f"bad {name} {values[name]!r}: {fault.cause}")
+        raise UserError(f"bad {name} {short(values[name])}: {fault.cause}")
 
     @property
     def alpha(self) -> float:
@@ -171,7 +171,9 @@ def is_integer(value: object) -> bool:
 def checked_seed(seed: Any, count: int = 1) -> int:
     """Return `seed` as an int, if it and the `count - 1` after it all name worlds."""
     if not is_integer(seed) or not 0 <= int(seed) <= MAX_SEED - count + 1:
-        raise UserError(f"bad seed {seed!r}: use a whole number from 0 to {MAX_SEED - count + 1}")
+        raise UserError(
+            f"bad seed {short(seed)}: use a whole number from 0 to {MAX_SEED - count + 1}"
+        )
     return int(seed)
 
 

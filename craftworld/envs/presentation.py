@@ -10,7 +10,7 @@ from craftworld.engine.state import World
 from craftworld.envs.dicts import dict_space, to_dict
 from craftworld.envs.floats import FLOATS_SIZE, to_floats
 from craftworld.envs.selections import refuse_several_drills
-from craftworld.errors import UserError, suggestion
+from craftworld.errors import UserError, short, suggestion
 from craftworld.rules import ACTIONS
 from craftworld.rules.observation import OBSERVATION_SIZE
 from craftworld.settings import Settings
@@ -38,7 +38,7 @@ def read_settings(values: dict[str, Any]) -> tuple[Settings, "Presentation"]:
     for name, value in chosen.items():
         if value not in _CHOICES[name]:
             raise UserError(
-                f"bad {name} {value!r}: {suggestion(value, filter(None, _CHOICES[name]))}"
+                f"bad {name} {short(value)}: {suggestion(value, filter(None, _CHOICES[name]))}"
             )
     return settings, Presentation(settings, **chosen)
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from craftworld.documents import short
-from craftworld.errors import UserError
+from craftworld.errors import UserError, short
 from craftworld.settings import checked_seed
 
 
@@ -21,7 +20,7 @@ def world_indices(worlds: Any, count: int) -> NDArray[np.intp]:
         return np.flatnonzero(picked)
     if picked.ndim != 1 or (picked.size and picked.dtype.kind not in "iu"):
         raise UserError(
-            f"bad worlds {_brief(worlds)}: give a list of indices, or a boolean for each of the "
+            f"bad worlds {short(worlds)}: give a list of indices, or a boolean for each of the "
             f"{count} worlds"
         )
     for index in picked[(picked < 0) | (picked >= count)][:1]:
@@ -60,7 +59,7 @@ def refuse_several_drills(drill: Any, level: Any) -> None:
     for name, value, one in (("drill", drill, "drill's name"), ("drill_level", level, "level")):
         if isinstance(value, Sized) and not isinstance(value, str):
             raise UserError(
-                f"bad {name} {_brief(value)}: give one {one}; to mix a vector environment's "
+                f"bad {name} {short(value)}: give one {one}; to mix a vector environment's "
                 "worlds, call set_drills once for each group"
             )
 
@@ -68,9 +67,5 @@ def refuse_several_drills(drill: Any, level: Any) -> None:
 def checked_switch(name: str, value: Any) -> bool:
     """Return a True or False. A list or a seed in its place would silently count as one of them."""
     if not isinstance(value, bool | np.bool_):
-        raise UserError(f"bad {name} {_brief(value)}: use True or False, for all of these worlds")
+        raise UserError(f"bad {name} {short(value)}: use True or False, for all of these worlds")
     return bool(value)
-
-
-def _brief(value: Any) -> str:
-    return " ".join(short(value).split())

@@ -23,7 +23,7 @@ from craftworld.envs.selections import (
     world_indices,
     world_seeds,
 )
-from craftworld.errors import UserError
+from craftworld.errors import UserError, short
 from craftworld.rules.constants import SIDE
 from craftworld.rules.drills import Ending
 from craftworld.rules.scoring import SCORES
@@ -49,7 +49,9 @@ class CraftWorldVector(VectorEnv):
         self.settings, self._presentation = read_settings(settings)
         for name, value in (("num_worlds", num_worlds), ("threads", threads)):
             if not is_integer(value) or not 1 <= value <= MAX_WORLDS:
-                raise UserError(f"bad {name} {value!r}: use a whole number from 1 to {MAX_WORLDS}")
+                raise UserError(
+                    f"bad {name} {short(value)}: use a whole number from 1 to {MAX_WORLDS}"
+                )
         self.num_worlds, self.copy = int(num_worlds), copy
         self.threads = min(int(threads), self.num_worlds)
         self.num_envs = self.num_worlds * self.settings.num_agents
@@ -169,7 +171,7 @@ class CraftWorldVector(VectorEnv):
         """
         self._refuse_if_not_started()
         if not is_integer(reach) or not 0 <= reach <= SIDE:
-            raise UserError(f"bad reach {reach!r}: use a whole number from 0 to {SIDE}")
+            raise UserError(f"bad reach {short(reach)}: use a whole number from 0 to {SIDE}")
         chosen = world_indices(worlds, self.num_worlds).astype(np.int64)
         rally_worlds(self._worlds, chosen, int(reach), checked_switch("geared", geared))
         self._worlds["phase"] = Phase.EDITED

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from craftworld.documents import short
-from craftworld.errors import UserError
+from craftworld.errors import UserError, short
 from craftworld.files import KB
 from craftworld.printable import escaped
 from craftworld.replay.record import MAX_COUNT, Statistics

@@ -6,8 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from craftworld.documents import short
-from craftworld.errors import UserError
+from craftworld.errors import UserError, short
 from craftworld.evaluation.fingerprint import fingerprint
 from craftworld.evaluation.players import Agent, Player, Seat
 from craftworld.rules import ACTIONS

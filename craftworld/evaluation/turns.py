@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from craftworld.documents import short
-from craftworld.errors import UserError, suggestion
+from craftworld.errors import UserError, short, suggestion
 from craftworld.evaluation.guards import plain_number
 from craftworld.replay.record import MAX_THOUGHT, Text
 from craftworld.rules import ACTIONS

@@ -7,8 +7,8 @@ import zlib
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from craftworld.documents import Damaged, short
-from craftworld.errors import UserError
+from craftworld.documents import Damaged
+from craftworld.errors import UserError, short
 from craftworld.files import size_text
 
 _SAFE_NAME = re.compile(r"\w[\w.-]{0,63}(/\w[\w.-]{0,63}){0,4}", re.ASCII)

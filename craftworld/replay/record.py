@@ -8,7 +8,8 @@ from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
 
-from craftworld.documents import Damaged, Document, Part, parse_document, short
+from craftworld.documents import Damaged, Document, Part, parse_document
+from craftworld.errors import short
 from craftworld.files import KB, MB
 from craftworld.replay.archive import Archive
 from craftworld.rules import ACHIEVEMENTS, ACTIONS

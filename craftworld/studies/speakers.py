@@ -6,8 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import entry_points
 from typing import Any
 
-from craftworld.documents import short
-from craftworld.errors import UserError
+from craftworld.errors import UserError, short
 from craftworld.evaluation.own_agent import import_object, looks_importable, source_hash
 from craftworld.evaluation.players import Context, Player
 from craftworld.evaluation.teams import Team

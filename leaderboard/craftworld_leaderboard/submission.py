@@ -8,7 +8,8 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from craftworld.documents import Damaged, Document, Part, parse_document, short
+from craftworld.documents import Damaged, Document, Part, parse_document
+from craftworld.errors import short
 from craftworld.evaluation.checking import verify_summary
 from craftworld.evaluation.sprint import sprint_summary
 from craftworld.evaluation.summary import Summary

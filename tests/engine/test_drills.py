@@ -64,7 +64,7 @@ def moves_to_posts(drill, worlds):
 def check_starts(drill, level, count, seed):
     """Check `count` starts, and return the seat that took each part."""
     worlds, seen = started(drill, level, count, seed)
-    for world in worlds[:: max(count // 50, 1)]:
+    for world in worlds:
         assert broken_invariants(world) == []
     agents, each = worlds["agents"][:, :3], np.arange(count)[:, None]
     cells = np.sort(agents["row"] * 100 + agents["column"])

@@ -190,6 +190,8 @@ BAD_CALLS = {
     "other settings": lambda env, _: env.load_worlds([0], started(signals=4)[0].save_worlds(0)),
     "only some of world 0": lambda env, _: env.reset(options={"reset_mask": np.arange(12) == 1}),
     "bad reset_mask, int": lambda env, _: env.reset(options={"reset_mask": [0, 1, 0, 1]}),
+    "bad seed array": lambda env, _: env.reset(seed=[0, 1, 2, np.eye(2)]),
+    "bad reach array": lambda env, _: env.rally([0], np.eye(2)),
     "bad seed -1": lambda env, _: env.reset(seed=[0, 1, 2, -1]),
 }
 
@@ -224,6 +226,7 @@ def test_any_changed_byte_of_a_saved_world_is_noticed(place, change):
         ({"drill_level": 2}, "name a drill"),
         ({"drill": "well", "drill_level": -1}, "bad drill_level"),
         ({"drill": "well", "drill_level": np.arange(256)}, "^bad drill_level .*call set_drills.*$"),
+        ({"signals": np.eye(2)}, "^bad signals array.*$"),
         ({"action": "flat"}, "bad action 'flat'"),
     ],
 )

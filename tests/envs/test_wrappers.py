@@ -31,6 +31,7 @@ CASES = {
     "ClipReward": ({}, [-1, 1], {}),
     "NormalizeReward": ({}, [], {}),
     "RecordEpisodeStatistics": ({"drill": "well"}, [], {}),
+    "ArrayConversion": ({}, [np, np], {}),
     "HumanRendering": ({"render_mode": "rgb_array"}, [], {}),
 }
 

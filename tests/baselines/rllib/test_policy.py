@@ -82,6 +82,8 @@ def test_bad_arrays_get_one_line(policy, observations):
     memory = policy.initial_memory(12)
     with pytest.raises(UserError, match=r"initial_memory\(3\)"):
         policy.act(observations[:3], memory)
+    with pytest.raises(UserError, match="bad rng 3"):
+        policy.act(observations, memory, 3)
     with pytest.raises(UserError, match="one row for each seat"):
         policy.act(observations[0], memory)
     with pytest.raises(UserError, match='observation="bytes"'):

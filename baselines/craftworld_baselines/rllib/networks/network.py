@@ -87,9 +87,8 @@ class Trunk(nn.Module):
         super().__init__()
         self.embedding = TokenSum(vocabulary(config.view, config.features), config.width)
         self.norm = nn.LayerNorm(config.width) if normalised else None
-        self.inner, self.outer = (
-            (Standardise(relu=True), Standardise()) if config.layer_norm else (None, nn.Identity())
-        )
+        self.inner = Standardise(relu=True) if config.layer_norm else None
+        self.outer = Standardise() if config.layer_norm else nn.Identity()
         self.cell = (Gru if config.cell == "gru" else MinGru)(config.width)
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from craftworld.cli.output import complain
-from craftworld.errors import UserError
+from craftworld.errors import UserError, short
 from craftworld.rules.observation import as_records
 from craftworld_baselines.rllib.networks import features
 from craftworld_baselines.rllib.networks.notes import blank_notes, note_tokens
@@ -66,6 +66,8 @@ class Policy:
             raise UserError(
                 f"bad memory shaped {np.shape(memory)}: start with initial_memory({rows})"
             )
+        if not isinstance(rng, np.random.Generator | None):
+            raise UserError(f"bad rng {short(rng)}: give np.random.default_rng(seed), or nothing")
         if not rows:
             return np.zeros((0, 2), np.int64), self.initial_memory(0)
         recurrent, notes = (
