@@ -25,7 +25,7 @@ INFORMATION = ("rune_lock", "causeway", "warden")
 
 def variants(recipe: dict, only_drills: bool) -> dict[str, dict]:
     found = {"nothing": recipe}
-    for aid in AIDS:
+    for aid in (*AIDS, "layer_norm"):
         if recipe.get(aid) and not (only_drills and aid in ("drill", "drills")):
             dropped = (aid, *OF_DRILLS) if aid == "drills" else (aid,)
             found[aid] = {name: value for name, value in recipe.items() if name not in dropped}
