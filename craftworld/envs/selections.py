@@ -1,6 +1,6 @@
 """Checking the arguments that pick worlds, seed them, or say what to do with all those picked."""
 
-from collections.abc import Sized
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,21 @@ from numpy.typing import NDArray
 
 from craftworld.errors import UserError, short
 from craftworld.settings import checked_seed
+
+
+def as_array(name: str, value: Any) -> NDArray[Any]:
+    """Return the argument `name` as an array, or say that its rows differ in length."""
+    try:
+        return np.asarray(value)
+    except ValueError:
+        raise UserError(f"bad {name} {short(value)}: its rows have unequal sizes") from None
+
+
+def reset_options(options: Any) -> dict[str, Any]:
+    """Return a copy of `reset`'s options. A mask given in their place must not reset all worlds."""
+    if options is not None and not isinstance(options, Mapping):
+        raise UserError(f"bad options {short(options)}: give a dict, such as {{'reset_mask': ...}}")
+    return dict(options or {})
 
 
 def world_indices(worlds: Any, count: int) -> NDArray[np.intp]:
@@ -30,7 +45,7 @@ def world_indices(worlds: Any, count: int) -> NDArray[np.intp]:
 
 def masked_worlds(mask: Any, count: int, seats: int) -> NDArray[np.intp]:
     """Return the worlds that a `reset_mask` picks. It has a boolean for each world, or each row."""
-    flags = np.asarray(mask)
+    flags = as_array("reset_mask", mask)
     if flags.dtype != bool or flags.shape not in ((count,), (count * seats,)):
         raise UserError(
             f"bad reset_mask, {flags.dtype} shaped {flags.shape}: give a boolean for each of the "

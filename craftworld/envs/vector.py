@@ -17,9 +17,11 @@ from craftworld.envs.frames import Frames
 from craftworld.envs.presentation import METADATA, read_settings
 from craftworld.envs.saved_worlds import pack_worlds, unpack_worlds
 from craftworld.envs.selections import (
+    as_array,
     checked_switch,
     masked_worlds,
     refuse_several_drills,
+    reset_options,
     world_indices,
     world_seeds,
 )
@@ -75,7 +77,7 @@ class CraftWorldVector(VectorEnv):
                 plays a seed derived from its last.
             options: `{"reset_mask": booleans}` resets only those worlds, or those rows' worlds.
         """
-        options = dict(options or {})
+        options = reset_options(options)
         chosen = np.arange(self.num_worlds)
         if (mask := options.pop("reset_mask", None)) is not None:
             chosen = masked_worlds(mask, self.num_worlds, self.settings.num_agents)
@@ -102,7 +104,7 @@ class CraftWorldVector(VectorEnv):
     def step(self, actions: Any) -> tuple[Any, Array, Array, Array, Infos]:
         """Take [rows, 2] actions and signals, or [rows] actions: silent ones, or joint ones."""
         self._refuse_if_not_started()
-        self._read(np.asarray(actions))
+        self._read(as_array("actions", actions))
         any_ended = self._run()
         observations, rewards, terminated, truncated, infos = self._observe()
         if any_ended:
