@@ -15,7 +15,7 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
     try:
         return np.asarray(value)
     except ValueError:
-        raise UserError(f"bad {name} {short(value)}: its rows have unequal sizes") from None
+        raise UserError(f"bad {name} {short(value)}: its rows have unequal shapes") from None
 
 
 def reset_options(options: Any) -> dict[str, Any]:
