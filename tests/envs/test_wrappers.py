@@ -42,6 +42,8 @@ def test_a_wrapped_batch_plays_through_an_episodes_end(name, monkeypatch):
     settings, arguments, keywords = CASES[name]
     if name in ("HumanRendering", "ResizeObservation"):
         pytest.importorskip("cv2")
+    if name == "ArrayConversion":
+        pytest.importorskip("numpy", minversion="2.1")  # Gymnasium refuses it with an older one
     env = getattr(vector, name)(
         craftworld.vector_env(2, max_steps=1, **settings), *arguments, **keywords
     )
