@@ -3,7 +3,7 @@
     python benchmarks/aids.py RECIPE --steps 2e6 --out DIR [--seeds 0 1 2] [--only NAME ...]
 
 It prints each run's last evaluation, with a figure for each training seed. The same command resumes
-the runs in DIR.
+the runs in DIR. The row "bonuses" drops all the changes to the ordinary game's rewards at once.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from craftworld_baselines.rllib.config import AIDS
+from craftworld_baselines.rllib.config import AIDS, BONUSES
 from craftworld_baselines.rllib.planning import read_config
 from craftworld_baselines.rllib.policies.snapshot import Point, load_snapshot
 
@@ -29,6 +29,8 @@ def variants(recipe: dict, only_drills: bool) -> dict[str, dict]:
         if recipe.get(aid) and not (only_drills and aid in ("drill", "drills")):
             dropped = (aid, *OF_DRILLS) if aid == "drills" else (aid,)
             found[aid] = {name: value for name, value in recipe.items() if name not in dropped}
+    if any(recipe.get(bonus) for bonus in BONUSES):
+        found["bonuses"] = {name: value for name, value in recipe.items() if name not in BONUSES}
     if features := POORER.get(recipe.get("features")):
         found[recipe["features"]] = recipe | {"features": features}
     return found
