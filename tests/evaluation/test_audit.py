@@ -12,7 +12,7 @@ from tests.cli.running import craftworld
 
 @pytest.fixture(scope="module")
 def brief():
-    """Too short for the talking team's bounds, which `craftworld audit` in .ci/run checks."""
+    """Too short for the talking team's bounds, which `craftworld audit` in .ci/full checks."""
     return run_audit(Settings.of(difficulty="hard", max_steps=300), [0, 1], [2, 3], jobs=1)
 
 
