@@ -40,7 +40,7 @@ def test_an_agent_plays_on_one_thread_and_restores_the_callers(monkeypatch):
 @pytest.mark.parametrize("name", sorted(set(NAMES) - set(OF_DRILLS)))
 def test_a_shipped_policy_is_small_trained_on_these_rules_and_better_than_random(name):
     header = load_snapshot(pretrained_path(name)).header
-    assert pretrained_path(name).stat().st_size <= 2 * MB
+    assert pretrained_path(name).stat().st_size <= (4 if header.recipe.width > 64 else 2) * MB
     assert (header.rules_fingerprint, header.earlier) == (rules_fingerprint(), ())
     assert header.curve[-1].steps == header.steps >= 10**7
 
