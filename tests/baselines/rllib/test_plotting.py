@@ -25,6 +25,12 @@ def test_only_runs_that_differ_in_seed_alone_share_a_band(tmp_path):
     assert "20 steps, seeds 0, 1" in (tmp_path / "curves.svg").read_text()
 
 
+def test_the_axis_counts_steps_in_millions_and_billions(tmp_path):
+    write_curves([run({0: 0, 10**9: 9})], tmp_path / "curves.svg")
+    drawn = (tmp_path / "curves.svg").read_text()
+    assert "<!-- 600M -->" in drawn and "<!-- 1B -->" in drawn
+
+
 def test_the_table_names_seed_and_aids_and_gives_no_game_score_for_a_drill(tmp_path):
     write_curves([run({5: 9}), run({7: 9}, drill="well", shaping=1.0, seed=3)], tmp_path / "a.csv")
     rows = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())

@@ -77,6 +77,10 @@ def _config_at(run: Header, point: Point) -> TrainConfig:
     return next((stage.recipe for stage in run.earlier if point.steps <= stage.steps), run.recipe)
 
 
+def _steps_tick(steps: float, _position: int | None) -> str:
+    return EngFormatter(sep="").format_eng(steps).replace("G", "B")  # a billion, not giga
+
+
 def _figure(runs: Sequence[Header]) -> Figure:
     groups = seed_groups(runs)
     labels = [textwrap.fill(_label(group), 70) for group in groups]
@@ -91,7 +95,7 @@ def _figure(runs: Sequence[Header]) -> Figure:
                 low, high = values.min(0), values.max(0)
                 panel.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
         panel.set(title=TITLES[score], xlabel="world steps", xlim=(0, None), ylim=(0, None))
-        panel.xaxis.set_major_formatter(EngFormatter(sep=""))
+        panel.xaxis.set_major_formatter(_steps_tick)
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(alpha=0.3)
     if len(groups) < len(runs):
