@@ -1,3 +1,4 @@
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -6,13 +7,15 @@ import torch
 
 from craftworld import evaluate
 from craftworld.files import MB
+from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.policies.acting import Policy
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.policy import PRETRAINED, pretrained_path
 from craftworld_baselines.rllib.policies.snapshot import load_snapshot, load_state
 from tests.cli.running import craftworld
 
-STATE = Path(__file__).parents[3] / "checkpoints/ippo-hard.safetensors"
+ROOT = Path(__file__).parents[3]
+STATE = ROOT / "checkpoints/ippo-hard.safetensors"
 NAMES = sorted(path.stem for path in PRETRAINED.glob("*.safetensors"))
 OF_DRILLS = [name for name in NAMES if name.startswith("drills-")]
 
@@ -47,6 +50,35 @@ def test_a_shipped_policy_is_small_trained_on_these_rules_and_better_than_random
     short = header.recipe.settings.model_dump() | {"max_steps": 120, "episodes": 2, "seed": 0}
     trained, random = (evaluate(team, **short) for team in (f"pretrained:{name}", "random"))
     assert trained.scores.total.mean > 2 * random.scores.total.mean
+
+
+@pytest.mark.parametrize("name", ["ippo-hard-1b", "curriculum-hard-1b"])
+def test_a_billion_step_policy_is_the_end_of_its_stored_run(name):
+    policy = load_snapshot(pretrained_path(name))
+    state = load_state(ROOT / f"checkpoints/{name}.safetensors")
+    assert policy.header.steps == state.header.steps >= 10**9
+    np.testing.assert_equal(policy.weights, state.weights)
+
+
+def test_the_billion_step_policies_have_the_settings_that_the_docs_give():
+    control, curriculum = (
+        load_snapshot(pretrained_path(f"{it}-hard-1b")).header for it in ("ippo", "curriculum")
+    )
+    recipe = tomllib.loads((ROOT / "baselines/recipes/curriculum.toml").read_text())
+    del recipe["evaluation_episodes"]  # it does not change what is learned
+    assert curriculum.recipe == TrainConfig.of(**recipe)
+    assert control.recipe == load_state(STATE).header.recipe
+
+
+@pytest.mark.slow
+def test_the_curriculums_policy_coordinates_and_needs_its_signals():
+    worlds = "--difficulty", "hard", "--episodes", 32, "--seed", 8_000_000_000, "--batch", 32
+    flags = *worlds, "--conditions", "none", "--jobs", 1, "--json"
+    played = craftworld("ablate", "pretrained:curriculum-hard-1b", *flags).json
+    full = played["conditions"]["full"]
+    assert full["scores"]["total"]["low"] >= 20 and full["scores"]["coordination"]["low"] >= 15
+    assert min(full["families"].values()) > 0
+    assert played["effects"]["none"]["coordination"]["low"] >= 5
 
 
 def test_the_long_run_continues_from_the_shipped_state(local_ray, tmp_path):
