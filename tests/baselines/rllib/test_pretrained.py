@@ -1,4 +1,3 @@
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +6,7 @@ import torch
 
 from craftworld import evaluate
 from craftworld.files import MB
-from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.planning import plan, read_config
 from craftworld_baselines.rllib.policies.acting import Policy
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.policy import PRETRAINED, pretrained_path
@@ -64,9 +63,7 @@ def test_the_billion_step_policies_have_the_settings_that_the_docs_give():
     control, curriculum = (
         load_snapshot(pretrained_path(f"{it}-hard-1b")).header for it in ("ippo", "curriculum")
     )
-    recipe = tomllib.loads((ROOT / "baselines/recipes/curriculum.toml").read_text())
-    del recipe["evaluation_episodes"]  # it does not change what is learned
-    assert curriculum.recipe == TrainConfig.of(**recipe)
+    assert curriculum.recipe == plan(read_config(ROOT / "baselines/recipes/curriculum.toml"))[0]
     assert control.recipe == load_state(STATE).header.recipe
 
 
