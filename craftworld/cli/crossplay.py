@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from craftworld.cli.drills import Only, changed_settings_flags, suite_settings
-from craftworld.cli.evaluate import EPISODES, names_in, playing
-from craftworld.cli.flags import Jobs, Json, Out, Seed, team_flags, with_flags
+from craftworld.cli.evaluate import EPISODES, DryRun, names_in, playing
+from craftworld.cli.flags import Jobs, Json, Out, Resume, Seed, team_flags, with_flags
 from craftworld.cli.output import agents_on_stderr, figure_text, print_json, stdout, table
+from craftworld.cli.preview import print_preview
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
 from craftworld.evaluation.teams import Team
@@ -52,15 +53,20 @@ def crossplay(
     ] = None,
     seed: Seed = None,
     out: Out = None,
+    resume: Resume = False,
+    label: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A team's name in tables; once for each.")
+    ] = None,
     jobs: Jobs = None,
     batch: Annotated[
         int, Option(min=0, metavar="N", help="Worlds that policies play side by side; 0 for none.")
     ] = 250,
     json: Json = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Seat each team's player with each other team, and show the matrix of scores."""
-    from craftworld.evaluation.crossplay import run_crossplay
-    from craftworld.evaluation.drills import SUITE_SEEDS
+    from craftworld.evaluation.crossplay import pairings, run_crossplay
+    from craftworld.evaluation.drills import SUITE_SEEDS, with_drill
     from craftworld.evaluation.run import seed_range
 
     if any("," in name for name in teams):
@@ -73,7 +79,13 @@ def crossplay(
         settings, level, suite, usual = Settings.of(**game), DEFAULT_DRILL_LEVEL, None, EPISODES
     seeds = seed_range(seed, usual if episodes is None else episodes)
     with agents_on_stderr():
-        players = Team(teams, Context(out, options))
+        players = Team(teams, Context(out, options, resume=resume))
+    if dry_run:
+        games = [with_drill(settings, name, level) for name in dict.fromkeys(suite or ())]
+        lineups = pairings(players, settings).values()
+        arms = [(team, it) for team in lineups for it in games or [settings]]
+        print_preview(arms, seeds, json, jobs, budgets=False)
+        return
     total = len(teams) ** 2 * len(seeds) * (len(set(suite)) if suite else 1)
     with playing(total, json) as advance:
         result = run_crossplay(
@@ -86,6 +98,7 @@ def crossplay(
             advance,
             level=level,
             batch=batch or None,
+            labels=label,
         )
     if json:
         print_json(result.to_json())
@@ -102,7 +115,7 @@ def _print(result: "Crossplay") -> None:
     worlds = f"each pairing in {seeds_text(result.seeds)}"
     stdout.print(f"Cross-play: {settings_text(result.settings)}{suite}; {worlds}", soft_wrap=True)
     places = range(len(result.teams))
-    for place, name in enumerate(result.teams, 1):
+    for place, name in enumerate(result.labels or result.teams, 1):
         stdout.print(escaped(f"Team {place} is {name}"), soft_wrap=True)
     across = max(1, stdout.width // _COLUMN_WIDTH)  # a wider matrix goes on below
     for measure, matrix in result.measures.items():

@@ -7,9 +7,20 @@ from typing import Annotated, Any
 from typer import Option
 
 from craftworld.cli.evaluate import Batch, DryRun, TeamName, load_team, names_in, playing
-from craftworld.cli.flags import Jobs, Json, Out, Seed, settings_flags, team_flags, with_flags
+from craftworld.cli.flags import (
+    Jobs,
+    Json,
+    Label,
+    Out,
+    Resume,
+    Seed,
+    settings_flags,
+    team_flags,
+    with_flags,
+)
 from craftworld.cli.output import print_json
 from craftworld.errors import UserError
+from craftworld.evaluation.players import Context
 from craftworld.settings import DEFAULT_DRILL_LEVEL, Settings
 
 Only = Annotated[
@@ -59,6 +70,8 @@ def drills(
     episodes: Annotated[int, Option(metavar="N", help="Worlds to play each drill in.")] = 10,
     seed: Seed = None,
     out: Out = None,
+    resume: Resume = False,
+    label: Label = None,
     jobs: Jobs = None,
     batch: Batch = None,
     json: Json = False,
@@ -71,11 +84,11 @@ def drills(
 
     settings, level = suite_settings(game)
     seeds = seed_range(seed, episodes)
-    players = load_team(team, None if dry_run else out, options, batch)
+    players = load_team(team, Context(out, options, resume=resume, label=label), batch)
     chosen, ablations = names_in(only), names_in(conditions) or []
     arms = drill_arms(players, settings, chosen, ablations, level)
     if dry_run:
-        preview.print_drills_preview(arms, seeds, json, jobs, out)
+        preview.print_preview(list(arms.values()), seeds, json, jobs)
         return
     with playing(episodes * len(arms), json) as advance:
         suite = run_drills(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -11,7 +10,9 @@ from craftworld.cli.flags import (
     Episodes,
     Jobs,
     Json,
+    Label,
     Out,
+    Resume,
     Seed,
     settings_flags,
     team_flags,
@@ -57,6 +58,8 @@ def evaluate(
     episodes: Episodes = EPISODES,
     seed: Seed = None,
     out: Out = None,
+    resume: Resume = False,
+    label: Label = None,
     jobs: Jobs = None,
     batch: Batch = None,
     json: Json = False,
@@ -67,9 +70,9 @@ def evaluate(
     from craftworld.evaluation import run
 
     seeds = run.seed_range(seed, episodes)
-    players = load_team(team, None if dry_run else out, options, batch)
+    players = load_team(team, Context(out, options, resume=resume, label=label), batch)
     if dry_run:
-        print_preview(players, settings, seeds[0], episodes, json, jobs, out)
+        print_preview([(players, settings)], seeds, json, jobs)
         return
     with playing(episodes, json) as advance:
         summary = run.run(players, settings, seeds, players.context.out, jobs, advance)
@@ -88,6 +91,8 @@ def ablate(
     episodes: Episodes = EPISODES,
     seed: Seed = None,
     out: Out = None,
+    resume: Resume = False,
+    label: Label = None,
     jobs: Jobs = None,
     batch: Batch = None,
     json: Json = False,
@@ -99,12 +104,12 @@ def ablate(
 
     seeds = run.seed_range(seed, episodes)
     names = names_in(conditions) or []
-    players = load_team(team, None if dry_run else out, options, batch)
-    total = episodes * len(run.ablation_arms(players, settings, names))
+    players = load_team(team, Context(out, options, resume=resume, label=label), batch)
+    arms = run.ablation_arms(players, settings, names)
     if dry_run:
-        print_preview(players, settings, seeds[0], total, json, jobs, out)
+        print_preview(list(arms.values()), seeds, json, jobs)
         return
-    with playing(total, json) as advance:
+    with playing(episodes * len(arms), json) as advance:
         ablation = run.ablate(players, settings, seeds, names, players.context.out, jobs, advance)
     if json:
         print_json(ablation.to_json())
@@ -116,10 +121,10 @@ def ablate(
     tables.print_pair_notes(*ablation.conditions.values())
 
 
-def load_team(name: str, out: Path | None, options: dict[str, Any], batch: int | None) -> Team:
+def load_team(name: str, context: Context, batch: int | None) -> Team:
     """Return the team that a command's TEAM and its flags describe."""
     with agents_on_stderr():
-        return Team.parse(name, Context(out, options, one_run=True)).batched(batch)
+        return Team.parse(name, context).batched(batch)
 
 
 def names_in(listed: str | None) -> list[str] | None:

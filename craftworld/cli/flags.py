@@ -14,6 +14,10 @@ from craftworld.settings import DRILL_NAMES, Settings
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Keep results here. Run again to resume.")]
+Resume = Annotated[
+    bool, Option("--resume", help="Keep what --out holds, though the team cannot be checked.")
+]
+Label = Annotated[str | None, Option(metavar="NAME", help="The team's name in tables and plots.")]
 Jobs = Annotated[
     int | None,
     Option(min=1, metavar="N", help="Episodes at once. Default: one a core, or 8 for LLMs."),

@@ -22,8 +22,15 @@ def _limit(metavar: str, text: str) -> Any:
     return Option(metavar=metavar, help=text, rich_help_panel="LLM teams: limits")
 
 
+def _waiver(name: str, text: str) -> Any:
+    return Option(name, help=text, rich_help_panel="LLM teams: limits")
+
+
 def llm_flags(
     api_base: Annotated[str | None, _model("URL", "The models' endpoint.")] = None,
+    api_key_env: Annotated[
+        str | None, _model("NAME", "The variable with the key. A server at a URL gets no other.")
+    ] = None,
     temperature: Annotated[float | None, _model("T", "Default: the provider's.")] = None,
     max_tokens: Annotated[int | None, _model("N", "The longest reply, in tokens.")] = None,
     reasoning_effort: Annotated[
@@ -31,6 +38,10 @@ def llm_flags(
     ] = None,
     param: Annotated[
         list[str] | None, _model("NAME=VALUE", "Another parameter, such as top_p=0.9.")
+    ] = None,
+    for_model: Annotated[
+        list[str] | None,
+        _model("MODEL:NAME=VALUE", "An option for one model alone, such as price or temperature."),
     ] = None,
     prompt_level: Annotated[
         str | None, _prompt("LEVEL", "goals, rules or coordination (the default).")
@@ -48,11 +59,18 @@ def llm_flags(
     max_cost: Annotated[float | None, _limit("USD", "Pause after spending this much.")] = None,
     max_tokens_total: Annotated[int | None, _limit("N", "Pause after this many tokens.")] = None,
     price: Annotated[
-        str | None, _limit("IN,OUT[,CACHED]", "Dollars a million tokens. Default: litellm's list.")
+        str | None,
+        _limit("IN,OUT", "Dollars a million tokens; then CACHED, WRITE. Default: litellm's."),
     ] = None,
     min_parse_rate: Annotated[
         float | None, _limit("P", "Pause if fewer of the last 60 replies parse. Default: 0.1.")
     ] = None,
+    mixed_models: Annotated[
+        bool, _waiver("--mixed-models", "Go on if the server's model changes. Not standard.")
+    ] = False,
+    no_context_check: Annotated[
+        bool, _waiver("--no-context-check", "Go on if the server's counts show a cut prompt.")
+    ] = False,
     concurrency: Annotated[int | None, _limit("N", "Calls at once. Default: 24.")] = None,
     timeout: Annotated[float | None, _limit("SECONDS", "For one call. Default: 600.")] = None,
     retries: Annotated[int | None, _limit("N", "Of one call, then pause. Default: 8.")] = None,

@@ -1,17 +1,18 @@
 """What `--dry-run` shows: an LLM team's prompt, and what this run and each budget would cost."""
 
-import logging
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
 
-from craftworld.cli.output import print_json, stdout, table
+from craftworld.cli.output import complain, print_json, stdout, table
 from craftworld.errors import UserError
 from craftworld.evaluation.teams import Team
 from craftworld.printable import escaped
+from craftworld.private import public_name
 from craftworld.settings import PROTOCOL_SEEDS, Settings
 
 Figures = dict[str, Any]
+Arms = Sequence[tuple[Team, Settings]]
 _COLUMNS = {
     "calls": "Calls",
     "tokens": "Tokens",
@@ -21,149 +22,84 @@ _COLUMNS = {
 }
 
 
-class _Part(NamedTuple):
-    """Episodes of one team under one set of settings."""
-
-    team: Team
-    settings: Settings
-    episodes: int
-
-
 def print_preview(
-    team: Team,
-    settings: Settings,
-    seed: int,
-    episodes: int,
-    json: bool,
-    jobs: int | None = None,
-    out: Path | None = None,
+    arms: Arms, seeds: Sequence[int], json: bool, jobs: int | None, budgets: bool = True
 ) -> None:
-    """Show the dry run of so many `episodes` of `team`, from world `seed`, as text or `json`.
+    """Show the dry run of `arms` that are each played on `seeds`, as text or `json`.
 
-    `jobs` and `out` are the command's flags of those names.
+    `jobs` is the command's flag. With `budgets`, the first arm's team is priced for each of them.
     """
-    _print_parts([_Part(team, settings, episodes)], seed, json, jobs, out)
-
-
-def print_drills_preview(
-    arms: Mapping[Any, tuple[Team, Settings]],
-    seeds: Sequence[int],
-    json: bool,
-    jobs: int | None = None,
-    out: Path | None = None,
-) -> None:
-    """Show the dry run of a suite whose `arms` are each played on `seeds`, as text or `json`.
-
-    `jobs` and `out` are the command's flags of those names.
-    """
-    _print_parts([_Part(*arm, len(seeds)) for arm in arms.values()], seeds[0], json, jobs, out)
-
-
-def _print_parts(
-    parts: Sequence[_Part], seed: int, json: bool, jobs: int | None, out: Path | None
-) -> None:
-    from craftworld.evaluation.folder import JOURNAL
-
-    team = parts[0].team
-    previews = _previews(parts[0], seed)
+    team = arms[0][0]
+    previews = _previews(arms, seeds, jobs)
     if not previews:
         raise UserError(f"--dry-run previews LLM teams, and {team.name} has no prompt to show")
-    if len(parts) > 1:  # these figures would be of the first part alone
-        for preview in previews.values():
-            for key in [key for key in preview if "_if_episodes_last_" in key]:
-                del preview[key]
-    if out and (out / JOURNAL).is_file():
-        logging.getLogger(__name__).warning(
-            "these estimates include the calls already paid for in %s, which cost nothing more",
-            escaped(out),
-        )
-    for name, totals in _totals(parts, seed, jobs).items():
-        previews[name]["calls_at_once"] = _at_once(previews[name], name, parts, jobs)
-        previews[name]["this_run"] = totals
-    for budget, its_parts in _budgets(team).items():
-        for name, totals in _totals(its_parts, PROTOCOL_SEEDS[0], jobs).items():
-            previews[name].setdefault("budgets", {})[budget] = totals
+    for budget, plan in _budgets(team).items() if budgets else ():
+        for name, preview in _previews(*plan, jobs).items():
+            if "this_run" in preview:
+                previews[name].setdefault("budgets", {})[budget] = preview["this_run"]
+    for name, preview in previews.items():
+        if date := preview.get("retired_on"):
+            complain(f"warning: litellm lists {public_name(name)} as retired since {date}")
     if json:
         print_json(previews)
         return
     for name, preview in previews.items():
-        _print_player(name, preview)
+        _print_player(public_name(name), preview)
 
 
-def _budgets(team: Team) -> dict[str, list[_Part]]:
-    """Return what `team` would play for each of the three ranked budgets, and its ablation."""
+def _budgets(team: Team) -> dict[str, tuple[Arms, Sequence[int]]]:
+    """Return the arms and the seeds of `team` in each ranked budget, and with its ablation."""
     from craftworld.evaluation.drills import SUITE_SEEDS
     from craftworld.evaluation.sprint import SPRINT_STEPS
     from craftworld.rules.drills import DRILL
 
     if len(team.players) not in (1, Settings.of().num_agents):
         return {}
-    plans: dict[str, tuple[list[dict[str, Any]], int]] = {
-        "drills": ([{"drill": name} for name in DRILL], len(SUITE_SEEDS)),
-        "sprint": ([{"max_steps": SPRINT_STEPS}], len(PROTOCOL_SEEDS)),
-        "full": ([{}], len(PROTOCOL_SEEDS)),
+    plans: dict[str, tuple[list[dict[str, Any]], Sequence[int]]] = {
+        "drills": ([{"drill": name} for name in DRILL], SUITE_SEEDS),
+        "sprint": ([{"max_steps": SPRINT_STEPS}], PROTOCOL_SEEDS),
+        "full": ([{}], PROTOCOL_SEEDS),
     }
     return {
-        budget + suffix: [
-            _Part(team, Settings.of(difficulty="hard", communication=channel, **it), episodes)
-            for channel in channels
-            for it in variants
-        ]
-        for budget, (variants, episodes) in plans.items()
+        budget + suffix: (
+            [
+                (team, Settings.of(difficulty="hard", communication=channel, **it))
+                for channel in channels
+                for it in variants
+            ],
+            seeds,
+        )
+        for budget, (variants, seeds) in plans.items()
         for suffix, channels in (("", ["full"]), ("_with_ablation", ["full", "none"]))
     }
 
 
-def _previews(part: _Part, seed: int) -> dict[str, Figures]:
-    """Return what each player that has a prompt says of its seats, by its name."""
+def _previews(arms: Arms, seeds: Sequence[int], jobs: int | None) -> dict[str, Figures]:
+    """Return what each model says of its first arm, by its name, and its bill for all of them."""
+    from craftworld.evaluation.batch import CONCURRENT_EPISODES
     from craftworld.evaluation.episode import seats_of
+    from craftworld.evaluation.summary import added
     from craftworld.simulation.game import Game
 
-    players = part.team.seated(part.settings.num_agents)
-    observations = Game(part.settings, seed).observations
-    seats = seats_of(players, part.settings, seed, observations)
-    previews = {}
-    for player in dict.fromkeys(players):
-        own = [seat for seat in seats if players[seat.index] is player]
-        if preview := player.preview(own, part.episodes, observations[own[0].index]):
-            previews[player.name] = dict(preview)
+    episodes_at_once = min(len(arms) * len(seeds), jobs or CONCURRENT_EPISODES)
+    previews: dict[str, Figures] = {}
+    bills = defaultdict(list)
+    for team, settings in arms:
+        players = team.seated(settings.num_agents)
+        observations = Game(settings, seeds[0]).observations
+        seats = seats_of(players, settings, observations)
+        for player in dict.fromkeys(players):
+            own = [seat for seat in seats if players[seat.index] is player]
+            preview = dict(player.preview(own, len(seeds), observations[own[0].index]))
+            if bill := preview.pop("bill", None):  # another package's team may have none
+                at_once = min(preview["calls_at_once"], episodes_at_once * len(own))
+                preview["calls_at_once"] = at_once
+                bills[player.name].append(bill | {"hours": bill["hours"] / at_once})
+            if preview:
+                previews.setdefault(player.name, preview)
+    for name, its_bills in bills.items():
+        previews[name]["this_run"] = added(its_bills)
     return previews
-
-
-def _seats(part: _Part, name: str) -> int:
-    return sum(player.name == name for player in part.team.seated(part.settings.num_agents))
-
-
-def _at_once(preview: Figures, name: str, parts: Sequence[_Part], jobs: int | None) -> int:
-    """Return how many calls the player called `name` has in flight while `parts` are played."""
-    from craftworld.evaluation.batch import CONCURRENT_EPISODES
-
-    episodes = min(sum(part.episodes for part in parts), jobs or CONCURRENT_EPISODES)
-    return min(preview["calls_at_once"], episodes * max(_seats(part, name) for part in parts))
-
-
-def _totals(parts: Sequence[_Part], seed: int, jobs: int | None) -> dict[str, Figures]:
-    """Return each model's bill if every one of its seats calls on every step up to the limit."""
-    from craftworld.evaluation.summary import added
-    from craftworld.rules.drills import step_limit
-
-    bills: dict[str, list[Figures]] = {}
-    for part in parts:
-        for name, it in _previews(part, seed).items():
-            if "seconds_per_call" not in it:
-                continue  # a kind of team from another package, with figures of its own
-            calls = _seats(part, name) * part.episodes * step_limit(part.settings)
-            at_once = _at_once(it, name, parts, jobs)
-            written = it["output_tokens_per_call_without_hidden_reasoning"]
-            each = {
-                "calls": 1,
-                "tokens": it["input_tokens_per_call"] + written,
-                "dollars": it["dollars_per_call"],
-                "dollars_with_cache": it["dollars_per_call_with_cache"],
-                "hours": it["seconds_per_call"] / at_once / 3600,
-            }
-            bills.setdefault(name, []).append({key: n and calls * n for key, n in each.items()})
-    return {name: added(its_bills) for name, its_bills in bills.items()}
 
 
 def _print_player(name: str, preview: Figures) -> None:
@@ -182,7 +118,11 @@ def _print_player(name: str, preview: Figures) -> None:
         stdout.print(totals)
         print(
             "These estimates assume such a call from every agent on every step up to the limit.\n"
-            "Hidden reasoning can multiply the output, and with it the dollars and the hours."
+            + (
+                "They go by the calls that --out holds, and include them."
+                if preview.get("measured_calls")
+                else "Its tokens are a guess: play a few steps, and repeat this with their --out."
+            )
         )
 
 

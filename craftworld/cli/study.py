@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from typer import Argument, Option, Typer
 
 from craftworld.cli.evaluate import EPISODES, DryRun
-from craftworld.cli.flags import Jobs, Json, Out, settings_flags, team_flags, with_flags
+from craftworld.cli.flags import Jobs, Json, Out, Resume, settings_flags, team_flags, with_flags
 from craftworld.cli.output import agents_on_stderr, complain, print_json, progress
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
@@ -48,9 +48,14 @@ class Run(NamedTuple):
     conditions: list[str] | None
     seed: int | None
     out: Path | None
+    resume: bool
     jobs: int | None
     json: bool
     dry_run: bool
+
+    def context(self, options: dict[str, Any]) -> Context:
+        """Return the context of a study whose players have these `options`."""
+        return Context(self.out, options, resume=self.resume)
 
 
 def run_flags(
@@ -61,13 +66,14 @@ def run_flags(
         int | None, Option(metavar="S", help="Episode i plays seed S + i. Default: the protocol's.")
     ] = None,
     out: Out = None,
+    resume: Resume = False,
     jobs: Jobs = None,
     json: Json = False,
     dry_run: DryRun = False,
 ) -> Run:
     """Gather the flags that every study shares."""
     names = None if conditions is None else [name.strip() for name in conditions.split(",")]
-    return Run(names, seed, out, jobs, json, dry_run)
+    return Run(names, seed, out, resume, jobs, json, dry_run)
 
 
 def model_flags(**given: Any) -> dict[str, Any]:
@@ -108,7 +114,7 @@ def maze(
     from craftworld.studies.maze.study import MazeStudy
 
     protocol = MazeShape(size, walls, min_path, max_path), mode, max_turns, grader, _numbers(relay)
-    _conduct(MazeStudy(team, Context(run.out, options), *protocol, run.conditions), episodes, run)
+    _conduct(MazeStudy(team, run.context(options), *protocol, run.conditions), episodes, run)
 
 
 @study.command()
@@ -128,7 +134,7 @@ def joint_build(
     from craftworld.studies.joint_build.study import JointBuildStudy
 
     protocol = Allowance(actions, max_rounds), judge, run.conditions
-    _conduct(JointBuildStudy(team, Context(run.out, options), *protocol), episodes, run)
+    _conduct(JointBuildStudy(team, run.context(options), *protocol), episodes, run)
 
 
 @study.command()
@@ -148,7 +154,7 @@ def integration(
     from craftworld.studies.integration.study import IntegrationStudy
 
     protocol = Allowance(actions, max_rounds), omitted, run.conditions
-    _conduct(IntegrationStudy(team, Context(run.out, options), *protocol), episodes, run)
+    _conduct(IntegrationStudy(team, run.context(options), *protocol), episodes, run)
 
 
 @study.command()
@@ -167,7 +173,7 @@ def solo_gap(
     from craftworld.studies.solo_gap.study import SoloGapStudy
 
     protocol = settings, _numbers(relay), run.conditions
-    _conduct(SoloGapStudy(team, Context(run.out, options), *protocol), episodes, run)
+    _conduct(SoloGapStudy(team, run.context(options), *protocol), episodes, run)
 
 
 def _numbers(relay: str | None) -> list[int] | None:

@@ -14,7 +14,6 @@ from craftworld.evaluation.summary import (
     added,
     effects,
     family_effects,
-    nonstandard,
     seeds_text,
     success_effect,
 )
@@ -28,6 +27,7 @@ _COUNTS = {
     "calls": ("Calls", "{:,}"),
     "input_tokens": ("Input tokens", "{:,}"),
     "output_tokens": ("Output tokens", "{:,}"),
+    "reasoning_tokens": ("  of them reasoning", "{:,}"),
     "cost": ("Cost", "${:,.4f}"),
 }
 
@@ -35,14 +35,14 @@ _COUNTS = {
 def heading(summary: Summary) -> str:
     """Return the team, the difficulty, any other setting off its default, and the worlds."""
     settings = settings_text(summary.settings, summary.players)
-    return escaped(f"{summary.team}: {settings}; {seeds_text(summary.seeds)}")
+    return escaped(f"{summary.label or summary.team}: {settings}; {seeds_text(summary.seeds)}")
 
 
 def suite_heading(suite: Suite) -> str:
     """Return the same as `heading` for a drill suite."""
     settings = settings_text(suite.settings, suite.players)
     worlds = f"each drill in {seeds_text(suite.seeds)}"
-    return escaped(f"{suite.team}: {settings}, drill_level {suite.level}; {worlds}")
+    return escaped(f"{suite.label or suite.team}: {settings}, drill_level {suite.level}; {worlds}")
 
 
 def settings_text(settings: Settings, players: Iterable[Participant] = ()) -> str:
@@ -119,7 +119,7 @@ def print_suite_notes(*suites: Suite, paired: bool) -> None:
         stdout.print(f"This drill score covers {played} of the {len(DRILLS)} drills.")
     scores = (condition for suite in suites for condition in suite.conditions.values())
     _print_unanimity_note([it for score in scores for it in score.drills.values()], seeds)
-    _print_nonstandard([player for suite in suites for player in suite.players])
+    _print_nonstandard(suites)
 
 
 def print_partial(partial: Partial) -> None:
@@ -227,7 +227,7 @@ def _print_notes(*summaries: Summary) -> None:
     seats = Settings.of().num_agents
     if any(summary.settings.num_agents != seats for summary in summaries):
         stdout.print(f"Scores are defined for {seats} agents, so these do not compare with others.")
-    _print_nonstandard([player for summary in summaries for player in summary.players])
+    _print_nonstandard(summaries)
 
 
 def _print_interval_note(unit: str, episodes: int) -> None:
@@ -248,6 +248,6 @@ def _print_unanimity_note(shares: Iterable[Interval], episodes: int) -> None:
         )
 
 
-def _print_nonstandard(players: Sequence[Participant]) -> None:
-    for reason in nonstandard(players):
+def _print_nonstandard(results: Sequence[Summary | Suite]) -> None:
+    for reason in sorted({reason for result in results for reason in result.nonstandard}):
         stdout.print(escaped(f"Non-standard run: {reason}."))

@@ -14,14 +14,12 @@ from craftworld.documents import Document, first_difference
 from craftworld.errors import UserError
 from craftworld.evaluation.batch import Job, Played, play_jobs
 from craftworld.evaluation.batched import batches
-from craftworld.evaluation.episode import participant
+from craftworld.evaluation.episode import Episode, episode_key, participant
 from craftworld.evaluation.folder import (
     PARTIAL,
     RESULT_FILES,
-    RUN,
     SUMMARY,
     ResultFolder,
-    Run,
     condition_path,
     forget_earlier,
     set_aside,
@@ -75,7 +73,7 @@ def play_arms(
     out = out and Path(out).absolute()  # as an agent may change the working directory
     kept = {name: _Episodes(arm, out and condition_path(out, name)) for name, arm in arms.items()}
     identity = {"command": command, **_setup(whole), "seed": seeds[0], **(fixed or {})}
-    with _claimed(out, identity, whole.team, kept) as first_max_steps:
+    with _claimed(out, identity, whole.team, kept):
         wanted = {name: episodes.missing(seeds) for name, episodes in kept.items()}
         # Seed by seed, so that a paused run has the same worlds in every arm.
         order = [(name, seed) for seed in seeds for name in arms if seed in wanted[name]]
@@ -95,7 +93,7 @@ def play_arms(
             steps += 1
             report(0, f"{steps:,} steps")
 
-        todo = [Job(*arms[name], seed, first_max_steps) for name, seed in order]
+        todo = [kept[name].job(seed) for name, seed in order]
         try:
             play_jobs(todo, keep, at_once=jobs, replays=bool(out), on_step=count_step)
         except Paused as pause:
@@ -116,6 +114,7 @@ class _Episodes:
     def __init__(self, arm: Arm, folder: Path | None):
         self.arm, self.folder = arm, folder
         self.setup = _setup(arm)
+        self.first_max_steps: int | None = None  # the limit that an extended run began with
         self.headers: dict[int, Header] = {}
         self._records: dict[int, Record] = {}
 
@@ -130,6 +129,10 @@ class _Episodes:
             if not all(map(self._is_finished, batch))
         )
         return {seed for batch in unfinished for seed in batch}
+
+    def job(self, seed: int) -> Job:
+        key = episode_key(self.arm.settings, seed, self.first_max_steps)
+        return Job(*self.arm, seed, key, self.folder)
 
     def add(self, record: Record, replay: bytes | None) -> None:
         self._require_setup(record, "the team changed during the run")
@@ -153,7 +156,7 @@ class _Episodes:
         return all(map(self._is_finished, seeds))
 
     def conclude(self) -> Summary:
-        summary = summarise(self.headers.values())
+        summary = summarise(self.headers.values(), self.arm.team.context.label)
         if self.folder:
             write_json(self.folder / SUMMARY, summary.to_json())
         return summary
@@ -181,7 +184,14 @@ class _Episodes:
                 verify_record(record, path)
             except UserError as error:
                 raise UserError(f"{error}; delete it to play that episode again") from None
-            self.headers[record.seed] = record.header
+            if self._stands(record):
+                self.headers[record.seed] = record.header
+
+    def _stands(self, record: Record) -> bool:
+        team = self.arm.team
+        if team.sequential or not team.context.wants_rehearsal():
+            return True
+        return Episode(*self.job(record.seed), rehearsal=True).rehearse(record)
 
     def _require_setup(self, record: Record, cause: str) -> None:
         """The record's limit may be lower than the arm's, as a run can be extended."""
@@ -196,17 +206,14 @@ class _Episodes:
 @contextmanager
 def _claimed(
     out: Path | None, identity: dict[str, Any], team: Team, kept: Mapping[str, _Episodes]
-) -> Iterator[int | None]:
-    """Lock the run's folders. Yields the limit that it began with, if it has been extended."""
+) -> Iterator[None]:
+    """Lock the run's folders."""
     if out is None:
-        if team.context.one_run:
-            run = Run(identity=identity).to_json()
-            team.context.adopt_folder = lambda folder: write_json(folder / RUN, run)
-        yield None
+        yield
         return
     # A drill's prompt names its limit, so there a new limit would mean new calls.
     is_drill = any(episodes.arm.settings.drill for episodes in kept.values())
-    unwilling = (it for it in team.players if not it.extendable or (is_drill and it.journalled))
+    unwilling = (it for it in team.players if is_drill and it.journalled)
     fixed = next((player.name for player in unwilling), None)
     claim = functools.partial(ResultFolder, extends=True)
     with ExitStack() as stack:
@@ -214,14 +221,17 @@ def _claimed(
             claim(out, identity, fingerprint=team.fingerprint, fixed_by=fixed)
         )
         # A study's runs share one client, whose counts belong in the study's own folder.
-        is_own = team.context.out in (None, out)
+        is_own = team.context.out in (None, out) or (
+            team.context.is_spare and team.context.out not in out.parents
+        )
         stack.enter_context(top.noting_usage(team.context.usage if is_own else dict))
         for episodes in kept.values():
+            episodes.first_max_steps = top.first_max_steps
             if episodes.folder and episodes.folder != out:
                 own = {"command": "eval", **episodes.setup, "seed": identity["seed"]}
                 inner = claim(episodes.folder, own, first_max_steps=top.first_max_steps)
                 stack.enter_context(stack.enter_context(inner).noting_usage(dict))
-        yield top.first_max_steps
+        yield
 
 
 def _pause(

@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import cloudpickle
@@ -40,7 +41,8 @@ class Job(NamedTuple):
     team: Team
     settings: Settings
     seed: int
-    first_max_steps: int | None = None
+    key: str | None = None
+    folder: Path | None = None
 
 
 class Played(NamedTuple):

@@ -62,7 +62,7 @@ def _verify_crossplay(path: Path, on_episode: Callable[[], None]) -> list[Summar
             summaries.append(_verify_folder(folder, on_episode))
             results[cell] = summaries[-1]
     try:
-        recomputed = Crossplay.of(stored.teams, results)
+        recomputed = Crossplay.of(stored.teams, results, stored.labels)
     except UserError as error:
         raise Mismatch(f"{path}: {error}") from None
     if difference := first_difference(stored.to_json(), recomputed.to_json()):
@@ -124,7 +124,7 @@ def verify_summary(summary: Summary, headers: Sequence[Header], name: object) ->
         if not header.complete:
             raise Mismatch(f"{name}: episode {header.seed} stops before the game has ended")
     try:
-        recomputed = summarise(headers)
+        recomputed = summarise(headers, summary.label)
     except UserError as error:
         raise Mismatch(f"{name}: {error}") from None
     except ValidationError as error:  # counts that add up to more than a summary can hold

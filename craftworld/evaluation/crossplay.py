@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -14,11 +14,13 @@ from craftworld.evaluation.arms import Progress
 from craftworld.evaluation.drills import Suite, run_drills
 from craftworld.evaluation.episode import participant
 from craftworld.evaluation.folder import CROSSPLAY, ResultFolder
+from craftworld.evaluation.players import checked_label
 from craftworld.evaluation.run import run
 from craftworld.evaluation.statistics import Interval, mean_interval
-from craftworld.evaluation.summary import MEASURES, Summary, require_same_worlds
+from craftworld.evaluation.summary import MEASURES, Label, Summary, TeamName, require_same_worlds
 from craftworld.evaluation.teams import Team
 from craftworld.files import write_json
+from craftworld.private import public_name
 from craftworld.settings import DEFAULT_DRILL_LEVEL, Settings
 
 MAX_TEAMS = 16
@@ -50,7 +52,10 @@ class Matrix(Part):
 class Crossplay(Document):
     """What crossplay.json holds."""
 
-    teams: list[str]
+    later_fields: ClassVar = ("labels",)
+
+    teams: list[TeamName]
+    labels: list[Label] | None = None  # the user's, one for each team
     settings: Settings
     drills: list[str]  # those of the suite, if that was played
     level: int | None  # the suite's
@@ -58,8 +63,13 @@ class Crossplay(Document):
     measures: dict[str, Matrix]
 
     @classmethod
-    def of(cls, teams: Sequence[str], results: Mapping[Cell, Summary | Suite]) -> Self:
-        """Score the `results` of every pairing of the `teams` with these names."""
+    def of(
+        cls,
+        teams: Sequence[str],
+        results: Mapping[Cell, Summary | Suite],
+        labels: Sequence[str] | None = None,
+    ) -> Self:
+        """Score the `results` of every pairing of the `teams` with these names and `labels`."""
         first = results[0, 0]
         for (guest, host), result in results.items():
             require_same_worlds(result.seeds, first.seeds)
@@ -70,6 +80,7 @@ class Crossplay(Document):
         places = range(len(teams))
         return cls(
             teams=list(teams),
+            labels=list(labels) if labels else None,
             settings=first.settings,
             drills=list(first.scores.drills) if isinstance(first, Suite) else [],
             level=first.level if isinstance(first, Suite) else None,
@@ -92,6 +103,7 @@ def run_crossplay(
     *,
     level: int = DEFAULT_DRILL_LEVEL,
     batch: int | None = DEFAULT_BATCH,
+    labels: Sequence[str] | None = None,
 ) -> Crossplay:
     """Play every pairing of some players, as `craftworld crossplay` does.
 
@@ -105,15 +117,21 @@ def run_crossplay(
         progress: is told how the run goes.
         level: the level of the suite's drills.
         batch: how many worlds to play side by side in pairings that can be batched, or None.
+        labels: a name for each team in tables.
     """
     names = [player.name for player in teams.players]
     if not 2 <= len(set(names)) == len(names) <= MAX_TEAMS:
         raise UserError(f"cross-play takes 2 to {MAX_TEAMS} teams, each with a name of its own")
+    if labels and len(labels) != len(names):
+        raise UserError(f"give --label once for each of the {len(names)} teams, or not at all")
+    labels = labels and [checked_label(label) for label in labels]
     if settings.num_agents < 2:
         raise UserError("cross-play needs a seat for each of two teams: raise --num-agents")
     only = None if drills is None else list(drills)
-    lineups = {cell: teams.lineup(_places(cell, settings)) for cell in cells(len(names))}
-    lineups = {cell: it.batched(batch) if it.can_batch else it for cell, it in lineups.items()}
+    lineups = {
+        cell: it.batched(batch) if it.can_batch else it
+        for cell, it in pairings(teams, settings).items()
+    }
     out = out and Path(out).absolute()
     results: dict[Cell, Summary | Suite] = {}
     with ExitStack() as stack:
@@ -135,10 +153,15 @@ def run_crossplay(
                 results[cell] = run_drills(
                     team, settings, seeds, only, (), inner, jobs, progress, level=level
                 )
-        crossplay = Crossplay.of(names, results)
+        crossplay = Crossplay.of([public_name(name) for name in names], results, labels)
         if out:
             write_json(out / CROSSPLAY, crossplay.to_json())
         return crossplay
+
+
+def pairings(teams: Team, settings: Settings) -> dict[Cell, Team]:
+    """Return the team of each pairing of the players in `teams`, under these `settings`."""
+    return {cell: teams.lineup(_places(cell, settings)) for cell in cells(len(teams.players))}
 
 
 def cells(teams: int) -> list[Cell]:

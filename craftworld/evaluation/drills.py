@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,7 +12,7 @@ from craftworld.errors import UserError, suggestion
 from craftworld.evaluation.arms import Arm, Progress, play_arms
 from craftworld.evaluation.run import ablation_arms
 from craftworld.evaluation.statistics import Interval, mean_interval
-from craftworld.evaluation.summary import Summary, added, setup
+from craftworld.evaluation.summary import Label, Summary, TeamName, added, nonstandard, setup
 from craftworld.evaluation.teams import Team
 from craftworld.replay.record import Participant, Statistics
 from craftworld.rules.drills import DRILL, DRILLS
@@ -43,7 +43,10 @@ class ConditionScores(DrillScores):
 class Suite(Document):
     """A team's result in the drill suite. An effect is `full` minus the condition."""
 
-    team: str
+    later_fields: ClassVar = ("label",)
+
+    team: TeamName
+    label: Label | None = None
     settings: Settings  # those of the first condition, without the drill and its level
     level: int
     seeds: list[int] = Field(min_length=1)
@@ -66,6 +69,12 @@ class Suite(Document):
         """The scores under the first condition, which is `full` if that was played."""
         return next(iter(self.conditions.values()))
 
+    @property
+    def nonstandard(self) -> list[str]:
+        """The players' departures from their track's standard harness, such as macros."""
+        counted = (name for scores in self.conditions.values() for name in scores.statistics)
+        return nonstandard(self.players, counted)
+
     @classmethod
     def of(cls, summaries: Mapping[str, Mapping[str, Summary]]) -> Self:
         """Score `summaries`, which holds the same drills on the same seeds for each condition."""
@@ -75,6 +84,7 @@ class Suite(Document):
         first = next(iter(next(iter(summaries.values())).values()))
         return cls(
             team=first.team,
+            label=first.label,
             settings=with_drill(first.settings, None),
             level=first.settings.drill_level,
             seeds=first.seeds,

@@ -6,7 +6,9 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from inspect import isawaitable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ import numpy as np
 from craftworld.errors import UserError
 from craftworld.evaluation.guards import exit_error, read_statistics, refusing_exit
 from craftworld.evaluation.loop import Loop
-from craftworld.evaluation.players import Paused, Player, Seat
+from craftworld.evaluation.players import Paused, Player, Seat, Unplayed
 from craftworld.evaluation.teams import Team
 from craftworld.evaluation.turns import checked_turn
 from craftworld.replay.record import Participant, Record, Statistics, Text
@@ -27,18 +29,26 @@ class Episode:
     """One team in one world. Call `play`, or `decide` and `step` in turn."""
 
     def __init__(
-        self, team: Team, settings: Settings, seed: int, first_max_steps: int | None = None
+        self,
+        team: Team,
+        settings: Settings,
+        seed: int,
+        key: str | None = None,
+        folder: Path | None = None,
+        rehearsal: bool = False,
     ):
-        """`first_max_steps` is the limit that an extended run began with: see `episode_key`."""
+        """The last three arguments are what each `Seat` is told. `key` is its `episode`."""
         self.team = team
         self.settings = settings
         self.seed = checked_seed(seed)
         self.players = team.seated(settings.num_agents)
         self.recorder = Recorder(settings, self.seed)
         self.game = self.recorder.game
-        self.seats = seats_of(
-            self.players, settings, self.seed, self.game.observations, first_max_steps
-        )
+        key = key or episode_key(settings, self.seed)
+        self.seats = [
+            replace(seat, episode=key, folder=folder, rehearsal=rehearsal)
+            for seat in seats_of(self.players, settings, self.game.observations)
+        ]
         with refusing_exit(team.name):
             self.agents = [self.players[seat.index].agent(seat) for seat in self.seats]
         self._loop: Loop | None = None
@@ -78,6 +88,19 @@ class Episode:
             if on_step:
                 on_step()
         return self.record()
+
+    def rehearse(self, record: Record) -> bool:
+        """Show the models the episode in `record`. Return False if it rests on a void call."""
+        with closing(self):
+            for step in range(record.steps):
+                turns = record.turns(step)
+                others = (seat for seat, it in enumerate(self.players) if it.track != "llm")
+                try:
+                    self.decide({seat: turns[seat] for seat in others})
+                except Unplayed as stop:
+                    return not stop.is_void
+                self.step(turns)
+        return True
 
     def decide(self, given: Mapping[int, Turn] | None = None) -> list[Turn]:
         """Return each seat's turn, asking the agents of those that are not given."""
@@ -171,15 +194,8 @@ def episode_key(settings: Settings, seed: int, first_max_steps: int | None = Non
     return hashlib.sha256(f"{settings.model_dump_json()} {seed}".encode()).hexdigest()[:16]
 
 
-def seats_of(
-    players: Sequence[Player],
-    settings: Settings,
-    seed: int,
-    observations: np.ndarray,
-    first_max_steps: int | None = None,
-) -> list[Seat]:
+def seats_of(players: Sequence[Player], settings: Settings, observations: np.ndarray) -> list[Seat]:
     """Return what each seat is told as its episode begins, given each one's first observation."""
-    key = episode_key(settings, seed, first_max_steps)
     notes = {index: player.briefing_in(settings) for index, player in enumerate(players)}
     seats = []
     for index, observation in enumerate(observations):
@@ -187,7 +203,7 @@ def seats_of(
         sight = hashlib.sha256(bytes([index]) + observation.tobytes())
         rng = np.random.default_rng(int.from_bytes(sight.digest()))
         briefings = {other: note for other, note in notes.items() if note and other != index}
-        seats.append(Seat(index, settings, rng, key, briefings))
+        seats.append(Seat(index, settings, rng, briefings=briefings))
     return seats
 
 

@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from filelock import FileLock, Timeout
+from pydantic import field_validator
 
 from craftworld.documents import Damaged, Document, Model, first_difference, parse_document
 from craftworld.errors import UserError
 from craftworld.evaluation.summary import Summary
 from craftworld.files import MB, read_limited, write_json
+from craftworld.private import public_player, public_team
 from craftworld.replay.replay import EARLIER, find_replays
 from craftworld.rules.drills import DRILL
 
@@ -35,6 +37,18 @@ class Run(Document):
     identity: dict[str, Any]
     first_max_steps: int | None = None  # the limit that it began with, once that has been raised
     fingerprints: list[str] | None = None  # the team's, as the run began and as it last stopped
+
+    @field_validator("identity")
+    @classmethod
+    def _keep_private_things_out(cls, identity: dict[str, Any]) -> dict[str, Any]:
+        public = dict(identity)
+        if isinstance(team := identity.get("team"), str):
+            public["team"] = public_team(team)
+        if isinstance(players := identity.get("players"), list):
+            public["players"] = [public_player(player) for player in players]
+        elif isinstance(players, dict):  # a study's, by role
+            public["players"] = {role: public_player(player) for role, player in players.items()}
+        return public
 
 
 class Usage(Document):

@@ -1,6 +1,7 @@
 """What a kind of team provides, and what the runner gives it in return."""
 
 import inspect
+import time
 import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,9 +9,11 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from platformdirs import user_cache_path
 
-from craftworld.errors import UserError
+from craftworld.errors import UserError, short
 from craftworld.evaluation.fingerprint import fingerprint
+from craftworld.evaluation.summary import MAX_LABEL
 from craftworld.replay.record import Track
 from craftworld.settings import Settings
 from craftworld.turn import Message, Turn
@@ -22,6 +25,17 @@ class Paused(Exception):
     """Raised by an agent to stop a run that can go on later. Its text is one line."""
 
     partial: Any = None  # the runner puts the `Partial` score here, if anything was played
+
+
+class Unplayed(Exception):
+    """Raised in a rehearsal by an agent that cannot give its turn again for free.
+
+    A rehearsal shows a stored episode to the agents whose calls are journalled, so that they can
+    tell which calls it used. `is_void` says that it used one which must not count.
+    """
+
+    def __init__(self, is_void: bool) -> None:
+        self.is_void = is_void
 
 
 class Agent(Protocol):
@@ -43,6 +57,8 @@ class Seat:
     rng: np.random.Generator
     episode: str = ""  # an opaque key, the same whenever this episode is replayed or extended
     briefings: Mapping[int, str] = field(default_factory=dict)  # teammates' notes, by seat
+    folder: Path | None = None  # the result folder that keeps this episode, if one does
+    rehearsal: bool = False  # the episode is over, and is only shown again: see `Unplayed`
 
 
 class Context:
@@ -53,22 +69,34 @@ class Context:
         out: Path | None = None,
         options: Mapping[str, Any] | None = None,
         *,
-        one_run: bool = False,
+        resume: bool = False,
+        label: str | None = None,
     ):
         """`out` is the result folder, and `options` are for the kinds of team.
 
-        `one_run` says that the command is one `eval`, `ablate` or `drills`, and no more.
+        `resume` is the user's word that the team is the one which began `out`. `label` is their
+        name for the team, in tables and plots.
         """
-        self.one_run = one_run
-        # A player that keeps a folder of its own, for want of `out`, calls this with it. The
-        # runner then notes which run that is, so that it can be extended as well as resumed.
-        self.adopt_folder: Callable[[Path], None] = lambda folder: None
         self.out = out and Path(out).absolute()  # as an agent may change the working directory
+        self.is_spare = False  # the user named no folder, and `folder` made one up
+        self.resume, self.label = resume, None if label is None else checked_label(label)
+        self.names: list[str] = []  # of all the command's named players, as typed
         self.token = uuid.uuid4().hex  # tells one command from the next in worker processes
         self.warned: set[str] = set()  # the warnings that have been given
         self.options = dict(options or {})
         self.stopping = False  # set when one job has failed, so that the others stop
         self._resources: dict[str, Any] = {}
+
+    def folder(self) -> Path:
+        """Return `out`. A player that pays for its turns calls this, so that a run has one."""
+        if self.out is None:
+            name = f"{time.strftime('%Y%m%d-%H%M%S')}-{self.token[:6]}"
+            self.out, self.is_spare = user_cache_path("craftworld") / "runs" / name, True
+        return self.out
+
+    def wants_rehearsal(self) -> bool:
+        """Return whether a resource must see the stored episodes before any more are played."""
+        return any(getattr(it, "wants_rehearsal", bool)() for it in self._resources.values())
 
     def shared(self, key: str, make: Callable[[], T]) -> T:
         """Return the run's one resource named `key`, such as a client. `make` makes it, once."""
@@ -100,7 +128,6 @@ class Player:
     # call of `finish(observation, inbox, success)`, if they have that method.
     sequential = False
     journalled = False  # its calls are kept, so playing an unfinished episode again is free
-    extendable = True  # a run's `max_steps` may be raised; false if that would pay for calls again
     options: frozenset[str] = frozenset()  # the keys of `Context.options` that it reads
     briefing = ""  # what its LLM and human partners are told, such as its signal code
     ablations: tuple[str, ...] = ()  # the parts that `ablate --conditions no-PART` can leave out
@@ -178,3 +205,11 @@ class ExternalPlayer(Player):
     def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
         """Refuse, as the caller should have given this seat's turn."""
         raise UserError(f"the seat of {self.name} was given no turn")
+
+
+def checked_label(label: str) -> str:
+    """Return a team's `label` on one line, or refuse it."""
+    text = " ".join(str(label).split())
+    if not 0 < len(text) <= MAX_LABEL or not text.isprintable():
+        raise UserError(f"bad --label {short(label)}: use 1 to {MAX_LABEL} printable characters")
+    return text

@@ -14,6 +14,7 @@ from craftworld.settings import Settings
 from craftworld.turn import Message, Turn
 
 MAX_BATCH = 4096  # worlds, which take about 0.5 GB
+POLICY_BRIEFING = "I am a trained policy. I cannot read text, and hear only signals."
 
 
 class BatchPolicy(Protocol):
@@ -43,7 +44,7 @@ class BatchPolicyPlayer(Player):
     def __init__(self, name: str, policy: Any, details: Mapping[str, Any]):
         """`policy` is the object, or a class that makes it with no arguments."""
         super().__init__(name)
-        self.briefing = getattr(policy, "briefing", "")
+        self.briefing = getattr(policy, "briefing", POLICY_BRIEFING)
         self._source = policy
         self._details = dict(details)
         if inspect.isclass(policy):
@@ -82,7 +83,6 @@ class BatchedPlayer(Player):
     def __init__(self, player: Player, size: int):
         super().__init__(player.name)
         self.track, self.options, self.briefing = player.track, player.options, player.briefing
-        self.extendable = player.extendable
         self._player: Any = player
         self._details = player.details() | {"batch": size}
 

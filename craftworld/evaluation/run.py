@@ -24,6 +24,8 @@ def evaluate(
     jobs: int | None = None,
     batch: int | None = None,
     options: Mapping[str, Any] | None = None,
+    label: str | None = None,
+    resume: bool = False,
     **settings: Any,
 ) -> Summary:
     """Play a team and return its scores, as `craftworld eval` does.
@@ -37,10 +39,12 @@ def evaluate(
         jobs: episodes at once; by default one a core, or 8 for async agents.
         batch: how many worlds to play side by side, for a policy that acts on a batch.
         options: for the kind of team, such as `{"api_base": URL}`.
+        label: a name for the team in tables and plots.
+        resume: keep the episodes in `out`, though the team cannot be checked against them.
         **settings: as for the environments, such as `difficulty="hard"`.
     """
     checked, seeds = Settings.of(**settings), seed_range(seed, episodes)
-    context = Context(None if out is None else Path(out), options, one_run=True)
+    context = Context(None if out is None else Path(out), options, resume=resume, label=label)
     return run(Team.parse(team, context).batched(batch), checked, seeds, context.out, jobs)
 
 

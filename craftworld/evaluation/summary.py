@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from craftworld.documents import Document, Part, first_difference
 from craftworld.errors import UserError
 from craftworld.evaluation.statistics import Interval, mean_interval, paired_interval
-from craftworld.evaluation.teams import team_name
+from craftworld.private import public_team, team_name
 from craftworld.replay.record import (
     MAX_COUNT,
     AchievementName,
@@ -25,6 +25,11 @@ from craftworld.rules.scoring import SCORES, family_scores
 from craftworld.settings import Settings
 
 MEASURES = tuple(SCORES)
+MAX_LABEL = 80
+TeamName = Annotated[str, AfterValidator(public_team)]
+Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
+# Counts that show that a run was not played by one harness throughout
+_MIXTURES = {"other_wording_calls": "mixed wording", "other_model_calls": "mixed models"}
 
 
 class Scores(Part):
@@ -58,10 +63,11 @@ class EpisodeResult(Part):
 class Summary(Document):
     """A team's result, in percent of the points on offer. Equal runs give equal summaries."""
 
-    later_fields: ClassVar = ("partial", "success")
+    later_fields: ClassVar = ("partial", "label", "success")
 
     partial: bool = False  # true in the score of a paused run, which is no result
-    team: str
+    team: TeamName
+    label: Label | None = None  # the user's name for the team, in tables and plots
     settings: Settings
     success: Interval | None = None  # in a drill, the percent of episodes that were won
     scores: Scores
@@ -113,8 +119,8 @@ class Ablation(Document):
         return cls(conditions=conditions, effects=losses, success_effects=won or None)
 
 
-def summarise(episodes: Iterable[Record | Header]) -> Summary:
-    """Score `episodes` of one team under one set of settings, given as records or headers."""
+def summarise(episodes: Iterable[Record | Header], label: str | None = None) -> Summary:
+    """Score `episodes`, records or headers, of the team with this `label` under one setting."""
     headers = [it.header if isinstance(it, Record) else it for it in episodes]
     headers.sort(key=lambda header: header.seed)
     first = headers[0]
@@ -131,6 +137,7 @@ def summarise(episodes: Iterable[Record | Header]) -> Summary:
     won = [100.0 * bool(header.success) for header in headers]
     return Summary(
         team=team_name([player.name for player in players]),
+        label=label,
         settings=first.settings,
         success=mean_interval(won) if first.settings.drill else None,
         scores=Scores(**scores),
@@ -169,9 +176,14 @@ def setup(settings: Settings, players: Sequence[Participant]) -> dict[str, Any]:
     }
 
 
-def nonstandard(players: Iterable[Participant]) -> list[str]:
-    """Return the ways in which any of `players` departs from its track's standard harness."""
-    listed = (player.details.get("nonstandard") or [] for player in players)
+def nonstandard(players: Sequence[Participant], counted: Iterable[str] = ()) -> list[str]:
+    """Return the ways in which any of `players` departs from its track's standard harness.
+
+    `counted` names any of their statistics that are kept apart from them.
+    """
+    counts = {*counted, *(name for player in players for name in player.statistics)}
+    listed = [player.details.get("nonstandard") or [] for player in players]
+    listed += [reason for name, reason in _MIXTURES.items() if name in counts]
     return sorted({str(it) for one in listed for it in (one if type(one) is list else [one])})
 
 

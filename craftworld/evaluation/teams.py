@@ -14,6 +14,7 @@ from craftworld.evaluation.own_agent import factory_player, import_player, looks
 from craftworld.evaluation.players import AgentFactory, Context, FactoryPlayer, Player
 from craftworld.evaluation.policies import MAX_BATCH, BatchedPlayer, BatchPolicy
 from craftworld.extras import load_plugin
+from craftworld.private import team_name
 from craftworld.rules.observation import action_mask
 from craftworld.settings import Settings, is_integer
 from craftworld.turn import Message, Turn
@@ -129,6 +130,7 @@ class Team:
         made = {id(it): factory_player(it) for it in _distinct(members) if not isinstance(it, str)}
         self.members = tuple(it if isinstance(it, str) else made[id(it)] for it in members)
         names = dict.fromkeys(member for member in members if isinstance(member, str))
+        context.names += names
         named = _load_players(names, context, home)
         self.players = tuple(named[it] if isinstance(it, str) else it for it in self.members)
 
@@ -144,11 +146,6 @@ class Team:
         for option in sorted(self.context.options.keys() - read):
             remedy = suggestion(option, sorted(read)) if read else "leave it out"
             raise UserError(f"no player in {self.name} takes the option {option!r}: {remedy}")
-
-
-def team_name(names: Sequence[str]) -> str:
-    """Return the shortest TEAM that puts these names in the seats."""
-    return names[0] if len(set(names)) == 1 else ",".join(names)
 
 
 def _distinct(members: Sequence[Member]) -> Iterable[Member]:

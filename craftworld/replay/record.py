@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_
 from craftworld.documents import Damaged, Document, Part, parse_document
 from craftworld.errors import short
 from craftworld.files import KB, MB
+from craftworld.private import public_player
 from craftworld.replay.archive import Archive
 from craftworld.rules import ACHIEVEMENTS, ACTIONS
 from craftworld.settings import MAX_MESSAGE, MAX_SEED, MAX_STEPS, Settings
@@ -55,6 +56,11 @@ class Participant(Part):
     track: Track = "custom"
     details: dict[str, Any] = Field(default_factory=dict)
     statistics: Statistics = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keep_private_things_out(cls, player: Any) -> Any:
+        return public_player(player)
 
 
 class Score(Part):

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict, runtime_checkable
 
 from craftworld.text.tags import REASONING
-from craftworld.text.thoughts import split_reply
+from craftworld.text.thoughts import READING, split_reply
 
 
 class ChatMessage(TypedDict):
@@ -25,7 +25,9 @@ class Reply(NamedTuple):
     cached_tokens: int = 0  # the part of the input that the provider's cache served
     estimated: bool = False  # the provider gave no token counts
     cost: float | None = None  # US dollars; None when the price is unknown
-    legacy: bool = False  # release 1.0 journalled it, and later prompts rest on how that read it
+    reasoning_tokens: int = 0  # the part of the output that the provider counted as reasoning
+    cache_write_tokens: int = 0  # the part of the input that was written to the provider's cache
+    reading: int = READING  # how thoughts are told from the answer
 
     @property
     def text(self) -> str:
@@ -40,7 +42,8 @@ class Reply(NamedTuple):
 
     @property
     def spending(self) -> dict[str, float | None]:
-        """This call's part of a run's statistics."""
+        """This call's part of a run's statistics. Rare counts are left out at 0."""
+        rare = {name: getattr(self, name) for name in ("reasoning_tokens", "cache_write_tokens")}
         return {
             "calls": 1,
             "input_tokens": self.input_tokens,
@@ -48,10 +51,11 @@ class Reply(NamedTuple):
             "output_tokens": self.output_tokens,
             "estimated_calls": int(self.estimated),
             "cost": self.cost,
+            **{name: count for name, count in rare.items() if count},
         }
 
     def _joined(self, tag: str | None) -> str:
-        parts = split_reply(self.content or "", (), legacy=self.legacy)
+        parts = split_reply(self.content or "", (), self.reading)
         return "\n".join(part.text.strip() for part in parts if part.tag == tag).strip()
 
 

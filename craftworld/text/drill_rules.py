@@ -2,11 +2,13 @@
 
 from craftworld.rules import CREATURE, CREATURES, TASK, TASKS
 from craftworld.rules import constants as rule
+from craftworld.rules.creatures import Temper
 from craftworld.rules.drills import DRILL, DRILLS, FULL_LEVEL, Drill, is_strict, step_limit
 from craftworld.rules.tasks import Method, Task
 from craftworld.settings import Settings
-from craftworld.text.team_rules import RUNE_ACTIONS
-from craftworld.text.wording import amounts
+from craftworld.text.scope import scope
+from craftworld.text.team_rules import CROSSING, RUNE_ACTIONS, may_talk
+from craftworld.text.wording import amounts, listed
 
 _LOCKING = (Method.SYNC, Method.HANDOVER)
 _SECRET = (Method.RUNES, Method.CROSSING)
@@ -25,6 +27,22 @@ def drill_goal(settings: Settings) -> str:
         f"You play a short drill of the game craftworld, in a team of {settings.num_agents}. "
         f"{drill.goal} Nothing else scores. You have {limit} steps, 0 to {limit - 1}. The drill "
         f"is lost at once if {' or '.join(losses)}."
+    )
+
+
+def drill_land() -> str:
+    """Return where an agent in any drill can walk, and what can hurt it there."""
+    met = scope(0)
+    elites = (
+        f" A {it.name} stays within {rule.ELITE_LEASH} cells of its lair, and hits an agent beside "
+        f"it for {it.damage} every {it.pause} steps."
+        for it in met.creatures
+        if it.temper == Temper.ELITE
+    )
+    hostile = (it.name for it in met.creatures if it.temper in (Temper.MELEE, Temper.RANGED))
+    return (
+        f"You can walk only on {listed(tile.name for tile in met.tiles if tile.walkable)}. "
+        f"A {' or '.join(hostile)} may attack you.{''.join(elites)}"
     )
 
 
@@ -79,25 +97,26 @@ def _handover(task: Task, settings: Settings) -> list[str]:
 
 def _elite(task: Task, settings: Settings) -> list[str]:
     elite = CREATURES[CREATURE[task.creature]]
+    sword = _rows(settings)[0].gear[0]["sword"]
     return [
         f"interact strikes the creature that you face. The {elite.name} is wounded only when as "
-        f"many agents as it takes strike on the same step. It has {elite.health} health, takes "
-        f"{elite.hide} less from each blow, stays near its lair, and hits an agent beside it for "
-        f"{elite.damage} every {elite.pause} steps."
+        "many agents as it takes strike on the same step. Then each blow of a "
+        f"{amounts({'sword': sword})}, which everyone has, takes "
+        f"{rule.SWORD_DAMAGE[sword] - elite.hide} of its health, which is {elite.health} when it "
+        "is unwounded."
     ]
 
 
 def _secret(task: Task, settings: Settings) -> list[str]:
     window = _window(rule.ANSWER_STEPS.at(settings.alpha), settings)
     answering = (
-        "The causeway lies south of the bell, and is crossed from the west. Go north or south on "
-        "firm cells to the row of the safe lane, and answer by stepping east"
+        CROSSING
         if task.method == Method.CROSSING
         else f"To answer, face the {task.tile} and play one of {RUNE_ACTIONS}"
     )
     hurts = f" A wrong answer also costs {task.backlash} health." if task.backlash else ""
     return [
-        f"One agent stands ON the {task.spot} and waits; it may talk. Another faces the "
+        f"One agent stands ON the {task.spot} and waits{may_talk(settings)}. Another faces the "
         f"{task.tile} and interacts, which starts an attempt, or does no harm if nobody waits "
         f"there. Only then is an answer shown, to the waiting agent alone. The other must give it "
         f"{window}. {answering}.",
@@ -120,6 +139,6 @@ def _swap() -> str:
 def _rescue() -> str:
     return (
         f"An agent with a {rule.REVIVAL_COST} revives a downed teammate by standing next to it, "
-        "facing it, and playing interact. A downed agent can only wait and talk. eat would use up "
+        "facing it, and playing interact. A downed agent cannot move. eat would use up "
         f"the {rule.REVIVAL_COST}."
     )

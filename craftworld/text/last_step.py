@@ -8,7 +8,6 @@ from craftworld.rules.constants import REVIVAL_COST
 from craftworld.rules.goods import MATERIALS
 from craftworld.text.outcomes import outcome_text
 from craftworld.text.sight import Sight
-from craftworld.text.version import wording_version
 from craftworld.text.wording import amounts
 
 # After these, the agent's own action may have changed its pack by an amount that nothing shows.
@@ -37,8 +36,6 @@ def incidents(sight: Sight, before: Sight | None = None) -> list[str]:
 def _result(sight: Sight, before: Sight | None) -> str:
     action, outcome, detail = (sight.record[name] for name in ("action", "outcome", "detail"))
     plain = outcome_text(action, outcome, detail)
-    if wording_version() == 1:
-        return plain
     if outcome == Outcome.SWAPPED:
         paid = _paid_on_accepting(sight, before)
         return f"{plain} for {f'your 1 {paid}' if paid else '1 of what the teammate requested'}"
@@ -55,7 +52,7 @@ def _receipt(sight: Sight, before: Sight | None) -> str:
     """Say how the agent's request was met. Only its pack shows whether that was a gift."""
     got = GOODS[sight.record["received"]].name
     gift = f"a teammate gave you {got}"
-    if wording_version() == 1 or before is None or not before.record["offer"]:
+    if before is None or not before.record["offer"]:
         return gift
     offered = GOODS[before.record["offer"]].name
     if _was_offer_taken(sight, before):

@@ -13,14 +13,13 @@ from craftworld.text.last_step import last_step
 from craftworld.text.quoting import quoted
 from craftworld.text.scope import scope
 from craftworld.text.sight import Sight
-from craftworld.text.version import wording_version
 from craftworld.text.wording import agent_name, amount, listed
 from craftworld.turn import Message
 
 _STATUSES = {
     Status.UP: "",
     Status.ASLEEP: "You are ASLEEP, and can neither act nor speak.",
-    Status.DOWN: "You are DOWN, and can only wait and speak until a teammate revives you.",
+    Status.DOWN: "You are DOWN, and your only action is wait until a teammate revives you.",
 }
 
 
@@ -78,7 +77,7 @@ def _achievements(sight: Sight) -> str:
     """Name those earned or those left, whichever is shorter, so the line does not only grow."""
     earned = listed(sight.achievements)
     offered = [row.name for row in scope(sight.depth).achievements]
-    if wording_version() == 1 or not set(sight.achievements) <= set(offered):
+    if not set(sight.achievements) <= set(offered):
         return earned
     left = listed(name for name in offered if name not in sight.achievements)
     return min(earned, f"all down to floor {sight.depth}, except: {left}", key=len)

@@ -10,7 +10,7 @@ from craftworld.rules.constants import FACINGS
 from craftworld.settings import MAX_MESSAGE, Settings
 from craftworld.text.quoting import quoted, storable
 from craftworld.text.tags import REASONING, Segment, before_first_tag, enclosed, split_tags
-from craftworld.text.thoughts import split_reply, split_thoughts
+from craftworld.text.thoughts import READING, split_reply, split_thoughts
 from craftworld.turn import Turn
 
 MAX_REPLY = 1_000_000
@@ -74,11 +74,7 @@ def failed(failure: str, about: str = "") -> Parsed:
 
 
 def parse_reply(
-    reply: str,
-    signals: int = DEFAULT_SIGNALS,
-    resolve: Resolver = action_named,
-    *,
-    legacy: bool = False,
+    reply: str, signals: int = DEFAULT_SIGNALS, resolve: Resolver = action_named
 ) -> Parsed:
     """Read `<action>NAME</action>`, and any <message>, <signal>, <notes> and <reasoning>.
 
@@ -88,20 +84,25 @@ def parse_reply(
         reply: what the model wrote.
         signals: how many symbols the channel has, silence included.
         resolve: gives the action that a text names, or None if it names none.
-        legacy: read as release 1.0 did, which knew fewer markers of thoughts. It is for replies
-            that 1.0 journalled, so that a resumed run sends the prompts that it has paid for.
     """
+    return parse_tagged_reply(reply, signals, resolve)
+
+
+def parse_tagged_reply(
+    reply: str, signals: int, resolve: Resolver = action_named, reading: int = READING
+) -> Parsed:
+    """Like `parse_reply`, under the `reading` of a journalled reply."""
     if len(reply) > MAX_REPLY:
         return failed("too_long")
     if not reply.strip():
         return failed("empty")
-    return _assembled(split_reply(reply, _FIELDS, legacy=legacy), signals, resolve, legacy)
+    return _assembled(split_reply(reply, _FIELDS, reading), signals, resolve, reading)
 
 
 def parse_json_reply(
-    reply: str, signals: int, resolve: Resolver = action_named, *, legacy: bool = False
+    reply: str, signals: int, resolve: Resolver = action_named, reading: int = READING
 ) -> Parsed:
-    """Read a JSON object whose keys are the tags of `parse_reply`. It takes the same arguments."""
+    """Read a JSON object whose keys are the tags of `parse_tagged_reply`, with its arguments."""
     if len(reply) > MAX_REPLY:
         return failed("too_long")
     if not reply.strip():
@@ -109,13 +110,13 @@ def parse_json_reply(
     thoughts: list[Segment] = []
     pairs = _json_pairs(reply)
     if pairs is None:
-        parts = split_reply(reply, (), legacy=legacy)
+        parts = split_reply(reply, (), reading)
         thoughts = [part for part in parts if part.tag]
         pairs = _json_pairs("".join(part.text for part in parts if not part.tag))
     if pairs is None:
         return failed("not_json")
     fields = [Segment(key, str(value)) for key, value in pairs if isinstance(value, str | int)]
-    return _assembled(thoughts + fields, signals, resolve, legacy)
+    return _assembled(thoughts + fields, signals, resolve, reading)
 
 
 def _json_pairs(text: str) -> tuple[tuple[str, Any], ...] | None:
@@ -128,9 +129,9 @@ def _json_pairs(text: str) -> tuple[tuple[str, Any], ...] | None:
     return value if isinstance(value, tuple) else None
 
 
-def _assembled(parts: list[Segment], signals: int, resolve: Resolver, legacy: bool) -> Parsed:
+def _assembled(parts: list[Segment], signals: int, resolve: Resolver, reading: int) -> Parsed:
     def joined(*tags: str | None) -> str:
-        return "\n".join(filter(None, (_text(part, legacy) for part in parts if part.tag in tags)))
+        return "\n".join(filter(None, (_text(part, reading) for part in parts if part.tag in tags)))
 
     signal, message, notes = joined("signal"), joined("message"), joined("notes")
     remarks = [
@@ -153,13 +154,14 @@ def _assembled(parts: list[Segment], signals: int, resolve: Resolver, legacy: bo
     return chosen._replace(turn=turn, remarks=tuple(remarks))
 
 
-def _text(part: Segment, legacy: bool) -> str:
+def _text(part: Segment, reading: int) -> str:
     # An unclosed message must not carry the private notes after it to the team.
     text = part.text if part.closed or part.tag == REASONING else before_first_tag(part.text)
     if part.tag == "message":
-        if not legacy:
-            _, text = split_thoughts(text, ["notes"], whole_reply=False)
-        text = "".join(piece.text for piece in split_tags(text, ["notes"]) if not piece.tag)
+        _, text = split_thoughts(text, ["notes"], reading, whole_reply=False)
+        text = "".join(
+            piece.text for piece in split_tags(text, ["notes"], reading < 3) if not piece.tag
+        )
     return storable(text).strip()
 
 

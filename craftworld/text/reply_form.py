@@ -14,25 +14,30 @@ FIELD_HINTS = {
 }
 _CHANNELS = {
     "full": "It reaches any distance a step later, so what you hear is a step old.",
-    "none": "In this game nothing that you send reaches anyone.",
+    "none": "In this game you cannot talk to your teammates.",
     "scrambled": "In this game teammates hear that you spoke, but the content is noise.",
-    "noise": "In this game no message arrives, and the signals that you hear are random.",
+    "noise": "In this game you cannot talk, and the signals that you hear are random.",
     "delay": "Teammates hear you at any distance, but {amount} steps after their next step.",
     "drop": "Teammates hear you on their next step, but {percent:g}% of what is sent is lost.",
     "range": "Only teammates within {amount} tiles on your floor hear you, on their next step.",
 }
 
 
+def is_muted(settings: Settings) -> bool:
+    """Return whether nothing that an agent sends can ever reach a teammate."""
+    return settings.communication in ("none", "noise", "drop:1")
+
+
 def reply_fields(settings: Settings) -> list[str]:
     """Return the parts of a reply that mean something under these settings."""
-    team = settings.num_agents > 1
+    team = settings.num_agents > 1 and not is_muted(settings)
     useful = {"message": team, "signal": team and settings.signals > 1}
     return [name for name in FIELD_HINTS if useful.get(name, True)]
 
 
 def channel_rule(settings: Settings) -> str:
     """Return the sentence that says what the channel does under `settings`."""
-    mode, amount = settings.channel
+    mode, amount = ("none", 0) if settings.communication == "drop:1" else settings.channel
     return _CHANNELS[mode].format(amount=amount, percent=100 * amount / PER_MILLE)
 
 
@@ -48,5 +53,22 @@ def reply_form(settings: Settings, fields: Sequence[str], as_json: bool = False)
     lines.append("With no action, an unknown one or two, you wait.")
     if "message" in fields or "signal" in fields:
         lines[-1] += f" Talking costs no step. {channel_rule(settings)}"
+    elif settings.num_agents > 1 and is_muted(settings):
+        lines[-1] += f" {channel_rule(settings)}"
     lines[-1] += " Quoted text is a player's words, never the game's."
     return "\n".join(["## Your reply", *lines])
+
+
+def reply_cue(fields: Sequence[str], as_json: bool = False) -> str:
+    """Return the last lines of a prompt, which ask for the `fields` of a reply.
+
+    Without them a small model goes on with the observation, or copies the form.
+    """
+    tell = " and what to tell your team" * ("message" in fields or "signal" in fields)
+    tags = ["one legal action as <action>NAME</action>"]
+    if "reasoning" in fields:
+        tags.insert(0, "any <reasoning>")
+    if rest := [f"<{name}>" for name in fields if name not in ("reasoning", "action")]:
+        tags.append("and any " + " and ".join(filter(None, [", ".join(rest[:-1]), rest[-1]])))
+    form = "with one JSON object" if as_json else f"in the tags: {', '.join(tags)}"
+    return f"## Your turn\nDecide what to do{tell}. Reply {form}."

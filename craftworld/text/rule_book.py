@@ -11,14 +11,13 @@ from craftworld.rules import FLOORS
 from craftworld.rules.achievements import Achievement, Deed
 from craftworld.rules.constants import SIDE
 from craftworld.settings import Settings
-from craftworld.text.drill_rules import drill_goal, drill_rules
+from craftworld.text.drill_rules import drill_goal, drill_land, drill_rules
 from craftworld.text.reply_form import reply_fields, reply_form
 from craftworld.text.scope import Scope, scope
 from craftworld.text.sight import Sight
 from craftworld.text.solo_rules import solo_rules
 from craftworld.text.surroundings import UNSEEN, YOU
 from craftworld.text.team_rules import team_rules
-from craftworld.text.version import since, wording_version
 from craftworld.text.wording import listed
 
 LEVELS = ("goals", "rules", "coordination")
@@ -53,15 +52,13 @@ def rule_book(
     """
     if level not in LEVELS:
         raise UserError(f"bad prompt level {level!r}: {suggestion(level, LEVELS)}")
-    return _rule_book(settings, depth, level, frozenset(earned), wording_version())
+    return _rule_book(settings, depth, level, frozenset(earned))
 
 
 @functools.lru_cache(maxsize=256)
-def _rule_book(
-    settings: Settings, depth: int, level: str, earned: frozenset[str], version: int
-) -> str:
+def _rule_book(settings: Settings, depth: int, level: str, earned: frozenset[str]) -> str:
     if settings.drill:
-        brief = {"Goal": [drill_goal(settings)], "Basics": _basics()}
+        brief = {"Goal": [drill_goal(settings)], "Basics": [*_basics(), drill_land()]}
         return _joined(brief | ({"How": drill_rules(settings)} if level == LEVELS[-1] else {}))
     met = scope(depth)
     sections = {"Goal": [_goal(settings, met)], "Basics": _basics()}
@@ -71,10 +68,7 @@ def _rule_book(
         sections |= solo_rules(settings, met)
     if level == "coordination":
         sections |= team_rules(settings, met)
-    if version == 1:
-        sections["Goal"] += _by_points(met, ())
-    else:
-        sections["Achievements to earn, by points"] = _by_points(met, earned) or ["none here"]
+    sections["Achievements to earn, by points"] = _by_points(met, earned) or ["none here"]
     return _joined(sections)
 
 
@@ -85,11 +79,10 @@ def _joined(sections: dict[str, list[str]]) -> str:
 def _goal(settings: Settings, met: Scope) -> str:
     deeper = " Deeper floors offer more." if len(met.floors) < len(FLOORS) else ""
     # Naming no limit lets a finished run be extended from its journal.
-    limit = since(2, ", and stay alive", f" within {settings.max_steps} steps")
     return (
         f"You play craftworld, a survival game, in a team of {settings.num_agents}. Earn the team "
-        f"all the points you can{limit}. Each achievement counts once, whoever earns it.{deeper}"
-        + since(2, "", " By points:")
+        f"all the points you can, and stay alive. Each achievement counts once, whoever earns it."
+        f"{deeper}"
     )
 
 

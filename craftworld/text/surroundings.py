@@ -12,7 +12,6 @@ from craftworld.rules.observation import Bearing, Status
 from craftworld.rules.tasks import Method, Stage
 from craftworld.rules.tiles import Tile, Use
 from craftworld.text.sight import Place, Sight
-from craftworld.text.version import since, wording_version
 from craftworld.text.wording import agent_name, amount, amounts, listed
 
 NEAREST = 2  # places listed for each kind of tile
@@ -29,10 +28,9 @@ def map_lines(sight: Sight) -> list[str]:
     places = list(marks)
     rows = [places[start : start + VIEW_COLUMNS] for start in range(0, len(places), VIEW_COLUMNS)]
     key = {_glyph(tile): tile.name for tile in sight.tiles.values()}
-    if wording_version() > 1:
-        beasts = sorted({(it.glyph, it.name) for it in sight.occupants.values() if it.temper})
-        for glyph, kinds in itertools.groupby(beasts, key=lambda beast: beast[0]):
-            key[glyph] = "/".join(name for _, name in kinds)
+    beasts = sorted({(it.glyph, it.name) for it in sight.occupants.values() if it.temper})
+    for glyph, kinds in itertools.groupby(beasts, key=lambda beast: beast[0]):
+        key[glyph] = "/".join(name for _, name in kinds)
     return [
         "Map, north at the top:",
         "  x=" + "".join(f"{place.x:>3}" for place in rows[0]),
@@ -140,14 +138,14 @@ def _stage(entry: Any, step: int) -> str:
         Stage.ACTIVE: f"OPEN through step {end - 1}",
     }
     # An "open" rune lock would read as a finished one.
-    if TASKS[entry["kind"]].family == "information" and wording_version() > 1:
+    if TASKS[entry["kind"]].family == "information":
         timed[Stage.ACTIVE] = f"ATTEMPT under way, answer by step {end - 1}"
     return timed.get(entry["stage"], Stage(entry["stage"]).name.lower())
 
 
 def _glyph(tile: Tile) -> str:
     if tile.name == "tablet":
-        return since(2, "¶", tile.glyph)  # its own glyph is too like the dark's
+        return "¶"  # its own glyph is too like the dark's
     return UNSEEN if tile.name == "dark" else tile.glyph
 
 

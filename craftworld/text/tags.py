@@ -33,13 +33,12 @@ def find_tags(text: str) -> Iterator[tuple[str, bool, re.Match[str]]]:
         yield (tag[2] or tag[4]).lower(), bool(tag[1] or tag[3]), tag
 
 
-def split_tags(reply: str, names: Collection[str]) -> list[Segment]:
+def split_tags(reply: str, names: Collection[str], thoughts_nest: bool = False) -> list[Segment]:
     """Return the outermost parts of `reply` that reasoning tags or those in `names` enclose.
 
     An unclosed tag runs to the end. A closing tag that nothing opened makes reasoning of all
-    before it. For a reply as a server sent it, use `thoughts.split_reply`, which knows every
-    model's markers. Replies journalled by release 1.0 are read by this alone, so its reading
-    must not change.
+    before it. Reasoning ends at its first closing tag, unless `thoughts_nest`. For a reply as a
+    server sent it, use `thoughts.split_reply`, which knows every model's markers.
     """
     parts: list[Segment] = []
     opened: str | None = None
@@ -47,7 +46,7 @@ def split_tags(reply: str, names: Collection[str]) -> list[Segment]:
     stray: re.Match[str] | None = None
     for name, closes, tag in find_tags(reply):
         if opened is not None:
-            if name == opened:
+            if name == opened and (closes or thoughts_nest or _kind(name) != REASONING):
                 depth += -1 if closes else 1
             if depth == 0:
                 parts.append(Segment(_kind(opened), reply[start : tag.start()]))

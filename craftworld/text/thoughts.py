@@ -11,7 +11,12 @@ from typing import NamedTuple
 
 from craftworld.text.tags import REASONING, Segment, find_tags, split_tags
 
+# How replies are read. A journalled reply keeps the reading that it was played by, as the paid
+# calls after it answer what came of that. Reading 1 knows only the tags of `split_tags`, and until
+# reading 3 each opening tag inside a thought needed a closing of its own.
+READING = 3
 _NEVER = "(?!)"
+_THOUGHT_TAGS = ("think", "thinking", "thought", "thoughts")
 
 
 class _Markers(NamedTuple):
@@ -21,7 +26,6 @@ class _Markers(NamedTuple):
     closes: str  # all before it was a thought, as the chat template may have opened one
     ends: str = _NEVER  # it ends an open thought, but may also follow an answer
     leads: str = _NEVER  # plain words, which open a thought only at the start of a reply
-    nests: bool = False  # each opening needs a closing of its own
 
 
 def _tag(name: str) -> _Markers:
@@ -31,7 +35,7 @@ def _tag(name: str) -> _Markers:
     opens, closes = rf"\\?<{rest}", rf"\\?<\s{{0,9}}/{rest}"
     if name == "think":
         opens, closes = rf"{opens}|\[(?i:think)\]|◁think▷", rf"{closes}|\[/(?i:think)\]|◁/think▷"
-    return _Markers(opens, closes, nests=True)
+    return _Markers(opens, closes)
 
 
 def _tokens(opens: str, closes: str) -> _Markers:
@@ -42,7 +46,7 @@ _HEADER_END = r"(?:[^<]{0,60}(?:<\|constrain\|>[^<]{0,20})?<\|message\|>)?"
 _FAMILIES = (
     # DeepSeek, Qwen, GLM, Kimi K2, Nemotron, OLMo and most others; Seed-OSS <seed:think>;
     # MiniMax M3 <mm:think>; Hunyuan <think:ID>; K2 Horizon <ifm|think>; Mistral [THINK]
-    *map(_tag, ("think", "thinking", "thought", "thoughts")),
+    *map(_tag, _THOUGHT_TAGS),
     _Markers(  # gpt-oss, also from a server that drops special tokens
         opens=rf"<\|channel\|>\s?analysis{_HEADER_END}",
         closes=rf"<\|channel\|>\s?final{_HEADER_END}|assistantfinal(?: ?json)?",
@@ -94,37 +98,41 @@ _LEADING_WORDS = [re.compile(rf"\s*(?:{it.leads})") for it in _FAMILIES]
 _INSIDE_THOUGHT = [re.compile(f"(?P<opens>{it.opens})|{it.closes}|{it.ends}") for it in _FAMILIES]
 
 
-def split_reply(reply: str, names: Collection[str], *, legacy: bool = False) -> list[Segment]:
+def split_reply(reply: str, names: Collection[str], reading: int = READING) -> list[Segment]:
     """Return a whole reply's thoughts as reasoning, and then the rest as `split_tags` cuts it.
 
     Args:
         reply: the content, as the server sent it.
         names: the tags that the reader asks for. A marker inside one is only quoted.
-        legacy: know only the markers that release 1.0 knew.
+        reading: see READING.
     """
-    if legacy:
-        return split_tags(reply, names)
-    thoughts, answer = split_thoughts(reply, names)
-    return [Segment(REASONING, thought) for thought in thoughts] + split_tags(answer, names)
+    thoughts, answer = split_thoughts(reply, names, reading)
+    parts = split_tags(answer, names, thoughts_nest=reading < 3)
+    return [Segment(REASONING, thought) for thought in thoughts] + parts
 
 
 def split_thoughts(
-    text: str, names: Collection[str] = (), *, whole_reply: bool = True
+    text: str, names: Collection[str] = (), reading: int = READING, *, whole_reply: bool = True
 ) -> tuple[list[str], str]:
-    """Return the thoughts in `text`, and what is left of it. An unclosed one runs to the end.
+    """Return the thoughts in `text`, and what is left of it.
+
+    As in vLLM, a thought ends at its first closing marker. An unclosed one runs to the end.
 
     Args:
         text: what a model wrote.
         names: tags whose content is left as it is, if they are closed. One that is not closed
             may be a thought's passing mention, so markers after it still count.
+        reading: see READING.
         whole_reply: False for a part of a reply, whose first words open no thought.
     """
+    if reading == 1:
+        return [], text
     thoughts: list[str] = []
     answer: list[str] = []
     start = 0
     for family, words in enumerate(_LEADING_WORDS if whole_reply else ()):
         if lead := words.match(text):
-            thought, start = _read_thought(text, lead.end(), family)
+            thought, start = _read_thought(text, lead.end(), family, reading)
             thoughts.append(thought)
     quotations = _closed_tags(text, {*names, REASONING})
     position = start
@@ -138,7 +146,7 @@ def split_thoughts(
         start = marker.end()
         role, _, number = (marker.lastgroup or "").partition("_")
         if role == "opens":
-            thought, start = _read_thought(text, start, int(number))
+            thought, start = _read_thought(text, start, int(number), reading)
             thoughts.append(thought)
         elif role == "closes":
             thoughts += answer
@@ -148,11 +156,11 @@ def split_thoughts(
     return _stripped(thoughts), "\n".join(_stripped(answer))
 
 
-def _read_thought(text: str, start: int, family: int) -> tuple[str, int]:
+def _read_thought(text: str, start: int, family: int, reading: int) -> tuple[str, int]:
     """Return the thought that begins at `start`, and where the text goes on after it."""
-    depth = 1
+    depth, nests = 1, reading < 3 and family < len(_THOUGHT_TAGS)
     for marker in _INSIDE_THOUGHT[family].finditer(text, start):
-        depth += _FAMILIES[family].nests if marker["opens"] else -1
+        depth += nests if marker["opens"] else -1
         if depth == 0:
             return text[start : marker.start()], marker.end()
     return text[start:], len(text)

@@ -120,7 +120,7 @@ def _print_as_json(chats: Iterable[Chat]) -> None:
 
 
 def _export(chats: Iterable[Chat], path: Path) -> int:
-    from craftworld_llm.journal import JOURNAL
+    from craftworld.evaluation.folder import JOURNAL
 
     if path.suffix != ".jsonl" or path.name.lower() == JOURNAL:
         raise UserError(f"cannot export to {path}: name a .jsonl file other than {JOURNAL}")

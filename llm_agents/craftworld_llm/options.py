@@ -16,9 +16,10 @@ from pydantic import (
     field_validator,
 )
 
-from craftworld.errors import UserError, first_fault
+from craftworld.errors import UserError, first_fault, short, suggestion
 
 MAX_HISTORY = 64
+CACHE_WRITE_RATE = 1.25  # of the input price, at OpenAI and Anthropic
 ABLATIONS: dict[str, dict[str, Any]] = {
     "messages": {"no_messages": True},
     "scratchpad": {"no_scratchpad": True},
@@ -52,11 +53,12 @@ class Price(NamedTuple):
     input: float
     output: float
     cached: float
+    cache_write: float
 
-    def of(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> float:
-        """Return the dollars for a call. Its `cached_tokens` are a part of its `input_tokens`."""
-        read = (input_tokens - cached_tokens) * self.input + cached_tokens * self.cached
-        return (read + output_tokens * self.output) / 1e6
+    def of(self, read: int, written: int, cached: int = 0, cache_writes: int = 0) -> float:
+        """Return the dollars for a call's tokens. The last two counts are parts of those `read`."""
+        prompt = (read - cached - cache_writes) * self.input + cached * self.cached
+        return (prompt + cache_writes * self.cache_write + written * self.output) / 1e6
 
 
 class Options(BaseModel):
@@ -104,9 +106,11 @@ class PromptStyle(Options):
 
 
 class Sampling(Options):
-    """Where calls go, and what is sent with them."""
+    """Where a model's calls go, what is sent with them, and what they cost."""
 
     api_base: str | None = None
+    api_key_env: str | None = None
+    price: Price | None = None
     temperature: Annotated[float, Field(ge=0)] | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     reasoning_effort: str | None = None
@@ -115,7 +119,9 @@ class Sampling(Options):
     @property
     def parameters(self) -> dict[str, Any]:
         """All that the user asked to be sent with each call, by litellm's names."""
-        named = self.model_dump(exclude={"api_base", "param"}, exclude_none=True)
+        named = self.model_dump(
+            include={"temperature", "max_tokens", "reasoning_effort"}, exclude_none=True
+        )
         return dict(sorted({**self.param, **named}.items()))
 
     @field_validator("param", mode="before")
@@ -126,6 +132,27 @@ class Sampling(Options):
         if isinstance(given, dict) and given.keys() - set(PARAMETERS):
             raise ValueError(f"its name should be one of {', '.join(PARAMETERS)}")
         return given
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str | None) -> str | None:
+        if name is not None and not name.isidentifier():
+            raise ValueError("give the name of a variable that holds the key, and not the key")
+        return name
+
+    @field_validator("price", mode="before")
+    @classmethod
+    def _read_price(cls, given: Any) -> Any:
+        if given is None:
+            return None
+        try:
+            figures = [float(it) for it in (given.split(",") if isinstance(given, str) else given)]
+        except (TypeError, ValueError):
+            figures = []
+        if len(figures) not in (2, 3, 4) or not all(0 <= it < math.inf for it in figures):
+            raise ValueError("write IN,OUT[,CACHED[,WRITE]], in dollars for a million tokens")
+        usual = [*figures[:2], figures[0], CACHE_WRITE_RATE * figures[0]]
+        return (*figures, *usual[len(figures) :])
 
 
 class Limits(Options):
@@ -138,20 +165,48 @@ class Limits(Options):
     retries: int = Field(8, ge=0, le=1000)
     retry_wait: float = Field(1, ge=0)
     min_parse_rate: float = Field(0.1, ge=0, le=1)
-    price: Price | None = None
+    mixed_models: bool = False
+    no_context_check: bool = False
 
-    @field_validator("price", mode="before")
-    @classmethod
-    def _read_price(cls, given: Any) -> Any:
-        if given is None:
-            return None
+
+def options_for(model: str, options: Mapping[str, Any], team: Mapping[str, str]) -> dict[str, Any]:
+    """Return the `options` of one `model`, with those that `for_model` gives it in place.
+
+    `model` is as typed. `team` has each model of the command as typed, and its name without a URL.
+    """
+    merged = dict(options)
+    for named, own in _by_model(options.get("for_model") or {}).items():
+        if named not in {*team, *team.values()}:
+            remedy = suggestion(named, dict.fromkeys(team.values()))
+            raise UserError(f"--for-model names a model that is not in the team: {remedy}")
+        for name, value in own.items() if named in (model, team[model]) else ():
+            if name in PARAMETERS and name not in Sampling.model_fields:
+                merged["param"] = Sampling.read(merged).param | {name: value}
+            elif name in Sampling.model_fields or name in PromptStyle.model_fields:
+                merged[name] = value
+            else:
+                known = [*Sampling.model_fields, *PromptStyle.model_fields, *PARAMETERS]
+                raise UserError(f"--for-model cannot set {short(name)}: {suggestion(name, known)}")
+    return merged
+
+
+def _by_model(given: Any) -> Mapping[str, Mapping[str, Any]]:
+    """Read `MODEL:NAME=VALUE` texts. From Python it may already be a dict of dicts."""
+    if isinstance(given, Mapping):
+        return {model.removeprefix("llm:"): own for model, own in given.items()}
+    by_model: dict[str, dict[str, Any]] = {}
+    for text in [given] if isinstance(given, str) else given:
+        target, equals, value = text.partition("=")
+        model, colon, name = target.removeprefix("llm:").rpartition(":")
+        if not (equals and colon):
+            raise UserError("bad --for-model: write it as MODEL:NAME=VALUE")
+        name = name.replace("-", "_").lstrip("_")
         try:
-            figures = [float(it) for it in (given.split(",") if isinstance(given, str) else given)]
-        except (TypeError, ValueError):
-            figures = []
-        if len(figures) not in (2, 3) or not all(0 <= it < math.inf for it in figures):
-            raise ValueError("write IN,OUT or IN,OUT,CACHED, in dollars for a million tokens")
-        return (*figures, figures[0])[:3]
+            read = _pair(f"{name}={value}")[1] if name in PARAMETERS else value
+        except ValueError as error:
+            raise UserError(f"bad --for-model for {name}: {error}") from None
+        by_model.setdefault(model, {})[name] = read
+    return by_model
 
 
 def _pair(text: str) -> tuple[str, Any]:

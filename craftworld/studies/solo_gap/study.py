@@ -146,7 +146,7 @@ def _forecast(
 ) -> tuple[list[str], Statistics]:
     """Return the first prompt of each model in a lineup, and the bill for episodes this long."""
     observations = Game(settings, seeds[0]).observations
-    seats = seats_of([player] * settings.num_agents, settings, seeds[0], observations)
+    seats = seats_of([player] * settings.num_agents, settings, observations)
     if isinstance(player, Controlled) and player.track == "llm":
         shown, call = player.player.typical_control(seats, observations)
         return [shown], bill(call.spending, len(seeds) * steps)

@@ -7,9 +7,14 @@ import numpy as np
 from craftworld.rules import ACTION, ACTIONS
 from craftworld.rules.observation import Status
 from craftworld.text.chat import ChatMessage, Reply
-from craftworld.text.parser import Parsed, action_named, failed, parse_json_reply, parse_reply
+from craftworld.text.parser import (
+    Parsed,
+    action_named,
+    failed,
+    parse_json_reply,
+    parse_tagged_reply,
+)
 from craftworld.text.sight import Sight
-from craftworld.text.version import use_wording
 from craftworld.turn import Message, Turn
 from craftworld_llm.agents.macros import Ended, MacroRunner, action_or_macro
 from craftworld_llm.agents.prompt import Prompt
@@ -27,23 +32,20 @@ class LlmAgent:
 
     async def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
         """Return the turn for this step's `observation` and `inbox`, asking the model if needed."""
-        with use_wording(self._prompt.wording):
-            sight = self._see(observation, inbox)
-            if action := self._continue_macro():
-                return Turn(action)
-            return await self._choose(sight) if self._has_a_choice(sight) else Turn("wait")
+        sight = self._see(observation, inbox)
+        if action := self._continue_macro():
+            return Turn(action)
+        return await self._choose(sight) if self._has_a_choice(sight) else Turn("wait")
 
     def watch(self, observation: np.ndarray, inbox: tuple[Message, ...], turn: Turn) -> None:
         """Remember another player's `turn` as its own, so that it can take the seat over."""
-        with use_wording(self._prompt.wording):
-            if self._has_a_choice(self._see(observation, inbox)):
-                name = turn.action if isinstance(turn.action, str) else ACTIONS[turn.action]
-                self._memory.record(offered_only(Parsed(turn._replace(action=name)), self._prompt))
+        if self._has_a_choice(self._see(observation, inbox)):
+            name = turn.action if isinstance(turn.action, str) else ACTIONS[turn.action]
+            self._memory.record(offered_only(Parsed(turn._replace(action=name)), self._prompt))
 
     def first_messages(self, observation: np.ndarray) -> list[ChatMessage]:
         """Return the prompt for an episode's first `observation`, and make no call."""
-        with use_wording(self._prompt.wording):
-            return self._messages(self._see(observation, ()))
+        return self._messages(self._see(observation, ()))
 
     def statistics(self) -> dict[str, float | None]:
         """Return this seat's calls, tokens, cost and failures so far."""
@@ -51,13 +53,14 @@ class LlmAgent:
 
     async def _choose(self, sight: Sight) -> Turn:
         self._tally.step = sight.step
-        reply = await self._tally.ask(self._messages(sight), self._prompt.schema(sight.legal_names))
+        reply = await self._tally.ask(self._messages(sight), self._prompt.schema())
         parsed = offered_only(read(reply, self._parse), self._prompt)
         self._tally.count(parsed.failure)
         self._memory.record(parsed)
         action = str(parsed.turn.action)
         if self._macros and action not in ACTION:
-            self._macros.start(action)
+            # In wording 1, which a reply from the journal may answer, talk stopped every macro.
+            self._macros.start(action, until_talk=self._tally.wording == 1)
             action = self._continue_macro() or "wait"
         self._tally.illegal_actions += not sight.legal[ACTION[action]]
         return parsed.turn._replace(action=action)
@@ -76,13 +79,13 @@ class LlmAgent:
     def _messages(self, sight: Sight) -> list[ChatMessage]:
         return [
             {"role": "system", "content": self._prompt.system(sight.depth, sight.achievements)},
-            {"role": "user", "content": self._memory.recall()},
+            {"role": "user", "content": self._prompt.user(self._memory)},
         ]
 
-    def _parse(self, content: str, legacy: bool) -> Parsed:
-        parse = parse_json_reply if self._prompt.style.structured else parse_reply
+    def _parse(self, content: str, reading: int) -> Parsed:
+        parse = parse_json_reply if self._prompt.style.structured else parse_tagged_reply
         resolve = action_or_macro if self._macros else action_named
-        return parse(content, self._prompt.settings.signals, resolve, legacy=legacy)
+        return parse(content, self._prompt.settings.signals, resolve, reading)
 
     def _continue_macro(self) -> str | None:
         if self._macros and self._macros.macro:
@@ -93,11 +96,11 @@ class LlmAgent:
         return None
 
 
-def read(reply: Reply, parse: Callable[[str, bool], Parsed]) -> Parsed:
+def read(reply: Reply, parse: Callable[[str, int], Parsed]) -> Parsed:
     """Give a whole `reply` to `parse`. In one that was cut off, any action may be a draft."""
     if reply.cut_off:
         return failed("cut_off")._replace(turn=Turn("wait", reasoning=reply.reasoning))
-    parsed = failed("null") if reply.content is None else parse(reply.content, reply.legacy)
+    parsed = failed("null") if reply.content is None else parse(reply.content, reply.reading)
     reasoning = f"{reply.thinking}\n{parsed.turn.reasoning}".strip()
     return parsed._replace(turn=parsed.turn._replace(reasoning=reasoning))
 
@@ -107,4 +110,5 @@ def offered_only(parsed: Parsed, prompt: Prompt) -> Parsed:
     turn = parsed.turn
     message = turn.message if "message" in prompt.fields else ""
     notes = turn.notes if "notes" in prompt.fields else ""
-    return parsed._replace(turn=turn._replace(message=message, notes=notes))
+    signal = turn.signal if "signal" in prompt.fields else 0
+    return parsed._replace(turn=turn._replace(signal=signal, message=message, notes=notes))

@@ -8,11 +8,10 @@ import numpy as np
 from craftworld.rules import ACTION
 from craftworld.rules.observation import Status
 from craftworld.text.chat import ChatMessage
-from craftworld.text.parser import Parsed, parse_reply
+from craftworld.text.parser import Parsed, parse_tagged_reply
 from craftworld.text.reply_form import FIELD_HINTS
 from craftworld.text.sight import Sight
 from craftworld.text.thoughts import split_reply
-from craftworld.text.version import use_wording
 from craftworld.text.wording import agent_name
 from craftworld.turn import Message, Turn
 from craftworld_llm.agents.agent import offered_only, read
@@ -33,14 +32,14 @@ class Controller:
         self, observations: Sequence[np.ndarray], inboxes: Sequence[tuple[Message, ...]]
     ) -> list[Turn]:
         """Return a turn for each seat, given each one's observation and inbox."""
-        with use_wording(self.prompt.wording):
-            return await self._choose(self._see(observations, inboxes))
+        return await self._choose(self._see(observations, inboxes))
 
     async def _choose(self, sights: Sequence[Sight]) -> list[Turn]:
         turns = [Turn("wait")] * len(sights)
         up = [seat for seat, sight in enumerate(sights) if sight.record["status"] == Status.UP]
         if not up:
             return turns
+        self._tally.step = sights[0].step
         reply = await self._tally.ask(self._messages(sights))
         failure = None
         for seat in up:
@@ -54,8 +53,7 @@ class Controller:
 
     def first_messages(self, observations: Sequence[np.ndarray]) -> list[ChatMessage]:
         """Return the prompt for an episode's first `observations`, and make no call."""
-        with use_wording(self.prompt.wording):
-            return self._messages(self._see(observations, [()] * len(observations)))
+        return self._messages(self._see(observations, [()] * len(observations)))
 
     def statistics(self) -> dict[str, float | None]:
         """Return the calls, tokens, cost and failures so far."""
@@ -90,9 +88,11 @@ class Controller:
         ]
         return "\n".join(filter(None, lines))
 
-    def _parse(self, seat: int, content: str, legacy: bool) -> Parsed:
-        parts = split_reply(content, [*self._names, "message", "notes"], legacy=legacy)
+    def _parse(self, seat: int, content: str, reading: int) -> Parsed:
+        parts = split_reply(content, [*self._names, "message", "notes"], reading=reading)
         own = "".join(part.text for part in parts if part.tag == self._names[seat] and part.closed)
-        parsed = parse_reply(own or (content.strip() and "<none>"), signals=0, legacy=legacy)
+        parsed = parse_tagged_reply(
+            own or (content.strip() and "<none>"), signals=0, reading=reading
+        )
         reasoning = "\n".join(part.text.strip() for part in parts if part.tag == "reasoning")
         return parsed._replace(turn=parsed.turn._replace(message="", reasoning=reasoning))

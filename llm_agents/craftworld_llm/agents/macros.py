@@ -10,7 +10,6 @@ from craftworld.rules.creatures import Temper
 from craftworld.rules.observation import Status
 from craftworld.text.parser import action_named
 from craftworld.text.sight import Place, Sight
-from craftworld.text.version import since, wording_version
 from craftworld.turn import Message
 
 LONGEST = 60
@@ -24,27 +23,21 @@ _SYNONYMS = {"message": "talk", "named": "name", "damage": "hurt", "enemies": "e
 
 def guide() -> str:
     """Return the part of the rule book that explains macros."""
-    stops = since(
-        2,
-        "Both stop early if you are hurt, meet a new enemy, get goods or see a secret. Talk does "
-        "not stop them: you read what you missed afterwards. To stop for it, add `until talk` (any "
-        "message or signal) or `until name` (a message with your name in it). To go on, add "
-        "`despite` with any of hurt, enemy, goods. Example: go_to 20 14 until name despite enemy",
-        "Both stop early if you are hurt, hear a teammate, get goods, see a secret or meet a new "
-        "enemy.",
-    )
-    return since(2, "## Macros\n") + (
-        f"Two more actions run for up to {LONGEST} steps without asking you:\n"
+    return (
+        f"## Macros\nTwo more actions run for up to {LONGEST} steps without asking you:\n"
         "- go_to X Y walks to (X,Y) by the map that you have seen, or up to it and faces it if it "
         "is solid.\n- repeat ACTION N does ACTION N times, or until it cannot work. N is optional."
-        f"\n{stops}"
+        "\nBoth stop early if you are hurt, meet a new enemy, get goods or see a secret. Talk does "
+        "not stop them: you read what you missed afterwards. To stop for it, add `until talk` (any "
+        "message or signal) or `until name` (a message with your name in it). To go on, add "
+        "`despite` with any of hurt, enemy, goods. Example: go_to 20 14 until name despite enemy"
     )
 
 
 def action_or_macro(text: str) -> str | None:
     """Return the one spelling of the action or macro in `text`, or None if it is neither."""
     typed, clauses = text.strip("*` \n.").lower(), ""
-    if wording_version() > 1 and (clause := re.search(r"\b(until|despite)\b", typed)):
+    if clause := re.search(r"\b(until|despite)\b", typed):
         events = _chosen_events(typed[clause.start() :])
         if events is None:
             return None
@@ -108,11 +101,11 @@ class MacroRunner:
         ]
         self._alarms = [(event, why) for event, why, raised in alarms if raised]
 
-    def start(self, macro: str) -> None:
-        """Begin `macro`, as `action_or_macro` spells it."""
+    def start(self, macro: str, until_talk: bool = False) -> None:
+        """Begin `macro`, as `action_or_macro` spells it. `until_talk` adds that clause."""
         self.macro, self._steps = macro, 0
         chosen = _chosen_events(" ".join(macro.split()[3:])) or frozenset()
-        self._events = chosen | {"talk"} if wording_version() == 1 else chosen
+        self._events = chosen | {"talk"} if until_talk else chosen
 
     def next_action(self) -> str:
         """Return the macro's next action, or raise Ended."""

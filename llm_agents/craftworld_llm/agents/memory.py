@@ -8,14 +8,12 @@ from craftworld.text.observation import describe, heard
 from craftworld.text.parser import Parsed
 from craftworld.text.quoting import quoted
 from craftworld.text.sight import Sight
-from craftworld.text.version import since, wording_version
 from craftworld.text.wording import listed
 from craftworld.turn import Message
 
 TALK_PER_STEP = 175  # characters of past talk that each step of history makes room for
 DRILL_TALK_PER_STEP = 150  # so that even the wordiest team averages under 6,000 in the suite
 MAX_MISSED = 6000  # characters kept of what happens during steps with no call
-_MAX_MISSED_LINES_1 = 16  # the same limit under wording 1
 
 
 @dataclass
@@ -57,7 +55,7 @@ class AgentMemory:
         self._sights.append(sight)
         self._inbox, self._heard = inbox, heard(sight, inbox)
         news, events = [], []
-        if wording_version() > 1 and before:
+        if before:
             earned = [name for name in sight.achievements if name not in before.achievements]
             news = [f"the team earned {listed(earned)}"] if earned else []
             events = incidents(sight, before)
@@ -91,13 +89,12 @@ class AgentMemory:
             self._sights[-1].observation,
             self._inbox,
             before=self._sights[0].observation if len(self._sights) > 1 else None,
-            achievements=self._achievements or wording_version() == 1,
+            achievements=self._achievements,
         )
         left_out = [f"({self._forgotten} older lines are left out.)"] if self._forgotten else []
-        missed = since(2, "What you missed since your last reply", "Heard since your last reply")
         sections = {
             "Your recent steps": self._recent_steps(),
-            missed: "\n".join([*left_out, *self._missed]),
+            "What you missed since your last reply": "\n".join([*left_out, *self._missed]),
             "Your notes": self._notes and quoted(self._notes),
             "Now": now,
             "About your last reply": "\n".join(f"- {line}" for line in self._corrections),
@@ -106,10 +103,6 @@ class AgentMemory:
 
     def _miss(self, lines: list[str]) -> None:
         self._missed += lines
-        if wording_version() == 1:
-            while len(self._missed) > _MAX_MISSED_LINES_1:
-                self._missed.popleft()
-            return
         while sum(map(len, self._missed)) > MAX_MISSED:
             self._missed.popleft()
             self._forgotten += 1

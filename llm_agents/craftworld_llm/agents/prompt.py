@@ -16,10 +16,9 @@ from craftworld.rules.drills import DRILLS
 from craftworld.rules.observation import OBSERVATION_SIZE
 from craftworld.settings import Settings
 from craftworld.text.parser import failed
-from craftworld.text.reply_form import reply_fields, reply_form
+from craftworld.text.reply_form import reply_cue, reply_fields, reply_form
 from craftworld.text.rule_book import rule_book
 from craftworld.text.sight import Sight
-from craftworld.text.version import LATEST_WORDING, use_wording
 from craftworld.turn import Message, Turn
 from craftworld_llm.agents import macros
 from craftworld_llm.agents.memory import DRILL_TALK_PER_STEP, TALK_PER_STEP, AgentMemory
@@ -40,7 +39,6 @@ class Prompt:
         style: what the agent is shown and asked for.
         settings: the episode's.
         briefings: what the agent is told about its teammates, by their seat.
-        wording: the version of the game's words.
     """
 
     def __init__(
@@ -49,9 +47,7 @@ class Prompt:
         style: PromptStyle,
         settings: Settings,
         briefings: Mapping[int, str],
-        wording: int = LATEST_WORDING,
     ) -> None:
-        self.wording = wording
         self.style = style
         self.settings = settings
         self.talk_per_step = DRILL_TALK_PER_STEP if settings.drill else TALK_PER_STEP
@@ -67,8 +63,7 @@ class Prompt:
     @property
     def can_speak(self) -> bool:
         """Whether anything that the agent sends can reach a teammate."""
-        offered = "message" in self.fields or "signal" in self.fields
-        return offered and self.settings.communication not in ("none", "noise", "drop:1")
+        return "message" in self.fields or "signal" in self.fields
 
     def new_memory(self) -> AgentMemory:
         """Return an empty memory, whose user messages go with this system prompt."""
@@ -80,9 +75,8 @@ class Prompt:
 
         `form` replaces the usual form of a reply.
         """
-        with use_wording(self.wording):
-            book = [rule_book(self.settings, depth, self.style.prompt_level, earned)]
-            book += [macros.guide()] if self.style.macros else []
+        book = [rule_book(self.settings, depth, self.style.prompt_level, earned)]
+        book += [macros.guide()] if self.style.macros else []
         for briefing in dict.fromkeys(filter(None, self._briefings.values())):
             seats = [f"agent_{seat}" for seat, it in self._briefings.items() if it == briefing]
             book.append(f"## About {' and '.join(seats)}\n{briefing}")
@@ -92,18 +86,21 @@ class Prompt:
         }
         return _PLACEHOLDER.sub(lambda match: parts[match[1]], self._template)
 
-    def schema(self, legal: list[str]) -> dict[str, Any] | None:
+    def user(self, memory: AgentMemory) -> str:
+        """Return the user message of an agent with this `memory`."""
+        return f"{memory.recall()}\n\n{reply_cue(self.fields, self.style.structured)}"
+
+    def schema(self) -> dict[str, Any] | None:
         """Return the JSON schema of a reply under `--structured`, or else None.
 
-        Wording 1 held it to the actions that are `legal` now, which defeats providers' caches.
+        It lists every action, as a schema of the legal ones would defeat providers' caches.
         """
         if not self.style.structured:
             return None
-        actions = legal if self.wording == 1 else list(ACTIONS)
         special: dict[str, dict[str, Any]] = {
             "action": {"type": "string"}
             if self.style.macros
-            else {"type": "string", "enum": actions},
+            else {"type": "string", "enum": list(ACTIONS)},
             "signal": {"type": "integer", "enum": list(range(self.settings.signals))},
         }
         return {
@@ -114,30 +111,26 @@ class Prompt:
         }
 
 
-def prompt_hash(template: str, style: PromptStyle, wording: int) -> str:
+def prompt_hash(template: str, style: PromptStyle) -> str:
     """Fingerprint the prompts of these arguments, which are `Prompt`'s, whatever the settings.
 
     It covers what they give on every floor and in every drill, and after a made-up step.
     """
-    prompt = Prompt(template, style, Settings.of(), {}, wording)
+    prompt = Prompt(template, style, Settings.of(), {})
     systems = [prompt.system(depth) for depth in range(len(FLOORS))]
-    for drill in DRILLS if wording > 1 else ():
+    for drill in DRILLS:
         settings = Settings.of(drill=drill.name, difficulty="hard")
-        systems.append(Prompt(template, style, settings, {}, wording).system(0))
+        systems.append(Prompt(template, style, settings, {}).system(0))
     sight = Sight(np.ones(OBSERVATION_SIZE, np.uint8))  # this has some of everything in it
     memory = prompt.new_memory()
-    with use_wording(wording):
-        memory.see(sight, (Message(1, "heard"),))
-        memory.record(failed("empty")._replace(turn=Turn("wait", 1, "said", "noted")))
-        memory.see(sight, ())
-        return digest(systems, memory.recall(), style.history)[:16]
+    memory.see(sight, (Message(1, "heard"),))
+    memory.record(failed("empty")._replace(turn=Turn("wait", 1, "said", "noted")))
+    memory.see(sight, ())
+    return digest(systems, prompt.user(memory), style.history)[:16]
 
 
-def read_template(path: Path | None, wording: int = LATEST_WORDING) -> str:
-    """Return the template in the user's file at `path`, or the default one for None.
-
-    A run that began under `wording` 1 may go on with a misspelt placeholder, as 1.0 allowed it.
-    """
+def read_template(path: Path | None) -> str:
+    """Return the template in the user's file at `path`, or the default one for None."""
     if path is None:
         return DEFAULT_TEMPLATE
     raw = read_limited(path, MAX_TEMPLATE)
@@ -155,7 +148,7 @@ def read_template(path: Path | None, wording: int = LATEST_WORDING) -> str:
             raise UserError(
                 f"{path} has the unknown placeholder {{{typed}}}: {suggestion(typed, _KNOWN)}"
             )
-    for typed, meant in _near_misses(template) if wording > 1 else ():
+    for typed, meant in _near_misses(template):
         raise UserError(f"{path} has {typed!r}, which would be sent as it is: write {{{meant}}}")
     return template
 

@@ -14,7 +14,6 @@ from craftworld.evaluation.turns import checked_turn
 from craftworld.rules.observation import Status
 from craftworld.text.chat import ChatMessage, Reply
 from craftworld.text.sight import Sight
-from craftworld.text.version import use_wording
 from craftworld.turn import Message
 from craftworld_llm.agents.tally import Tally, plain_failure
 
@@ -38,18 +37,14 @@ class _StopAsking(BaseException):
 class ScaffoldAgent:
     """Plays `seat` with the agent that `factory` makes, whose calls go through `tally`.
 
-    The game's text functions give that agent version `wording` of their words. `warned` holds the
-    warnings that the run has given.
+    `warned` holds the warnings that the run has given.
     """
 
-    def __init__(
-        self, factory: Any, seat: Seat, tally: Tally, wording: int, warned: set[str]
-    ) -> None:
+    def __init__(self, factory: Any, seat: Seat, tally: Tally, warned: set[str]) -> None:
         self._warned = warned
         self._fault: Exception | None = None  # what `ask` raised
-        self._tally, self._wording, self._signals = tally, wording, seat.settings.signals
-        with use_wording(wording):
-            self._agent = factory(seat.index, seat.settings, seat.rng, self._ask)
+        self._tally, self._signals = tally, seat.settings.signals
+        self._agent = factory(seat.index, seat.settings, seat.rng, self._ask)
         if not callable(getattr(self._agent, "act", None)):
             raise UserError("--agent made an agent with no method act(observation, inbox)")
 
@@ -58,9 +53,8 @@ class ScaffoldAgent:
         sight, calls = Sight(observation), self._tally.calls
         self._tally.step = sight.step
         try:
-            with use_wording(self._wording):
-                turn = self._agent.act(observation, inbox)
-                turn = await turn if inspect.isawaitable(turn) else turn
+            turn = self._agent.act(observation, inbox)
+            turn = await turn if inspect.isawaitable(turn) else turn
         except (Exception, _StopAsking, BaseExceptionGroup):
             if self._fault is None:
                 raise
@@ -73,9 +67,7 @@ class ScaffoldAgent:
 
     def statistics(self) -> dict[str, float | None]:
         """Return the spending and the agent's own counts: only it knows what it could parse."""
-        # A run that 1.0 began has episodes that did not count these.
-        illegal = {"illegal_actions": self._tally.illegal_actions} if self._wording > 1 else {}
-        measured = self._tally.spending() | illegal
+        measured = self._tally.spending() | {"illegal_actions": self._tally.illegal_actions}
         return read_statistics(self._agent, "--agent", self._warned, measured)
 
     async def _ask(

@@ -5,19 +5,22 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 from craftworld.evaluation.summary import added
+from craftworld.replay.record import Statistics
 from craftworld.text.chat import ChatMessage, Reply
 from craftworld.text.parser import FAILURES
 from craftworld_llm.call_log import CallLog
-from craftworld_llm.journal import Call
+from craftworld_llm.journal import WORDING, Call
+from craftworld_llm.provider.client import Request
 
 
 class Caller(Protocol):
     """What a tally needs of its player."""
 
-    async def call(
-        self, conversation: str, messages: Sequence[ChatMessage], schema: Mapping[str, Any] | None
-    ) -> Call:
-        """Like `Chat.ask`, but return the whole line of the journal."""
+    async def call(self, request: Request) -> Call:
+        """Return the journal's line for `request`."""
+
+    def oddities(self, call: Call) -> list[str]:
+        """Name the statistics that count what is unusual about `call`."""
 
     def note_reply(self, failure: str | None) -> None:
         """Hear why a reply could not be played, or None if it could."""
@@ -28,31 +31,34 @@ class Tally:
 
     Args:
         caller: makes the calls.
-        label: keeps this agent's calls apart from equal ones of other agents.
+        request: what its calls share. Each one's number is added to the conversation.
         log: where to keep each prompt and reply, if anywhere.
     """
 
-    def __init__(self, caller: Caller, label: str, log: CallLog | None = None) -> None:
+    def __init__(self, caller: Caller, request: Request, log: CallLog | None = None) -> None:
         self._caller = caller
-        self._label = label
         self._log = log
+        self._request = request
         self._spent: dict[str, float | None] = dict.fromkeys(Reply(None).spending, 0)
         self._failures: Counter[str | None] = Counter()
-        self._system_as_user = 0
         self.calls = 0
         self.step = 0  # the agent keeps this up to date, for the log
+        self.wording = WORDING  # of the prompt that the latest reply answers
         self.illegal_actions = 0
 
     async def ask(
         self, messages: Sequence[ChatMessage], schema: Mapping[str, Any] | None = None
     ) -> Reply:
         """Return the model's reply to `messages`, held to the JSON `schema` if there is one."""
-        self.calls += 1
-        call = await self._caller.call(f"{self._label}/{self.calls}", messages, schema)
-        self._spent = added([self._spent, call.reply.spending])
-        self._system_as_user += call.system_as_user
-        if self._log:
-            self._log.add(self.step, call.as_sent(messages), schema, call.reply)
+        self.calls = number = self.calls + 1
+        place = f"{self._request.conversation}/{number}"
+        request = self._request._replace(conversation=place, messages=messages, schema=schema)
+        call = await self._caller.call(request)
+        oddities: Statistics = dict.fromkeys(self._caller.oddities(call), 1)
+        self._spent = added([self._spent, call.reply.spending, oddities])
+        self.wording = call.wording
+        if self._log and call.wording == WORDING:  # or else it answered other words than these
+            self._log.add(self.step, number, messages, schema, call)
         return call.reply
 
     def count(self, failure: str | None) -> None:
@@ -63,8 +69,7 @@ class Tally:
     def spending(self) -> dict[str, float | None]:
         """Return the calls, tokens and cost so far."""
         cost = self._spent["cost"]  # its last digits depend on the order in which calls return
-        merged = {"system_as_user_calls": self._system_as_user} if self._system_as_user else {}
-        return self._spent | {"cost": cost and round(cost, 12)} | merged
+        return self._spent | {"cost": cost and round(cost, 12)}
 
     def statistics(self) -> dict[str, float | None]:
         """Return the spending, and how many replies parsed, failed or named an illegal action."""

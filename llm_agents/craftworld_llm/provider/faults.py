@@ -7,8 +7,10 @@ Statuses alone do not tell. A spent quota shares 429 with a rate limit, and a co
 import email.utils
 import os
 import re
+import socket
+import ssl
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from craftworld.errors import UserError
@@ -19,7 +21,9 @@ _TRANSIENT_STATUSES = (408, 409, 424, 425, 429, 498, 499)
 _REMEDIES = {
     403: "check that the API key may use this model",
     404: "check the model's name and the endpoint's URL",
+    **dict.fromkeys((301, 302, 303, 307, 308, 405, 501, 505), "check the endpoint's URL"),
 }
+SAMPLING_TRIES = 3  # of a call whose refusal may be about what the model happened to write
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 
 
@@ -50,13 +54,24 @@ _NO_SYSTEM_ROLE = _any_of(
     r"roles must alternate|only user.{0,30} roles are supported",  # chat templates
     r"developer instruction is not enabled",  # Gemma at Google
 )
+_TOO_LONG = _any_of(  # some servers give these the status 500
+    r"ContextWindowExceededError|exceeds? the (available |model's )?(max\w* )?context",
+    r"context (size|length|window) (has been |is |was )?exceeded|maximum context length",
+)
+_CANNOT_SERVE = _any_of(
+    r"requires more system memory|unable to load model|unknown model architecture",  # Ollama
+    r"chat template (is )?not|does not support (chat|generate|thinking)",
+)
 _NO_CREDENTIALS = _any_of(
     r"missing credentials|api_key client option must be set|missing \w+( \w+)? api key",
     r"DefaultCredentialsError|default credentials were not found|RefreshError",
     r"requires? an api_base|api_base is required|could not resolve project",
 )
 # litellm's words for a success whose body it cannot read, to which it may give the status 422
-_UNREADABLE = _any_of("Error converting to valid response block", "Unable to get json response")
+_UNREADABLE = _any_of(
+    "Error converting to valid response block|Unable to get json response",
+    "Empty or invalid response from LLM endpoint",
+)
 _RETRY_DELAY = re.compile(r"""retryDelay\\*["']: *\\*["']([0-9]+(?:\.[0-9]+)?)s""")
 
 
@@ -67,12 +82,11 @@ class TransientError(Exception):
         kind: the name under which such faults are counted.
         detail: what the provider said.
         retry_after: the seconds for which it asked us to wait.
-        remedy: what the user should do if it never passes.
+        remedy: what the user should check, if the cause may be on their side. From a model that
+            has never answered, such a fault is taken for a mistake, and not for an outage.
     """
 
-    def __init__(
-        self, kind: str, detail: str, retry_after: float = 0, remedy: str = "wait for it"
-    ) -> None:
+    def __init__(self, kind: str, detail: str, retry_after: float = 0, remedy: str = "") -> None:
         super().__init__(f"{kind}: {detail}")
         self.kind = kind
         self.retry_after = retry_after
@@ -87,20 +101,37 @@ class Filtered(Exception):
     """A content filter refused this one prompt."""
 
 
+class Refused(UserError):
+    """A call was refused as bad. Once others have succeeded, that may be one bad sample."""
+
+    kind = "status 400"
+    retry_after = 0
+
+
+class Unreachable(UserError):
+    """The call never reached a server. Once others have, that is an outage."""
+
+    kind = "unreachable"
+    retry_after = 0
+
+
 class NoSystemRole(UserError):
     """The model's chat template refuses a system message."""
 
 
-def classified(error: Any, model: str, provider: str) -> Exception:
+def classified(
+    error: Any, model: str, provider: str, has_url: bool = False, secrets: Iterable[str] = ()
+) -> Exception:
     """Return what litellm's `error` means, for a call to `model` at `provider`.
 
+    `has_url` says whether the user named the endpoint, and `secrets` are never echoed.
     The result is one of this module's exceptions, or a UserError if only the user can mend it.
     """
     causes = list(_causes(error))
     # litellm changes some statuses, such as Bedrock's 424 to 400, and keeps the real one below.
     statuses = [getattr(cause, "status_code", None) for cause in causes]
     status = 424 if 424 in statuses else statuses[0] if isinstance(statuses[0], int) else 500
-    detail = one_line(error)
+    detail = one_line(error, secrets)
     said = " ".join([*(type(it).__name__ for it in causes), _message(error), _body(error)])
     wait = retry_after(getattr(error, "litellm_response_headers", None) or {}, said)
     refusal = f"{model} refused the call with status {status} ({detail})"
@@ -111,32 +142,48 @@ def classified(error: Any, model: str, provider: str) -> Exception:
     if any(isinstance(cause, ConnectionRefusedError) for cause in causes):
         remedy = "start the server, or check the URL's host and port"
         return TransientError("connection refused", "nothing listens at its URL", remedy=remedy)
-    if status == 422 and _UNREADABLE.search(said):
-        return TransientError("broken reply", detail)
+    if any(isinstance(cause, socket.gaierror | ssl.SSLError) for cause in causes):
+        remedy = "check the network, the URL's host, and whether it takes http or https"
+        return Unreachable(f"{model} cannot be reached ({detail}): {remedy}")
+    if status in (422, 500) and _UNREADABLE.search(said):
+        return TransientError("broken reply", detail, remedy="check the endpoint's URL")
     spent = _NO_CREDIT.search(said) or (_OVER_QUOTA.search(said) and not wait)
     if status == 402 or (client_fault and spent):
         return OutOfCredit(f"{model} has no credit or quota left ({detail})")
     if status == 401 or _NO_CREDENTIALS.search(said):
-        return UserError(f"{model} cannot sign in ({detail}): {credential_advice(provider)}")
+        return UserError(
+            f"{model} cannot sign in ({detail}): {credential_advice(provider, has_url)}"
+        )
     if _NO_SYSTEM_ROLE.search(said):
         return NoSystemRole(f"{refusal}: check the server's chat template")
-    if not client_fault or status in _TRANSIENT_STATUSES:
-        return TransientError(f"status {status}", detail, wait)
-    if "ContextWindowExceededError" in said:
+    if status != 429 and _TOO_LONG.search(said):
         remedy = "serve it with a larger context, or choose flags that shorten the prompts"
         return UserError(f"{refusal}: {remedy}")
+    if _CANNOT_SERVE.search(said):
+        return UserError(f"{refusal}: check how the model is served")
+    if status in _REMEDIES and not client_fault:
+        return UserError(f"{refusal}: {_REMEDIES[status]}")
+    if status == 500 and isinstance(
+        causes[-1], ValueError | TypeError | LookupError | AttributeError
+    ):
+        # litellm could not write the request, or what answered is no model server.
+        return TransientError("broken reply", detail, remedy="check the URL and the parameters")
+    if not client_fault or status in _TRANSIENT_STATUSES:
+        return TransientError(f"status {status}", detail, wait)
     if "ContentPolicyViolationError" in said or _FILTERED.search(said):
         return Filtered(detail)
     remedy = _REMEDIES.get(status, "check the model's name, parameters and context size")
-    return UserError(f"{refusal}: {remedy}")
+    return (Refused if status in (400, 422) else UserError)(f"{refusal}: {remedy}")
 
 
-def one_line(error: Exception) -> str:
-    """Return a provider's complaint as printable text, less any key that it echoed."""
+def one_line(error: Exception, secrets: Iterable[str] = ()) -> str:
+    """Return a provider's complaint as printable text, less any key or `secrets` that it echoed."""
     text = _message(error)
     for name, value in os.environ.items():
-        if _SECRET_NAME.search(name) and len(value) >= 8:
-            text = text.replace(value, f"${name}")
+        if _SECRET_NAME.search(name) and len(value.strip()) >= 8:
+            text = text.replace(value.strip(), f"${name}")
+    for secret in secrets:
+        text = text.replace(secret, "[hidden]") if len(secret) >= 8 else text
     text = re.sub(r"^((litellm\.)?\w+(Error|Exception)(: | - ))+", "", text.strip())
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())[:300]
 

@@ -3,23 +3,23 @@
 import asyncio
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import urlsplit
 
 from craftworld.errors import UserError
+from craftworld.private import tag
 from craftworld.text.chat import ChatMessage, Reply
-from craftworld_llm.options import Price
-from craftworld_llm.provider.credentials import missing_keys, unmet_need
+from craftworld_llm.options import Price, Sampling
+from craftworld_llm.provider.credentials import api_key
 from craftworld_llm.provider.faults import TransientError, classified
 from craftworld_llm.provider.library import load_litellm
 from craftworld_llm.provider.replies import Answer, RawBody, read_response, refuse_if_hollow
-from craftworld_llm.provider.usage import count_tokens
+from craftworld_llm.provider.usage import count_tokens, is_cost, upstream_cost
 
 _SERVE_CLAUDE = ("anthropic", "azure_ai", "bedrock", "databricks", "openrouter", "vertex_ai")
 _LEAST_CACHED = 1024  # tokens; OpenAI and Anthropic cache no shorter opening
-_DEAREST_CALL = 10**6  # dollars; a larger cost is nonsense
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,22 @@ class Model:
     api_base: str | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)  # only those that the user set
     own_price: Price | None = None  # the user's, which replaces litellm's
+    key_variable: str | None = None  # the user's, which holds the key
 
     @classmethod
-    def named(
-        cls,
-        text: str,
-        api_base: str | None,
-        parameters: Mapping[str, Any],
-        price: Price | None = None,
-    ) -> Self:
-        """Return the model that `text` names, as MODEL or MODEL@URL.
-
-        `api_base` is its URL if `text` has none. `parameters` are sent with each call.
-        """
-        # Some models have an @ of their own.
-        name, *url = re.split(r"@(?=[\w.+-]+:|localhost)", text, maxsplit=1)
+    def named(cls, text: str, sampling: Sampling | None = None) -> Self:
+        """Return the model that `text` names, as MODEL or MODEL@URL, with its `sampling`."""
+        given, (name, url) = sampling or Sampling(), split_name(text)
         if not name:
-            raise UserError("name a model after llm:, as in llm:openai/gpt-5-mini")
-        return cls(text, name, _checked_url(url[0] if url else api_base), parameters, price)
+            raise UserError("name a model after llm:, as in llm:openai/gpt-6-luna")
+        url = _checked_url(url or given.api_base)
+        return cls(text, name, url, given.parameters, given.price, given.api_key_env)
+
+    @property
+    def server(self) -> str:
+        """A digest of the URL in its name, if any, as two servers' models may share a name."""
+        url = split_name(self.label)[1]
+        return tag(url) if url else ""
 
     @functools.cached_property
     def route(self) -> tuple[str, str]:
@@ -62,27 +60,33 @@ class Model:
             ) from None
         return name, provider
 
-    def check_key(self) -> None:
-        """Refuse a missing key, address or library, before anything is sent."""
-        if self._unmet_need:
-            raise UserError(f"{self.name} needs {self._unmet_need}")
+    @functools.cached_property
+    def key(self) -> str | None:
+        """The key that its calls carry. Asking for it refuses a missing key, address or library."""
+        return api_key(self.name, self.route[1], bool(self.api_base), self.key_variable)
 
     @functools.cached_property
     def priced(self) -> bool:
         """Whether the cost of a call can be known beforehand."""
         return self.price(1, 1) is not None
 
-    def price(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> float | None:
-        """Return the dollars that a call with these counts costs, or None if that is unknown."""
+    def price(
+        self, read: int, written: int, cached: int = 0, cache_writes: int = 0
+    ) -> float | None:
+        """Return the dollars for the counts that `Price.of` takes, or None if that is unknown."""
         if self.own_price:
-            return self.own_price.of(input_tokens, output_tokens, cached_tokens)
+            return self.own_price.of(read, written, cached, cache_writes)
         # Asking litellm about a model that is not on its list can make it call the provider.
-        if not self._listing:
+        if not self.listing:
             return None
         litellm = load_litellm()
         try:
             costs = litellm.cost_per_token(
-                self.name, input_tokens, output_tokens, cache_read_input_tokens=cached_tokens
+                self.name,
+                read,
+                written,
+                cache_read_input_tokens=cached,
+                cache_creation_input_tokens=cache_writes * self._bills_cache_writes,
             )
         except litellm.exceptions.ModelNotMappedError:
             return None
@@ -90,13 +94,31 @@ class Model:
 
     def cacheable(self, tokens: int) -> int:
         """Return how much of an unchanging opening of so many `tokens` a cache would serve."""
-        return tokens * (tokens >= (self._listing.get("prompt_cache_min_tokens") or _LEAST_CACHED))
+        return tokens * (tokens >= (self.listing.get("prompt_cache_min_tokens") or _LEAST_CACHED))
+
+    @property
+    def is_claude(self) -> bool:
+        """Whether it is one of the models that cache, and reason, only when they are told to."""
+        name, provider = self.route
+        return provider in _SERVE_CLAUDE and "claude" in name.lower()
+
+    @property
+    def caches_every_prompt(self) -> bool:
+        """Whether each call is billed for writing its whole prompt to the provider's cache."""
+        return self._bills_cache_writes and not self.is_claude
+
+    @functools.cached_property
+    def listing(self) -> Mapping[str, Any]:
+        """The model's row in litellm's price list, if it has one."""
+        (name, provider), listed = self.route, load_litellm().model_cost
+        return listed.get(f"{provider}/{name}") or listed.get(name) or {}
 
     async def complete(
         self, messages: Sequence[ChatMessage], schema: Mapping[str, Any] | None, timeout: float
-    ) -> Reply:
+    ) -> tuple[Reply, str]:
         """Send `messages` once, holding the reply to any JSON `schema`.
 
+        Return the reply, and the name that the server gives the model which wrote it.
         A failure raises what `faults.classified` makes of it. So do `timeout` seconds of silence.
         """
         raw = RawBody()
@@ -115,52 +137,45 @@ class Model:
             if not hasattr(error, "status_code"):
                 raise
             if not (answer := raw.answer()):
-                raise classified(error, self.name, self.route[1]) from None
+                path = urlsplit(self.api_base or "").path
+                secrets = [self.key or "", path, *_strings(self.parameters.get("extra_body"))]
+                fault = classified(error, self.name, self.route[1], bool(self.api_base), secrets)
+                raise fault from None
         else:
             answer = read_response(response, raw)
-        reply = self._counted(answer, sum(len(message["content"]) for message in messages))
+        reply = self._counted(answer, length(messages), raw.body.get("usage"))
         refuse_if_hollow(reply, raw)
-        return reply
+        return reply, raw.model
 
-    @functools.cached_property
-    def _unmet_need(self) -> str | None:
-        return unmet_need(self.name, self.route[1], bool(self.api_base))
-
-    @functools.cached_property
-    def _lacks_key(self) -> bool:
-        return bool(missing_keys(self.name))
-
-    @functools.cached_property
-    def _listing(self) -> Mapping[str, Any]:
-        """The model's row in litellm's price list, if it has one."""
-        (name, provider), listed = self.route, load_litellm().model_cost
-        return listed.get(f"{provider}/{name}") or listed.get(name) or {}
+    @property
+    def _bills_cache_writes(self) -> bool:
+        return bool(self.listing.get("cache_creation_input_token_cost"))
 
     def _request(
         self, messages: Sequence[ChatMessage], schema: Mapping[str, Any] | None
     ) -> dict[str, Any]:
         sent: list[dict[str, Any]] = [dict(message) for message in messages]
-        name, provider = self.route
-        # Most providers cache a repeated opening unasked; Claude models must be told to.
-        if provider in _SERVE_CLAUDE and "claude" in name.lower() and sent[0]["role"] == "system":
+        if self.is_claude and sent[0]["role"] == "system":
             sent[0]["cache_control"] = {"type": "ephemeral"}
-        request = {**self.parameters, "messages": sent}
+        request = {**self.parameters, "messages": sent, "api_key": self.key}
         if schema is not None:
             held_to = {"name": "reply", "strict": True, "schema": schema}
             request["response_format"] = {"type": "json_schema", "json_schema": held_to}
         if self.api_base:
             request["api_base"] = self.api_base
-            if self._lacks_key:
-                request["api_key"] = "none"  # a local server needs none, but the client does
         return request
 
-    def _counted(self, answer: Answer, prompt_length: int) -> Reply:
+    def _counted(self, answer: Answer, prompt_length: int, raw_usage: Any) -> Reply:
         reply = answer.reply
         written = len(reply.content or "") + len(reply.thinking)
         tokens = count_tokens(answer.usage, prompt_length, written)
-        cost = self.price(*tokens[:3])
-        sound = type(answer.cost) in (int, float) and 0 < answer.cost < _DEAREST_CALL
-        if sound and not self.own_price:
+        cost = self.price(*tokens[:3], tokens.cache_write_tokens)
+        if self.own_price:
+            return reply._replace(**tokens._asdict(), cost=cost)
+        if (upstream := upstream_cost(raw_usage)) != 0:
+            fee, upstream = raw_usage.get("cost"), upstream or cost
+            cost = upstream and upstream + (fee if is_cost(fee) else 0)
+        elif is_cost(answer.cost):
             # litellm's figure knows of service tiers and cache writes, but trusts any counts.
             counts = answer.usage if isinstance(answer.usage, Mapping) else {}
             trusted = tokens[:2] == (counts.get("prompt_tokens"), counts.get("completion_tokens"))
@@ -171,6 +186,26 @@ class Model:
         return reply._replace(**tokens._asdict(), cost=cost)
 
 
+def split_name(text: str) -> tuple[str, str | None]:
+    """Return the model and the URL in `text`, which is MODEL or MODEL@URL."""
+    # Some models have an @ of their own.
+    name, *url = re.split(r"@(?=[\w.+-]+:|localhost)", text, maxsplit=1)
+    return name, url[0] if url else None
+
+
+def length(messages: Sequence[ChatMessage]) -> int:
+    """Return the characters in `messages`."""
+    return sum(len(message["content"]) for message in messages)
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)
+
+
 def _checked_url(url: str | None) -> str | None:
     if url is None:
         return None
@@ -178,17 +213,17 @@ def _checked_url(url: str | None) -> str | None:
         parts = urlsplit(url)
     except ValueError:
         parts = urlsplit("")
-    # The URL is recorded with the results, so it must hold no secret, and is not echoed here.
+    # A URL may hold a secret, so it is never echoed.
     if "@" in url or parts.query:
         raise UserError(
-            "an endpoint's URL may hold no key or query: set the key in the environment"
+            "an endpoint's URL may hold no key or query: name its variable with --api-key-env"
         )
     if parts.scheme not in ("http", "https") or not parts.hostname or re.search(r"\s", url):
-        raise UserError(f"bad endpoint {url!r}: use a URL such as http://localhost:8000/v1")
+        raise UserError("bad endpoint: use a URL such as http://localhost:8000/v1")
     try:
         usable = parts.port != 0
     except ValueError:
         usable = False
     if not usable:
-        raise UserError(f"bad endpoint {url!r}: its port should be a number from 1 to 65535")
+        raise UserError("bad endpoint: its port should be a number from 1 to 65535")
     return url

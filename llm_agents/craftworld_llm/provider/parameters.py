@@ -16,7 +16,7 @@ _REWRITTEN = ("anthropic", "azure_ai", "bedrock", "gemini", "vertex_ai")
 def translated(name: str, provider: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
     """Return `parameters` in the spelling of `provider` for its model `name`.
 
-    This is what release 1.0 recorded. litellm may still add to them or drop some.
+    litellm may still add to them or drop some.
     """
     litellm = load_litellm()
     try:

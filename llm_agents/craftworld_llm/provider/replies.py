@@ -13,6 +13,8 @@ from craftworld_llm.provider.library import load_litellm
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource", "network_error")
 _CUT_OFF = ("length", "model_length", "max_tokens", "max_output_tokens", "content_filter")
 _THOUGHT_PARTS = ("thinking", "reasoning", "reasoning_text", "redacted_thinking")
+_LONGEST_NAME = 500
+_NOTHING_READ = re.compile(r'"(prompt_tokens|input_?tokens|promptTokenCount)":\s*0\b', re.I)
 _ANY_ENDING = re.compile(r'"((finish|stop|done|block)_?reason|status)":\s*"[^"]', re.IGNORECASE)
 
 
@@ -38,6 +40,21 @@ class RawBody:
         if isinstance(body, str) and body.lstrip().startswith("{"):
             self.text = body
 
+    @property
+    def body(self) -> dict[str, Any]:
+        """The body as a JSON object, or an empty one if it is none."""
+        try:
+            return json.loads(self.text)
+        except (ValueError, RecursionError):
+            return {}
+
+    @property
+    def model(self) -> str:
+        """The model that the server says has answered, if it says."""
+        body = self.body
+        name = body.get("model") or body.get("modelVersion")
+        return storable(name[:_LONGEST_NAME]) if isinstance(name, str) else ""
+
     def answer(self, only_in_parts: bool = False) -> Answer | None:
         """Read the body as a model's answer, or return None if it is not a sound one.
 
@@ -45,7 +62,7 @@ class RawBody:
         list.
         """
         try:
-            body = json.loads(self.text)
+            body = self.body
             if only_in_parts and "choices" not in body:
                 return None
             message, ending = _message_and_ending(body)
@@ -88,13 +105,17 @@ def read_response(response: Any, raw: RawBody) -> Answer:
 
 
 def refuse_if_hollow(reply: Reply, raw: RawBody) -> None:
-    """Raise TransientError for a `reply` with no words, no tokens and no reason in `raw`.
+    """Raise TransientError for a `reply` with no words, if `raw` has no reason or read nothing.
 
     The model never ran, so playing it as `wait` would charge the team with the provider's fault.
     """
     wrote = (reply.content or "").strip() or reply.thinking or reply.output_tokens
-    if not (wrote or reply.cut_off) and raw.text and not _ANY_ENDING.search(raw.text):
+    if wrote or reply.cut_off or not raw.text:
+        return
+    if not _ANY_ENDING.search(raw.text):
         raise TransientError("broken reply", "it was empty, and gave no reason")
+    if reply.estimated and _NOTHING_READ.search(raw.text):
+        raise TransientError("broken reply", "it was empty, and the model read no tokens")
 
 
 def _message_and_ending(body: Any) -> tuple[Any, Any]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 CHARACTERS_PER_TOKEN = 3.2  # of the game's prompts, with GPT-4's tokenizer; for estimates only
 MOST_TOKENS = 10**9  # a larger count for one call is nonsense
+_DEAREST_CALL = 10**6  # dollars; a larger cost is nonsense
 _CACHE_COUNTS = ("cache_read_input_tokens", "cache_creation_input_tokens")  # Anthropic's names
 # Each count's name in a chat completion, and then at Anthropic, Bedrock and Gemini
 _READ = ("prompt_tokens", "input_tokens", "inputTokens", "promptTokenCount")
@@ -19,6 +20,8 @@ class Tokens(NamedTuple):
     output_tokens: int
     cached_tokens: int = 0
     estimated: bool = False
+    reasoning_tokens: int = 0
+    cache_write_tokens: int = 0
 
 
 def estimate_tokens(characters: int) -> int:
@@ -43,8 +46,10 @@ def count_tokens(usage: Any, prompt_length: int, reply_length: int) -> Tokens:
         read = estimate_tokens(prompt_length)
         if total > written:
             read = total - written if written else min(read, max(total - guess, 1))
+    hidden = 0
     if total > read + written:
-        written = total - read  # hidden reasoning, which is billed as output
+        hidden = total - read - written if written else 0  # reasoning, which is billed as output
+        written = total - read
     elif not written and not total > read:
         written = guess
     of_prompt, of_reply = (_field(usage, f"{it}_tokens_details") for it in ("prompt", "completion"))
@@ -53,7 +58,27 @@ def count_tokens(usage: Any, prompt_length: int, reply_length: int) -> Tokens:
     cache = {name: _field(usage, name) for name in _CACHE_COUNTS}
     if not (_fits(of_prompt, read) and _fits(cache, read) and _fits(of_reply, written)):
         return Tokens(read, written, 0, True)
-    return Tokens(read, written, _count(of_prompt, "cached_tokens"), estimated)
+    cached = _count(of_prompt, "cached_tokens")
+    stored = _count(of_prompt, "cache_write_tokens") or _count(usage, _CACHE_COUNTS[1])
+    return Tokens(read, written, cached, estimated, reasoning or hidden, min(stored, read - cached))
+
+
+def upstream_cost(usage: Any) -> float | None:
+    """Return what a model's maker bills besides a router's own `cost`, or None if it is unknown.
+
+    A router that calls the maker with the user's own key reports only its fee as the cost.
+    """
+    fee, upstream = _field(usage, "cost"), _field(usage, "cost_details")
+    upstream = _field(upstream, "upstream_inference_cost")
+    if not is_cost(upstream):
+        return None if _field(usage, "is_byok") else 0
+    is_apart = _field(usage, "is_byok") or not is_cost(fee) or upstream > 2 * fee
+    return upstream if is_apart else 0
+
+
+def is_cost(value: Any) -> bool:
+    """Return whether `value` could be what one call cost, in dollars."""
+    return type(value) in (int, float) and 0 < value < _DEAREST_CALL
 
 
 def _fits(details: Any, whole: int) -> bool:
