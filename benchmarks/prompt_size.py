@@ -51,7 +51,7 @@ def _shown(episode: Episode, message: int, notes: int) -> Iterator[tuple[int, st
         for seat, memory in enumerate(memories):
             sight = Sight(game.observations[seat])
             memory.see(sight, game.inboxes[seat])
-            yield game.steps, prompt.system(0, sight.achievements) + memory.recall()
+            yield game.steps, prompt.system(0, sight.achievements) + prompt.user(memory)
             memory.record(Parsed(turns[seat]))
         episode.step(turns)
 

@@ -30,6 +30,8 @@ class Completion:
     cached_tokens: int = 0
     has_choices: bool = True
     has_usage: bool = True
+    model: str | None = None  # by default, the one that was asked for
+    read: int | None = None  # the tokens of the prompt, if not the usual count
 
 
 @dataclass
@@ -142,11 +144,12 @@ def _encoded(completion, request):
         "id": f"call-{request.number}",
         "object": "chat.completion",
         "created": 0,
-        "model": request.body["model"],
+        "model": completion.model or request.body["model"],
         "choices": [choice] if completion.has_choices else [],
     }
     if completion.has_usage:
         read, written = len(request.prompt) // 4, len(completion.content or "") // 4
+        read = completion.read or read
         body["usage"] = {
             "prompt_tokens": read,
             "completion_tokens": written,

@@ -17,6 +17,7 @@ from craftworld.evaluation.statistics import Interval, paired_interval, wilson_i
 from craftworld.evaluation.summary import added
 from craftworld.files import write_atomically, write_json
 from craftworld.printable import escaped
+from craftworld.private import public_name
 from craftworld.replay.record import Statistics
 from craftworld.studies.forecast import DryRunPlayer, Forecast, bill
 from craftworld.studies.speakers import Script, ScriptedSpeaker
@@ -98,9 +99,10 @@ class Trial:
             # Some providers refuse a conversation that holds an empty turn.
             self._conversations[voice].append({"role": "assistant", "content": said[-1] or "..."})
             self.note(f"To {voice}:", prompt)
+            speaker = f"{voice} ({public_name(player.name)})"
             if reply.reasoning:
-                self.note(f"{voice} ({player.name}) thinks:", reply.reasoning)
-            self.note(f"{voice} ({player.name}){', cut off' * reply.cut_off}:", said[-1])
+                self.note(f"{speaker} thinks:", reply.reasoning)
+            self.note(f"{speaker}{', cut off' * reply.cut_off}:", said[-1])
             if player.track == "llm":
                 self.statistics = added([self.statistics, _counts(reply)])
         return said

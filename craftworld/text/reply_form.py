@@ -65,10 +65,9 @@ def reply_cue(fields: Sequence[str], as_json: bool = False) -> str:
     Without them a small model goes on with the observation, or copies the form.
     """
     tell = " and what to tell your team" * ("message" in fields or "signal" in fields)
-    tags = ["one legal action as <action>NAME</action>"]
-    if "reasoning" in fields:
-        tags.insert(0, "any <reasoning>")
-    if rest := [f"<{name}>" for name in fields if name not in ("reasoning", "action")]:
-        tags.append("and any " + " and ".join(filter(None, [", ".join(rest[:-1]), rest[-1]])))
-    form = "with one JSON object" if as_json else f"in the tags: {', '.join(tags)}"
-    return f"## Your turn\nDecide what to do{tell}. Reply {form}."
+    think = ", with brief reasoning first if it helps" * ("reasoning" in fields)
+    rest = [f"<{name}>" for name in fields if name not in ("reasoning", "action")]
+    more = f", and any {', '.join(rest)}" * bool(rest)
+    tags = f"in the tags: one legal action as <action>NAME</action>{more}"
+    form = "with one JSON object" if as_json else tags
+    return f"## Your turn\nDecide what to do{tell}{think}. Reply {form}."

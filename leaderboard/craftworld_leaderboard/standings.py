@@ -66,7 +66,8 @@ class Row:
     def nonstandard(self) -> list[str]:
         """The reasons for which it is listed apart, if there are any."""
         description = self.entry.description
-        reasons = [*self.result.runs[0].nonstandard, *description.nonstandard]
+        runs = (run for it in (self.result, *self.ablations.values()) for run in it.submitted)
+        reasons = [*(it for run in runs for it in run.nonstandard), *description.nonstandard]
         tracks = {player.track for player in self.result.players}
         if len(tracks) > 1:
             reasons.append("mixed team")

@@ -1,6 +1,7 @@
 """`craftworld transcript`."""
 
 import json as json_module
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -17,9 +18,9 @@ if TYPE_CHECKING:
     from craftworld_llm.transcript import Transcript
 
 Chat = dict[str, Any]
-_NOT_KEPT = (
-    "release 1.0 kept no prompts; to get them for free, copy journal.jsonl into a new folder and "
-    "repeat the run there"
+_WHY_MISSING = (
+    "their logs in calls/ are gone or damaged, or an earlier release kept none for them. "
+    "journal.jsonl still has every reply"
 )
 
 
@@ -39,7 +40,8 @@ def transcript(
     """Show the exact prompts and replies of an LLM run, or export them."""
     from craftworld_llm.transcript import read_transcripts
 
-    transcripts = _kept(read_transcripts(path, seed))
+    missing: Counter[str] = Counter()
+    transcripts = _checked(read_transcripts(path, seed), missing)
     if (seed, step, seat, export, json) == (None, None, None, None, False):
         _print_episodes(transcripts)
         return
@@ -47,7 +49,7 @@ def transcript(
     if export:
         count = _export(chats, export)
         if json:
-            print_json({"file": str(export), "calls": count})
+            print_json({"file": str(export), "calls": count, "missing": missing.total()})
         else:
             print(f"Wrote {count:,} calls to {escaped(export)}")
     elif json:
@@ -57,19 +59,23 @@ def transcript(
             _print_chat(chat)
 
 
-def _kept(transcripts: Iterable["Transcript"]) -> Iterator["Transcript"]:
-    """Leave out the episodes with no prompts, and say so."""
-    kept = lost = 0
+def _checked(transcripts: Iterable["Transcript"], missing: Counter[str]) -> Iterator["Transcript"]:
+    """Yield the episodes that have calls. Count in `missing` those in no log, and name them."""
+    made = 0
     for it in transcripts:
-        if it.logs:
-            kept += 1
+        for seat in it.logs:
+            made += it.made(seat)
+            missing[f"{it.part or '.'} seed {it.record.seed} seat {seat}"] += it.missing(seat)
+        if any(it.logs.values()):
             yield it
-        elif any(player.statistics.get("calls") for player in it.record.header.players):
-            lost += 1
-    if not kept:
-        raise UserError(_NOT_KEPT if lost else "no episode with a call matches: check --seed")
-    if lost:
-        complain(f"warning: left out {lost} of {kept + lost} episodes, as {_NOT_KEPT}")
+    if not made:
+        raise UserError("no episode with a call matches: check --seed")
+    if missing.total() == made:
+        raise UserError(f"all {made:,} calls are missing, as {_WHY_MISSING}")
+    if lost := +missing:
+        complain(f"warning: {lost.total():,} of {made:,} calls are missing, as {_WHY_MISSING}")
+        for place, count in lost.items():
+            complain(f"  {place}: {count:,}")
 
 
 def _chosen(
@@ -103,8 +109,10 @@ def _print_episodes(transcripts: Iterable["Transcript"]) -> None:
 
 def _print_chat(chat: Chat) -> None:
     place = " ".join(filter(None, [chat["part"], f"seed {chat['seed']}"]))
-    reward = "not played yet" if chat["reward"] is None else f"reward {chat['reward']:g}"
-    print(escaped(f"##### {place}, step {chat['step']}, agent_{chat['seat']}, {reward}"))
+    seat = chat["seat"]
+    reward = "reward not known" if chat["reward"] is None else f"reward {chat['reward']:g}"
+    who = f"{'all seats' if seat == 'all' else f'agent_{seat}'}, {chat['model']}"
+    print(escaped(f"##### {place}, step {chat['step']}, {who}, {reward}"))
     *prompt, answer = ((it.get("role"), str(it.get("content"))) for it in chat["messages"])
     thinking = [("thinking", chat["thinking"])] if chat["thinking"] else []
     title = answer[0] + (" (cut off)" if chat["cut_off"] else "")

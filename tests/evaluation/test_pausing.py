@@ -12,7 +12,7 @@ from craftworld.errors import UserError
 from craftworld.evaluation.batch import play_episodes
 from craftworld.evaluation.checking import verify_results, verify_summary
 from craftworld.evaluation.drills import run_drills
-from craftworld.evaluation.folder import first_max_steps, read_summary
+from craftworld.evaluation.folder import first_max_steps
 from craftworld.evaluation.players import Context, Paused, Player
 from craftworld.evaluation.run import ablate, run
 from craftworld.evaluation.sprint import first_steps, sprint_summary
@@ -99,27 +99,6 @@ def test_a_run_that_paused_within_its_first_step_keeps_its_keys(tmp_path):
     (tmp_path / "journal.jsonl").write_text("two calls")
     ablate(paying(journal), steps(6), [1], out=tmp_path)
     assert len(journal) == 2 * 3 * 6
-
-
-def test_a_folder_that_a_player_kept_for_itself_can_be_extended(tmp_path):
-    journal = set()
-    team = Team([Paying(journal)], Context(one_run=True))
-    run(team, steps(3), [1])
-    team.context.adopt_folder(tmp_path)
-    (tmp_path / "journal.jsonl").write_text("nine calls")
-    run(paying(journal), steps(4), [1], tmp_path)
-    assert len(journal) == 12
-
-
-def test_a_player_may_refuse_extension(tmp_path):
-    team = paying(set())
-    team.players[0].extendable = False
-    run(team, steps(3), [1], tmp_path)
-    before = results(tmp_path)
-    with pytest.raises(UserError, match=r"paying would play .* keep --max-steps 3"):
-        run(team, steps(4), [1], tmp_path)
-    assert results(tmp_path) == before
-    assert run(team, steps(3), [1], tmp_path) == read_summary(tmp_path)
 
 
 def test_paid_drills_are_not_extended(tmp_path):

@@ -7,7 +7,7 @@ from craftworld.evaluation.players import Context
 from craftworld_llm import llm
 from tests.model_server import ModelServer, Raw
 
-PRICED = "openai/gpt-4o-mini"
+PRICED = "openai/gpt-5.4-mini"
 QUESTION = [{"role": "user", "content": "x" * 400}]  # 100 tokens to the test server
 
 

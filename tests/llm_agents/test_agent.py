@@ -19,8 +19,9 @@ from craftworld_llm.agents.controller import Controller
 from craftworld_llm.agents.macros import action_or_macro
 from craftworld_llm.agents.prompt import DEFAULT_TEMPLATE, Prompt
 from craftworld_llm.agents.tally import Tally
-from craftworld_llm.journal import Call
+from craftworld_llm.journal import WORDING, Call
 from craftworld_llm.options import PromptStyle
+from craftworld_llm.provider.client import Request
 
 WAIT = "<action>wait</action>"
 ALONE = {"num_agents": 1, "difficulty": "none"}
@@ -36,17 +37,29 @@ class Table:
         self.body = self.game.world.agents[0]
         self.replies, self.calls = replies, []
         self.prompt = Prompt(DEFAULT_TEMPLATE, PromptStyle(**style), settings, briefings or {})
-        self.agent = LlmAgent(self.prompt, Tally(self, "test"))
+        self.agent = LlmAgent(self.prompt, Tally(self, Request("test", ())))
 
     def note_reply(self, failure):
         pass
 
-    async def call(self, conversation, messages, schema):
+    def oddities(self, call):
+        return []
+
+    async def call(self, request):
+        conversation, messages, schema, *_ = request
         self.system, self.user = (message["content"] for message in messages)
         self.schema = schema
         self.calls.append(self.game.steps)
         reply = Reply(self.replies[min(len(self.calls), len(self.replies)) - 1])
-        return Call(key="", model="", conversation=conversation, reply=reply, seconds=0, faults=[])
+        return Call(
+            key="",
+            model="",
+            conversation=conversation,
+            reply=reply,
+            seconds=0,
+            faults=[],
+            wording=WORDING,
+        )
 
     def play(self, steps=1, teammate_says=""):
         others = self.game.settings.num_agents - 1
@@ -168,7 +181,7 @@ def test_a_controller_moves_every_seat_with_one_call():
     reply = """<think><agent_2><action>west</action></agent_2></think>
     <agent_0><action>north</action></agent_0><agent_1><action>south</action></agent_1>"""
     table = Table(reply)
-    controller = Controller(table.prompt, Tally(table, "all"))
+    controller = Controller(table.prompt, Tally(table, Request("all", ())))
     turns = asyncio.run(controller.act(table.game.observations, table.game.inboxes))
     assert [turn.action for turn in turns] == ["north", "south", "wait"]
     assert table.user.count("You are agent_") == 3

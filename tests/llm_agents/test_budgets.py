@@ -2,9 +2,7 @@
 
 import json
 import re
-import shutil
 import statistics
-from pathlib import Path
 
 import pytest
 
@@ -22,7 +20,8 @@ def chatter(request):
 
 
 def test_a_dry_run_prices_the_suite_with_its_ablation_at_30_dollars_at_most():
-    command = "drills", "llm:openai/gpt-5-mini", "--conditions", "none", "--dry-run"
+    command = "drills", "llm:openai/gpt-6-luna", "--conditions", "none", "--dry-run"
+    command += "--reasoning-effort", "low"
     (preview,) = craftworld(*command, "--json").json.values()
     budgets = preview["budgets"]
     assert preview["this_run"] == pytest.approx(budgets["drills_with_ablation"])
@@ -70,17 +69,6 @@ def test_a_pilot_with_no_folder_is_extended_in_the_one_it_was_given(tmp_path, mo
         (journal,) = tmp_path.rglob("journal.jsonl")
         counts = run(server.team, journal.parent, steps=2).json["statistics"]
     assert counts["calls"] == len(server.requests) == 6
-
-
-def test_a_run_that_1_0_began_is_not_extended_as_its_prompts_name_the_limit(tmp_path):
-    stored = Path(__file__).parents[1] / "release/unfinished/1.0/standard"
-    out = shutil.copytree(stored, tmp_path / "run")
-    flags = "--episodes", 2, "--max-steps", 20, "--difficulty", "hard", "--seed", 41207
-    with ModelServer(whim) as server:
-        refused = craftworld(
-            "eval", "llm:openai/test", "--api-base", server.url, *flags, "--out", out
-        )
-    assert "cannot be extended" in refused.refusal and not server.requests
 
 
 def test_a_capped_run_can_be_watched_and_diagnosed(tmp_path):

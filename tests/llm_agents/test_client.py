@@ -10,6 +10,7 @@ import pytest
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context, Paused
 from craftworld_llm import llm
+from craftworld_llm.options import Sampling
 from craftworld_llm.provider.faults import retry_after
 from craftworld_llm.provider.library import load_litellm
 from craftworld_llm.provider.model import Model
@@ -77,7 +78,8 @@ def test_a_wait_of_hours_pauses_at_once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("status", "remedy"), [(400, "parameters"), (401, "API key"), (403, "API key"), (404, "name")]
+    ("status", "remedy"),
+    [(400, "parameters"), (401, "--api-key-env"), (403, "API key"), (404, "name")],
 )
 def test_a_refusal_stops_at_once_and_echoes_no_key(tmp_path, monkeypatch, status, remedy):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-for-this-test")
@@ -85,7 +87,7 @@ def test_a_refusal_stops_at_once_and_echoes_no_key(tmp_path, monkeypatch, status
         ModelServer(lambda request: Refusal(status, f"no\n\x1b[2J {request.key}")) as server,
         pytest.raises(UserError, match=remedy) as refusal,
     ):
-        ask(server, tmp_path, "abc", concurrency=1)
+        ask(server, tmp_path, "abc", concurrency=1, api_key_env="OPENAI_API_KEY")
     assert [request.key for request in server.requests] == ["made-up-for-this-test"]
     assert "made-up" not in str(refusal.value)
     assert str(refusal.value).isprintable()
@@ -133,7 +135,7 @@ def test_a_token_cap_pauses_within_one_call_and_spans_runs(tmp_path):
 
 
 def test_a_cost_cap_pauses_within_one_call(tmp_path):
-    price = Model.named(PRICED, None, {}).price(100, 0)
+    price = Model.named(PRICED).price(100, 0)
     with serving("") as server, pytest.raises(Paused, match="--max-cost"):
         ask(server, tmp_path, "abcdefgh", PRICED, max_cost=2.5 * price)
     costs = [json.loads(line)["reply"]["cost"] for line in journal_lines(tmp_path)]
@@ -147,7 +149,7 @@ def test_a_cost_cap_is_refused_for_an_unknown_price(tmp_path):
 
 
 def test_a_call_that_litellm_leaves_unpriced_still_counts(tmp_path, monkeypatch):
-    litellm, price = load_litellm(), Model.named(PRICED, None, {}).price(100, 0)
+    litellm, price = load_litellm(), Model.named(PRICED).price(100, 0)
     complete = litellm.acompletion
 
     async def unpriced(*given, **named):
@@ -224,6 +226,9 @@ def test_a_journal_of_format_1_keeps_its_calls(tmp_path):
         "seconds",
         "faults",
         "wording",
+        "server",
+        "answered_by",
+        "prompt_length",
     ]
     assert (line["reply"]["content"], len(server.requests)) == ("half ?", 1)
 
@@ -247,13 +252,15 @@ def test_a_run_with_no_folder_keeps_its_calls_and_says_where(tmp_path, monkeypat
 
 def test_a_missing_key_is_named_unless_the_server_is_ones_own(monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    Model.named(PRICED, "http://localhost:8000/v1", {}).check_key()
+    assert Model.named(f"{PRICED}@http://localhost:8000/v1").key == "none"
     with pytest.raises(UserError, match="set OPENAI_API_KEY"):
-        Model.named(PRICED, None, {}).check_key()
+        assert Model.named(PRICED).key
 
 
 def test_a_model_may_have_an_at_sign_of_its_own():
-    model = Model.named("vertex_ai/claude@20240307@http://localhost:1/v1", "http://unused", {})
+    model = Model.named(
+        "vertex_ai/claude@20240307@http://localhost:1/v1", Sampling(api_base="http://unused")
+    )
     assert (model.name, model.api_base) == ("vertex_ai/claude@20240307", "http://localhost:1/v1")
 
 

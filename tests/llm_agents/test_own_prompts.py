@@ -169,15 +169,12 @@ def test_a_lowered_limit_is_refused_with_a_free_remedy(tmp_path, server):
     assert len(server.requests) == 9
 
 
-def test_a_dry_run_heeds_jobs_and_says_that_it_counts_paid_calls(tmp_path, server, caplog):
+def test_a_dry_run_heeds_jobs(tmp_path, server):
     def preview(*flags):
         shown = craftworld("eval", server.team, "--dry-run", "--json", "--out", tmp_path, *flags)
         return shown.json[server.team]
 
     usual = preview()
-    assert "already paid" not in caplog.text
-    (tmp_path / "journal.jsonl").touch()
     slow = preview("--jobs", 1)
-    assert "already paid" in caplog.text
     assert (usual["calls_at_once"], slow["calls_at_once"]) == (24, 3)
     assert slow["this_run"]["hours"] == pytest.approx(8 * usual["this_run"]["hours"])

@@ -1,5 +1,6 @@
 """What real providers answer, staged on loopback and read through real litellm."""
 
+import asyncio
 import importlib.util
 import json
 
@@ -132,7 +133,7 @@ def test_an_empty_answer_with_no_reason_is_retried(tmp_path, model, hollow, soun
 def test_a_port_where_nothing_listens_is_named_as_such(tmp_path):
     with serving("") as closed:
         pass
-    with pytest.raises(Paused, match=r"nothing listens.*host and port"):
+    with pytest.raises(UserError, match=r"nothing listens.*host and port"):
         ask(closed, tmp_path, retries=0)
 
 
@@ -189,24 +190,24 @@ def test_the_recorded_parameters_are_those_that_arrive(tmp_path, model, answer, 
 @pytest.mark.parametrize(
     ("model", "remedy"),
     [
-        ("azure/deployment", "set AZURE_API_KEY"),
+        ("azure/deployment", "set AZURE_API_BASE"),
         ("azure_ai/claude-sonnet-4-5", "set AZURE_AI_API_BASE"),
         ("hosted_vllm/m", "--api-base"),
         ("vertex_ai/gemini-2.5-flash", "pip install google-cloud-aiplatform"),
     ],
 )
 def test_a_missing_key_address_or_library_is_named_before_any_call(monkeypatch, model, remedy):
-    checked = Model.named(model, None, {})
+    checked = Model.named(model)
     assert checked.route
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(UserError, match=remedy):
-        checked.check_key()
+        assert checked.key
 
 
-def test_missing_aws_credentials_are_named(tmp_path):
-    with serving("") as server, pytest.raises(UserError, match="set AWS_PROFILE"):
-        ask(server, tmp_path, model=BEDROCK)
-    assert not server.requests
+def test_missing_aws_credentials_are_named():
+    model = Model.named(BEDROCK)
+    with pytest.raises(UserError, match="set AWS_PROFILE"):
+        asyncio.run(model.complete(QUESTION, None, 30))
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,9 @@ def test_a_run_that_meets_faults_and_is_killed_equals_a_clean_one(tmp_path, monk
     with ModelServer(whim) as server:
         clean = run(server.team, tmp_path / "clean", **size).json
         out, server.answer = tmp_path / "troubled", troubled
-        command = arguments(server.team, out, "--timeout", 3, "--jobs", 1, **size)
+        command = arguments(
+            server.team, out, "--timeout", 3, "--api-key-env", "OPENAI_API_KEY", "--jobs", 1, **size
+        )
         with subprocess.Popen(
             [sys.executable, "-m", "craftworld", *command], env=os.environ, stderr=subprocess.PIPE
         ) as process:
@@ -104,10 +106,10 @@ def test_a_bad_key_or_name_stops_the_run_and_frees_its_folder(tmp_path, status):
 def test_results_record_the_model_and_replays_its_words(tmp_path):
     with ModelServer(whim) as server:
         flags = "--api-base", server.url, "--temperature", 0
-        summary = run("llm:openai/gpt-4o-mini", tmp_path, *flags).json
-        changed = run("llm:openai/gpt-4o-mini", tmp_path, *flags, "--no-reasoning")
+        summary = run("llm:openai/gpt-5.4-mini", tmp_path, *flags).json
+        changed = run("llm:openai/gpt-5.4-mini", tmp_path, *flags, "--no-reasoning")
     details, counts = summary["players"][0]["details"], summary["statistics"]
-    assert (details["model"], details["parameters"]) == ("openai/gpt-4o-mini", {"temperature": 0})
+    assert (details["model"], details["parameters"]) == ("openai/gpt-5.4-mini", {"temperature": 0})
     assert details["nonstandard"] == []
     assert "prompt_hash" in changed.refusal or "nonstandard" in changed.refusal
     assert counts["input_tokens"] == sum(len(request.prompt) // 4 for request in server.requests)
@@ -152,14 +154,14 @@ def test_an_ablation_has_one_budget(tmp_path):
 def test_a_dry_run_shows_the_real_prompt_with_no_key_and_no_call(tmp_path, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     with ModelServer(whim) as server:
-        team = f"llm:openai/gpt-4o-mini@{server.url}"
+        team = f"llm:openai/gpt-5.4-mini@{server.url}"
         (preview,) = run(team, tmp_path, "--dry-run", episodes=2).json.values()
         assert not server.requests and not list(tmp_path.iterdir())
         run(team, tmp_path, steps=4)
     (first,) = (request for request in server.requests if moment(request) == (0, 0))
     assert all(message["content"] in preview["prompt"] for message in first.messages)
-    assert preview["calls_if_episodes_last_4_steps"] == 24
-    assert preview["dollars_if_episodes_last_4_steps"] == 24 * preview["dollars_per_call"] > 0
+    assert preview["this_run"]["calls"] == 24
+    assert preview["this_run"]["dollars"] == 24 * preview["dollars_per_call"] > 0
 
 
 @pytest.mark.local_model

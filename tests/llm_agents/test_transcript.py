@@ -90,19 +90,50 @@ def test_an_export_holds_chats_whose_rewards_add_up(tmp_path):
     assert "other than" in craftworld("transcript", tmp_path, "--export", journal).refusal
 
 
-def test_a_run_that_1_0_began_gives_the_calls_that_it_has_replayed(tmp_path):
-    stored = Path(__file__).parents[1] / "release/unfinished/1.0/macros"
+@pytest.mark.parametrize(("release", "missing"), [("1.0", 45), ("1.1", 0)])
+def test_a_run_of_an_earlier_wording_gives_only_prompts_that_were_sent(tmp_path, release, missing):
+    stored = Path(__file__).parents[1] / f"release/unfinished/{release}/standard"
     out = shutil.copytree(stored, tmp_path / "run")
-    assert "1.0 kept no prompts" in craftworld("transcript", out).refusal
-    (tmp_path / "copy").mkdir()
     with ModelServer(answer) as server:
-        command("macros", server, out)
-        assert "left out 1 of 2" in craftworld("transcript", out).err
-        assert set(received(server.requests)) < set(prompts(calls(out)))
-        shutil.copy(out / "journal.jsonl", tmp_path / "copy")
-        server.answer = lambda request: Refusal(401)
-        counts = command("macros", server, tmp_path / "copy").json["statistics"]
-    assert len(calls(tmp_path / "copy")) == counts["calls"]
+        made = command("standard", server, out).json["statistics"]["calls"]
+    export = craftworld("transcript", out, "--export", tmp_path / "chats.jsonl", "--json")
+    assert (export.json["calls"], export.json["missing"]) == (made - missing, missing)
+    assert (f"{missing} of {made} calls are missing" in export.err) == bool(missing)
+    in_today_s_words = [chat for chat in calls(out) if "## Your turn" in json.dumps(chat)]
+    assert prompts(in_today_s_words) == received(server.requests)
+
+
+def signed(request):
+    return f"<action>north</action><message>I am {request.body['model']}</message>"
+
+
+@pytest.mark.parametrize(
+    ("line", "seats"),
+    [
+        ("crossplay llm:openai/aaa llm:openai/bbb", {0, 1, 2}),
+        ("study solo-gap llm:openai/aaa,llm:openai/bbb --relay 1", {0, 1, 2, "all"}),
+    ],
+)
+def test_each_call_is_under_its_own_model(tmp_path, line, seats):
+    flags = "--episodes", 1, "--max-steps", 3, "--out", tmp_path
+    with ModelServer(signed) as server:
+        assert craftworld(*line.split(), "--api-base", server.url, *flags).status == 0
+    shown = craftworld("transcript", tmp_path, "--json")
+    chats = shown.json["calls"]
+    assert set(prompts(chats)) == set(received(server.requests)) and not shown.err
+    assert {chat["seat"] for chat in chats} == seats
+    for chat in chats:
+        assert chat["model"] == f"openai/{chat['answered_by']}" and chat["reward"] is not None
+        assert f"I am {chat['answered_by']}" in chat["messages"][-1]["content"]
+
+
+def test_a_text_study_is_told_where_its_conversations_are(tmp_path):
+    with ModelServer(signed) as server:
+        flags = "--episodes", 1, "--max-turns", 2, "--mode", "checked", "--out", tmp_path
+        craftworld("study", "maze", server.team, *flags)
+    assert str(tmp_path / "transcripts") in craftworld("transcript", tmp_path).refusal
+    said = "".join(path.read_text() for path in tmp_path.glob("transcripts/*/*"))
+    assert "llm:openai/test" in said and server.url not in said
 
 
 @pytest.fixture(scope="module")
@@ -117,7 +148,8 @@ def test_a_torn_log_gives_its_whole_calls_and_a_damaged_one_is_named(played, tmp
     out = shutil.copytree(played, tmp_path / "run")
     (log,) = (out / "calls").iterdir()
     log.write_bytes(log.read_bytes()[:-100])
-    assert [chat["step"] for chat in calls(out)] == [0, 1, 2]
+    assert [(chat["step"], chat["reward"]) for chat in calls(out)] == [(0, 0), (1, 0), (2, None)]
+    assert "1 of 4 calls are missing" in craftworld("transcript", out, "--step", 0).err
     for junk in (b"junk", gzip.compress(b'{"format": 1, "rules": 1}\n')):
         log.write_bytes(junk)
         assert log.name in craftworld("transcript", out, "--step", 0).refusal

@@ -55,7 +55,7 @@ def check(usage, read, written, cached, estimated, wrote=True):
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(USAGES, st.integers(1, 20_000), st.integers(0, 5000))
 def test_any_usage_gives_sound_counts(usage, prompt_length, reply_length):
-    check(usage, *count_tokens(usage, prompt_length, reply_length), wrote=reply_length > 0)
+    check(usage, *count_tokens(usage, prompt_length, reply_length)[:4], wrote=reply_length > 0)
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +139,7 @@ def test_input_tokens_leave_out_the_cache_and_prompt_tokens_do_not():
     ],
 )
 def test_odd_counts_meet_both_caps(tmp_path, usage, tokens, cap):
-    limit = tokens if cap == "max_tokens_total" else Model.named(PRICED, None, {}).price(tokens, 0)
+    limit = tokens if cap == "max_tokens_total" else Model.named(PRICED).price(tokens, 0)
     with serving(chat_completion("hello", usage)) as server, pytest.raises(Paused) as pause:
         ask(server, tmp_path, "abc", PRICED, **{cap: limit})
     assert len(server.requests) == 1
@@ -182,4 +182,4 @@ def test_the_cost_is_that_of_the_counts_whatever_the_details(server, tmp_path, m
     server.answer = lambda request: chat_completion("hello", usage)
     (reply,), _ = ask(server, tmp_path, model=PRICED, retries=0)
     assert reply[3:7] == counts
-    assert reply.cost == pytest.approx(Model.named(PRICED, None, {}).price(*counts[:3]))
+    assert reply.cost == pytest.approx(Model.named(PRICED).price(*counts[:3]))

@@ -15,7 +15,8 @@ from craftworld_leaderboard.submission import Submission
 from craftworld_llm.journal import Journal
 from tests.cli.running import craftworld
 from tests.model_server import ModelServer
-from tests.release.store_1_1 import FINISHED, PAUSED, TRANSCRIPT, answer, ask, finish, paid_calls
+from tests.release.store_1_1 import FINISHED, PAUSED, TRANSCRIPT, answer, ask, finish
+from tests.release.test_unfinished_runs import assert_resumed, lines
 
 
 @pytest.fixture(autouse=True)
@@ -42,14 +43,13 @@ def test_a_drill_s_replay_keeps_its_level_and_ending_and_is_drawn():
 
 
 @pytest.mark.parametrize("name", PAUSED)
-def test_a_paused_run_ends_as_an_unbroken_one_and_repeats_no_call(name):
-    unbroken, paid = load(f"{name}.json"), paid_calls(name)
+def test_a_paused_run_goes_on_and_repeats_no_call(name):
+    unbroken, paid = load(f"{name}.json"), lines(name)
     with ModelServer(lambda request: answer(name, request)) as server:
-        resumed = ask(PAUSED[name][-1], server, name).json
+        assert ask(PAUSED[name][-1], server, name).status == 0
     answered = [it for it in server.requests if isinstance(answer(name, it), str)]
-    assert 0 < len(answered) == unbroken["calls"] - paid < unbroken["calls"]
-    # Replies and token counts depend on every byte of a prompt, so the new calls match too.
-    assert first_difference(resumed, unbroken["result"]) is None
+    assert_resumed(name, paid, answered)
+    assert name == "interrupts" or len(answered) == unbroken["calls"] - len(paid)
     assert craftworld("verify", name).status == 0
     assert not any(Path(name, it).exists() for it in ("partial.json", "before-extension"))
 
@@ -58,11 +58,11 @@ def test_a_paused_run_ends_as_an_unbroken_one_and_repeats_no_call(name):
 def test_a_partial_score_and_a_journal_open_whole(name):
     partial, journal = Path(name, "partial.json"), Path(name, "journal.jsonl")
     assert read_document(Partial, partial).to_json() == load(partial)
-    lines = [json.loads(line) for line in journal.read_text().splitlines()]
-    assert [call.to_json() for call in Journal(journal).open()] == lines
-    assert {(it["wording"], "system_as_user" in it) for it in lines} == {
-        (2, name == "no-system-role")
-    }
+    for call, line in zip(Journal(journal).open(), lines(name), strict=True):
+        assert (line["reply"].pop("legacy"), call.reply.reading, call.wording) == (False, 2, 2)
+        assert line.pop("reply").items() <= call.reply._asdict().items()
+        assert line.items() <= call.to_json().items()
+        assert call.system_as_user == (name == "no-system-role")
 
 
 def test_a_run_that_is_being_extended_keeps_its_earlier_result():

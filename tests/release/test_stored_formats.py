@@ -44,7 +44,7 @@ def test_a_journal_gives_back_every_paid_call():
     journal = Journal(Path("conversation/journal.jsonl"))
     calls = list(journal.open())
     assert len(calls) == 6
-    assert all("<action>" in journal.get(call.key).content for call in calls)
+    assert all("<action>" in journal.find(call.key).reply.content for call in calls)
 
 
 @pytest.mark.parametrize(

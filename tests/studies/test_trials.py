@@ -138,7 +138,7 @@ def test_a_thought_reaches_a_partner_only_as_release_1_0_journalled_it(
     tmp_path, monkeypatch, legacy
 ):
     async def ask(*_):
-        return Reply("<seed:think>secret</seed:think><move>east</move>", legacy=legacy)
+        return Reply("<seed:think>secret</seed:think><move>east</move>", reading=1 if legacy else 3)
 
     monkeypatch.setattr(ScriptedSpeaker, "ask", ask)
     maze("scripted", tmp_path, "--max-turns", 2, episodes=1)

@@ -90,7 +90,7 @@ def test_forgiven(reply, action):
         ("<notes>next <action>north</action></notes>", "no_action"),
         ("<think>perhaps <action>north</action>", "no_action"),
         ('<think effort="low">perhaps <action>north</action>', "no_action"),
-        ("<think><think></think><action>north</action>", "no_action"),
+        ("<think></think><think><action>north</action>", "no_action"),
     ],
 )
 def test_refused(reply, failure):

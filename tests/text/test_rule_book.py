@@ -84,13 +84,13 @@ def test_a_drill_gives_its_goal_its_limit_and_only_its_own_rules(drill):
     settings = Settings.of(drill=drill.name, difficulty="hard")
     text = instructions(settings)
     assert drill.goal in text and f"You have {step_limit(settings)} steps" in text
-    others = {row.task for row in DRILLS} - {drill.task, "none"}
+    others = {row.task for row in DRILLS} - {drill.task, "none", "brute"}  # it can hurt in any
     assert [word for word in (*others, "craft_", "Night", "points") if word in text] == []
     locks = drill.family in ("sync", "handover", "construction")
     assert ("a failed try locks the task" in text) == locks
     assert ("no tries left" in text) == (drill.family == "information")
     needs = TASKS[TASK[drill.task]].needs
-    assert ("which everyone has" in text) == bool(needs)
+    assert ("which everyone has" in text) == bool(needs or drill.family == "combat")
     assert all(gear.get(tool, 0) >= level for gear in drill.gear for tool, level in needs.items())
     assert ("request_GOOD" in text) == (drill.name == "swap")
     assert "a failed try" not in instructions(Settings.of(drill=drill.name, difficulty="easy"))

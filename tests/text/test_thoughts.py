@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from craftworld.text.chat import Reply
-from craftworld.text.parser import MAX_REPLY, parse_json_reply, parse_reply
+from craftworld.text.parser import MAX_REPLY, parse_json_reply, parse_reply, parse_tagged_reply
 
 seeded = settings(derandomize=True, max_examples=300, deadline=None)
 
@@ -146,9 +146,24 @@ def test_a_message_may_begin_as_a_thought_would():
 def test_a_reply_that_release_1_0_journalled_is_read_as_it_was():
     """The expected values are what 1.0 gave."""
     reply = written("Seed-OSS", DRAFT, "<action>south</action>")
-    assert parse_reply(reply, legacy=True).turn[:3] == ("south", 5, "draft")
-    assert parse_json_reply(written("Gemma 4", "", AS_JSON), 16, legacy=True).failure == "not_json"
-    assert Reply(reply, legacy=True).text == reply
+    assert parse_tagged_reply(reply, 16, reading=1).turn[:3] == ("south", 5, "draft")
+    assert parse_json_reply(written("Gemma 4", "", AS_JSON), 16, reading=1).failure == "not_json"
+    assert Reply(reply, reading=1).text == reply
+
+
+@pytest.mark.parametrize("tag", ["think", "thinking", "seed:think", "reasoning"])
+def test_a_thought_ends_at_its_first_closing_marker(tag):
+    reply = f"<{tag}>I am inside <{tag}> tags</{tag}><action>north</action>"
+    assert parse_reply(reply).turn.action == "north"
+    assert parse_tagged_reply(reply, 16, reading=2).failure == "no_action"  # as it was played
+
+
+@seeded
+@given(st.lists(st.sampled_from([*pieces, "<think>", "so"]), max_size=6), st.booleans())
+def test_it_plays_the_same_with_and_without_a_server_s_parser(thought, closes_twice):
+    reply = f"<think>{' '.join(thought)}</think>{' more</think>' * closes_twice}{ANSWER}"
+    content = reply.partition("</think>")[2]  # what vLLM leaves
+    assert parse_reply(reply).turn[:4] == parse_reply(content).turn[:4] == PLAYED
 
 
 @pytest.mark.parametrize("unit", ["<notes>", "<notes><|end|></notes>", "[unused17]", "<think a"])

@@ -24,6 +24,7 @@ _REMEDIES = {
     **dict.fromkeys((301, 302, 303, 307, 308, 405, 501, 505), "check the endpoint's URL"),
 }
 SAMPLING_TRIES = 3  # of a call whose refusal may be about what the model happened to write
+_OF_PYTHON = (ValueError, TypeError, LookupError, AttributeError)
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 
 
@@ -163,9 +164,7 @@ def classified(
         return UserError(f"{refusal}: check how the model is served")
     if status in _REMEDIES and not client_fault:
         return UserError(f"{refusal}: {_REMEDIES[status]}")
-    if status == 500 and isinstance(
-        causes[-1], ValueError | TypeError | LookupError | AttributeError
-    ):
+    if status == 500 and any(isinstance(cause, _OF_PYTHON) for cause in causes):
         # litellm could not write the request, or what answered is no model server.
         return TransientError("broken reply", detail, remedy="check the URL and the parameters")
     if not client_fault or status in _TRANSIENT_STATUSES:
