@@ -12,7 +12,7 @@ from craftworld.text.wording import listed
 from craftworld.turn import Message
 
 TALK_PER_STEP = 175  # characters of past talk that each step of history makes room for
-DRILL_TALK_PER_STEP = 120  # so that even the wordiest team averages under 6,000 in the suite
+DRILL_TALK_PER_STEP = 100  # so that even the wordiest team averages under 6,000 in the suite
 MAX_MISSED = 6000  # characters kept of what happens during steps with no call
 
 

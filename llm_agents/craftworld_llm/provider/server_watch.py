@@ -17,6 +17,7 @@ class ServerWatch:
         self.answered_by = ""  # the model that the server named first
         self.has_answered = False
         self._lengths: dict[int, set[int]] = defaultdict(set)  # of prompts, by their tokens
+        self._cuts: set[int] = set()  # the counts found to be cuts since this start
 
     def note(self, call: Call) -> None:
         """Remember a `call` of the journal."""
@@ -37,13 +38,15 @@ class ServerWatch:
         tokens = call.reply.input_tokens
         if call.reply.estimated or not tokens:
             return False
-        if 4 * tokens < 3 * words:  # a word takes a token or more
+        if tokens in self._cuts or 4 * tokens < 3 * words:  # a word takes a token or more
             return True
         lengths = self._lengths.get(tokens, set()) | {call.prompt_length}
         near = (it for it in range(tokens - _BESIDE, tokens + _BESIDE + 1) if it != tokens)
         usual = max(len(self._lengths.get(it, ())) for it in near)
         is_spread = max(lengths) - min(lengths) >= _LEAST_SPREAD
-        return is_spread and len(lengths) >= max(_FEWEST_LENGTHS, _TIMES_USUAL * usual)
+        if is_spread and len(lengths) >= max(_FEWEST_LENGTHS, _TIMES_USUAL * usual):
+            self._cuts.add(tokens)  # for the calls that are still in flight
+        return tokens in self._cuts
 
     def complaint(self, call: Call, flaw: Flaw) -> str:
         """Return the cause and the remedy of the `flaw` in `call`."""
