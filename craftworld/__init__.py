@@ -1,8 +1,8 @@
 """An open-world multi-agent game that measures whether AI agents can coordinate.
 
 Every factory takes the same settings as keywords: `rules`, `difficulty`, `num_agents`,
-`max_steps`, `communication`, `signals`, `shared_reward`, `drill`, `drill_level`, `observation`,
-`action` and `render_mode`. docs/api.md explains them.
+`max_steps`, `communication`, `signals`, `shared_reward`, `drill`, `drill_level`, `mission`,
+`observation`, `action` and `render_mode`. docs/api.md explains them.
 Each imports what it needs when it is called, so that importing craftworld stays quick.
 """
 
@@ -14,6 +14,7 @@ import gymnasium
 from craftworld.rules import ACHIEVEMENTS, ACTIONS
 from craftworld.rules.actions import Outcome
 from craftworld.rules.drills import DRILLS, Ending
+from craftworld.rules.missions import MISSIONS
 from craftworld.rules.observation import Bearing, Status, unpack
 from craftworld.rules.tasks import Stage
 from craftworld.settings import PROTOCOL_SEEDS
@@ -30,6 +31,7 @@ __all__ = [
     "ACHIEVEMENTS",
     "ACTIONS",
     "DRILLS",
+    "MISSIONS",
     "PROTOCOL_SEEDS",
     "Bearing",
     "Ending",

@@ -13,6 +13,7 @@ from pydantic import (
     ValidationInfo,
     field_validator,
     model_serializer,
+    model_validator,
 )
 
 from craftworld.errors import UserError, first_fault, short, suggestion
@@ -33,6 +34,8 @@ DRILL_NAMES = (  # of the rows in rules/drills.py, which imports this module
     *("great_tree", "boulder", "well", "hoist", "shelter", "forge"),
     *("swap", "rescue", "brute", "rune_lock", "causeway", "warden"),
 )
+MISSION_AGENTS = {"trio": 3, "sextet": 6}  # likewise, of those in rules/missions.py
+MISSION_NAMES = tuple(MISSION_AGENTS)
 DIFFICULTIES = {"none": 0.0, "easy": 0.3, "medium": 0.6, "hard": 0.9}
 PER_MILLE = 1000  # the engine holds chances as whole thousandths
 # The settings of release 1.0, which the canonical form always holds. Never add to these.
@@ -74,6 +77,8 @@ class Settings(BaseModel):
     Values are stored in one spelling (0.9 becomes "hard"), so equal settings compare equal.
     Every dump is in one canonical form, which hashes, journal keys and files depend on: a field
     that came after release 1.0 appears only when it is not at its default. Add new fields last.
+
+    Unless they are given, a drill or a mission is on `hard`, and a mission sets `num_agents`.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
@@ -87,6 +92,7 @@ class Settings(BaseModel):
     shared_reward: bool = False
     drill: str | None = None
     drill_level: int = Field(DEFAULT_DRILL_LEVEL, ge=0, le=MAX_DRILL_LEVEL)
+    mission: str | None = None
 
     @classmethod
     def of(cls, /, **values: Any) -> Self:
@@ -120,6 +126,19 @@ class Settings(BaseModel):
             for name, value in dump(self).items()
             if name in _ALWAYS_WRITTEN or value != fields[name].default
         }
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        drill, mission = given.get("drill"), given.get("mission")
+        implied: dict[str, Any] = (
+            {} if drill is None and mission is None else {"difficulty": "hard"}
+        )
+        if drill is None and isinstance(mission, str) and mission in MISSION_AGENTS:
+            implied["num_agents"] = MISSION_AGENTS[mission]
+        return implied | given
 
     @field_validator("rules", "num_agents", "max_steps", "signals", "drill_level", mode="before")
     @classmethod
@@ -158,6 +177,21 @@ class Settings(BaseModel):
         if level != DEFAULT_DRILL_LEVEL and earlier.data.get("drill") is None:
             raise ValueError("only a drill has a level, so name a drill too")
         return level
+
+    @field_validator("mission")
+    @classmethod
+    def _know_mission(cls, name: str | None, earlier: ValidationInfo) -> str | None:
+        if name is None:
+            return None
+        if name not in MISSION_NAMES:
+            raise ValueError(suggestion(name, MISSION_NAMES))
+        if earlier.data.get("drill") is not None:
+            raise ValueError("an episode is a drill or a mission, so leave one of them out")
+        if earlier.data.get("num_agents", agents := MISSION_AGENTS[name]) != agents:
+            raise ValueError(
+                f"it is for {agents} agents, so leave num_agents out or make it {agents}"
+            )
+        return str(name)
 
 
 def is_integer(value: object) -> bool:

@@ -4,9 +4,18 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from craftworld.cli.drills import Only, changed_settings_flags, suite_settings
+from craftworld.cli.drills import Only, suite_settings
 from craftworld.cli.evaluate import EPISODES, DryRun, names_in, playing
-from craftworld.cli.flags import Jobs, Json, Out, Resume, Seed, team_flags, with_flags
+from craftworld.cli.flags import (
+    Jobs,
+    Json,
+    Out,
+    Resume,
+    Seed,
+    team_flags,
+    unchecked_settings_flags,
+    with_flags,
+)
 from craftworld.cli.output import agents_on_stderr, figure_text, print_json, stdout, table
 from craftworld.cli.preview import print_preview
 from craftworld.errors import UserError
@@ -18,14 +27,6 @@ from craftworld.settings import DEFAULT_DRILL_LEVEL, DRILL_NAMES, Settings
 if TYPE_CHECKING:
     from craftworld.evaluation.crossplay import Crossplay
 
-_Difficulty = Annotated[
-    str | None,
-    Option(
-        metavar="LEVEL",
-        help="As for `eval`. Default: hard for the drill suite, and otherwise medium.",
-        rich_help_panel="Settings",
-    ),
-]
 _TITLES = {
     "coordination": "Coordination",
     "total": "Total",
@@ -35,10 +36,7 @@ _TITLES = {
 _COLUMN_WIDTH = 22
 
 
-@with_flags(
-    game=changed_settings_flags(difficulty={"annotation": _Difficulty, "default": None}),
-    options=team_flags,
-)
+@with_flags(game=unchecked_settings_flags, options=team_flags)
 def crossplay(
     teams: Annotated[
         list[str], Argument(metavar="TEAM", help="Two or more players, each named as for `eval`.")
@@ -71,9 +69,8 @@ def crossplay(
 
     if any("," in name for name in teams):
         raise UserError("cross-play mixes the teams itself: put spaces between them, not commas")
-    game = {flag: value for flag, value in game.items() if flag != "difficulty" or value}
     if drills or only is not None:
-        settings, level = suite_settings({"difficulty": "hard"} | game)
+        settings, level = suite_settings(game)
         suite, usual = names_in(only) or list(DRILL_NAMES), len(SUITE_SEEDS)
     else:
         settings, level, suite, usual = Settings.of(**game), DEFAULT_DRILL_LEVEL, None, EPISODES

@@ -16,6 +16,7 @@ from craftworld.cli.flags import (
     Seed,
     settings_flags,
     team_flags,
+    unchecked_settings_flags,
     with_flags,
 )
 from craftworld.cli.output import print_json
@@ -35,7 +36,7 @@ def changed_settings_flags(**changes: dict[str, Any]) -> Callable[..., dict[str,
     """
 
     def flags(**given: Any) -> dict[str, Any]:
-        return given
+        return unchecked_settings_flags(**given)
 
     usual = inspect.signature(settings_flags).parameters
     changed = [flag.replace(**changes.get(name, {})) for name, flag in usual.items()]
@@ -45,16 +46,18 @@ def changed_settings_flags(**changes: dict[str, Any]) -> Callable[..., dict[str,
 
 def suite_settings(given: dict[str, Any]) -> tuple[Settings, int]:
     """Return the suite's settings, which name no drill, and its level, from the `given` flags."""
-    if given["drill"]:
+    if "mission" in given:
+        raise UserError("the drill suite plays no mission: leave out --mission")
+    if "drill" in given:
         raise UserError(f"the suite sets the drill itself: use --only {given['drill']}")
-    game: dict[str, Any] = given | {"drill_level": DEFAULT_DRILL_LEVEL}
+    game: dict[str, Any] = {"difficulty": "hard"} | given | {"drill_level": DEFAULT_DRILL_LEVEL}
     return Settings.of(**game), given["drill_level"]
 
 
 @with_flags(
     game=changed_settings_flags(
-        difficulty={"default": "hard"},
         drill={"annotation": Annotated[str | None, Option(hidden=True)]},
+        mission={"annotation": Annotated[str | None, Option(hidden=True)]},
     ),
     options=team_flags,
 )

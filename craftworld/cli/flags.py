@@ -10,7 +10,7 @@ from typer import Option
 
 from craftworld.cli.llm_flags import llm_flags
 from craftworld.errors import UserError
-from craftworld.settings import DRILL_NAMES, Settings
+from craftworld.settings import DRILL_NAMES, MISSION_NAMES, Settings
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object, and nothing else.")]
 Out = Annotated[Path | None, Option(metavar="DIR", help="Keep results here. Run again to resume.")]
@@ -62,11 +62,17 @@ def _setting(text: str, *names: str, metavar: str | None = None) -> Any:
 
 def unchecked_settings_flags(
     difficulty: Annotated[
-        str, _setting("none, easy, medium, hard, or a number from 0 to 1.", metavar="LEVEL")
-    ] = str(_DEFAULT.difficulty),
+        str | None,
+        _setting(
+            "none, easy, medium, hard, or a number from 0 to 1. "
+            f"Default: hard in drills and missions, and otherwise {_DEFAULT.difficulty}.",
+            metavar="LEVEL",
+        ),
+    ] = None,
     num_agents: Annotated[
-        int, _setting("1 to 8; scores are defined for 3.", metavar="N")
-    ] = _DEFAULT.num_agents,
+        int | None,
+        _setting("1 to 8. Default: a mission's, or the 3 that scores are for.", metavar="N"),
+    ] = None,
     max_steps: Annotated[
         int, _setting("Steps after which an episode ends.", metavar="N")
     ] = _DEFAULT.max_steps,
@@ -85,10 +91,13 @@ def unchecked_settings_flags(
     drill_level: Annotated[
         int, _setting("0 to 9: how far from the task a drill starts.", metavar="N")
     ] = _DEFAULT.drill_level,
+    mission: Annotated[
+        str | None, _setting(f"Play a mission: {', '.join(MISSION_NAMES)}.", metavar="NAME")
+    ] = _DEFAULT.mission,
     rules: Annotated[int, _setting("The rules version.", metavar="N")] = _DEFAULT.rules,
 ) -> dict[str, Any]:
-    """Return the values of the settings' flags, each of which its help text explains."""
-    return dict(locals())
+    """Return the values of the settings' flags. One that is None is left for `Settings` to fill."""
+    return {name: value for name, value in locals().items() if value is not None}
 
 
 @with_flags(values=unchecked_settings_flags)

@@ -22,6 +22,7 @@ from craftworld.engine.state import Phase, World, aligned_zeros
 from craftworld.engine.step import is_terminal, step
 from craftworld.rules import ACTIONS
 from craftworld.rules.constants import HEALTH_PER_POINT
+from craftworld.rules.missions import MISSION_TASKS
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE
 from craftworld.rules.scoring import POSSIBLE, WORTH
 
@@ -42,6 +43,7 @@ class Outputs(NamedTuple):
     scores: Array  # shaped [len(SCORES), rows], and 0 in rows that have not ended
     achievements: Array  # shaped [rows, len(ACHIEVEMENTS)], and likewise
     drills: Array  # shaped [3, rows]: the id, level and Ending of a drill that has ended
+    missions: Array  # a row holds the id of a mission that has ended, and its `team.finished`
 
     @classmethod
     def empty(cls, rows: int) -> "Outputs":
@@ -56,6 +58,7 @@ class Outputs(NamedTuple):
             scores=np.zeros((len(POSSIBLE), rows)),
             achievements=np.zeros((rows, len(WORTH)), bool),
             drills=np.zeros((3, rows), np.int8),
+            missions=np.zeros((rows, 1 + len(MISSION_TASKS)), np.int8),
         )
 
     def as_bytes(self) -> Array:
@@ -149,7 +152,7 @@ def _write_outputs(world: World, following: World, out: Outputs, first_row: int)
 @kernel
 def _check_end(world: World, out: Outputs, first_row: int) -> bool:
     terminal = is_terminal(world)
-    ended = terminal or world.team.ending != 0 or world.team.step >= world.config.max_steps
+    ended = terminal or world.team.step >= world.team.step_limit
     world.phase = Phase.OVER if ended else Phase.RUNNING
     for seat in range(world.config.agents):
         row = np.uint64(first_row + seat)
@@ -170,6 +173,9 @@ def _report_results(world: World, out: Outputs, row: np.uint64, ended: bool) -> 
         out.achievements[row, index] = ended and team.achievements[index // 8] >> index % 8 & 1
     for place, value in enumerate((team.drill, team.level, team.ending)):
         out.drills[place, row] = value if team.ending else 0
+    out.missions[row, 0] = team.mission if ended else 0
+    for place in range(len(team.finished)):
+        out.missions[row, 1 + place] = team.finished[place] if ended else 0
 
 
 @noinline_kernel

@@ -7,6 +7,7 @@ from craftworld.engine.space import arrive_near
 from craftworld.engine.state import World
 from craftworld.engine.tables import EFFECTS, FLOORS, GOODS
 from craftworld.engine.tasks.drills import start_drill
+from craftworld.engine.tasks.missions import start_mission
 from craftworld.engine.worldgen.floor import make_floor
 from craftworld.rules import ROLES
 from craftworld.rules.constants import (
@@ -26,13 +27,14 @@ _scaled = kernel(blend)
 
 @noinline_kernel
 def reset(world: World) -> None:
-    """Start the episode of `world.seed`: the ordinary game, or the drill that its config names."""
+    """Start the episode of `world.seed`: the ordinary game, or its config's drill or mission."""
     for depth in range(len(FLOORS)):
         if world.team.floors_made >> depth & 1:
             clear(world.floors[depth])
     clear(world.team)
     clear(world.channel)
     world.team.drill, world.team.level = world.config.next_drill, world.config.next_level
+    world.team.mission, world.team.step_limit = world.config.next_mission, world.config.max_steps
     _set_task_numbers(world)
     world.random = stream(world.seed, PLAY_STREAM)
     world.channel.random = stream(world.seed, CHANNEL_STREAM)
@@ -52,6 +54,8 @@ def reset(world: World) -> None:
         arrive_near(surface, agent, surface.up_row, surface.up_column)
     if world.team.drill:
         start_drill(world)
+    elif world.team.mission:
+        start_mission(world)
 
 
 @kernel

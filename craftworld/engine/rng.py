@@ -14,7 +14,7 @@ _FIRST_MIX, _SECOND_MIX = u64(0xBF58476D1CE4E5B9), u64(0x94D049BB133111EB)
 
 # Each use of a seed has a stream of its own. Floors take one each, from FLOOR_STREAM on.
 PLAY_STREAM, CHANNEL_STREAM, RESEED_STREAM, FLOOR_STREAM = range(4)
-DRILL_STREAM = 100  # far above the floors'
+DRILL_STREAM, MISSION_STREAM = 100, 101  # far above the floors'
 
 
 @kernel

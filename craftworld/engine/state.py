@@ -14,6 +14,7 @@ from craftworld.rules import ACHIEVEMENTS, FLOORS, GOODS
 from craftworld.rules import constants as rule
 from craftworld.rules.drills import DRILL
 from craftworld.rules.goods import POTIONS
+from craftworld.rules.missions import MISSION, MISSION_TASKS
 from craftworld.rules.observation import ACHIEVEMENT_BYTES, record
 from craftworld.settings import DRILL_AGENTS, MAX_AGENTS, MAX_DELAY, PER_MILLE, Settings
 
@@ -118,19 +119,22 @@ FLOOR = _in_lines(
 CONFIG = record(
     *_numbers("agents max_steps signals shared_reward mode mode_amount alpha", "<i4"),
     *_numbers("lock_steps handover_steps code_length answer_steps tries", "<i4"),  # set by `reset`
-    *_numbers("next_drill next_level"),  # what the next episode will be
+    *_numbers("next_drill next_level next_mission"),  # what the next episode will be
 )
 
 TEAM = record(
     *_numbers("step night won floors_made", "<i4"),
     *_numbers("drill level ending"),  # `drill` counts from 1, and is 0 in the ordinary game
+    *_numbers("mission tasks_finished"),  # so does `mission`
+    ("step_limit", "<i4"),
     ("busy", "<i4", (len(FLOORS),)),  # a bit for each plot whose task is being worked or timed
     ("order", "<i2", (MAX_AGENTS,)),  # who wins this step's conflicts
     ("achievements", "u1", (ACHIEVEMENT_BYTES,)),
     ("potions", "<i2", (len(POTIONS),)),  # each colour's effect
     ("tallies", "<i2", (len(ACHIEVEMENTS),)),
-    ("step_limit", "<i4"),  # of a drill
     ("drill_plots", "<i4"),  # a bit for each plot of the meadow whose task wins the drill
+    ("mission_plots", "<i4"),  # likewise, for each whose task the mission has yet to finish
+    ("finished", "u1", (len(MISSION_TASKS),)),  # the kinds of its finished tasks, in order
     ("salt", "<i8"),  # set in a reseeded copy, so that its next episode is not the original's
 )
 
@@ -145,7 +149,7 @@ WORLDGEN_SCRATCH = record(
     ("relief", "<i2", (RELIEF_SIDE, RELIEF_SIDE)),
 )
 
-# The same for setting up a drill. Its sets of cells have a word for each row.
+# The same for setting up a drill or a mission. Its sets of cells have a word for each row.
 DRILL_SCRATCH = _in_lines(
     ("random", "<u8"),
     *((name, "<i8", (MAP_ROWS,)) for name in ("open", "reached", "too_near")),
@@ -189,6 +193,11 @@ def drill_id(name: str | None) -> int:
     return 0 if name is None else DRILL[name] + 1
 
 
+def mission_id(name: str | None) -> int:
+    """Return the engine's number for the mission of this name, which is 0 for none."""
+    return 0 if name is None else MISSION[name] + 1
+
+
 def new_worlds(settings: Settings, count: int) -> NDArray[Any]:
     """Return worlds that start their first episodes once they are given seeds and advanced."""
     worlds = aligned_zeros(count, WORLD)
@@ -202,6 +211,7 @@ def new_worlds(settings: Settings, count: int) -> NDArray[Any]:
         "alpha": round(settings.alpha * PER_MILLE),
         "next_drill": drill_id(settings.drill),
         "next_level": settings.drill_level,
+        "next_mission": mission_id(settings.mission),
     }
     for name, value in values.items():
         worlds["config"][name] = value

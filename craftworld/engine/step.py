@@ -17,19 +17,23 @@ from craftworld.engine.space import ahead, task_at
 from craftworld.engine.state import Agent, World
 from craftworld.engine.tables import ACTIONS, HEALTH, WAIT
 from craftworld.engine.tasks.drills import judge_drill
+from craftworld.engine.tasks.missions import pay_mission
 from craftworld.engine.tasks.secrets import judge_answer
 from craftworld.engine.tasks.task_updates import settle_tasks, time_tasks
 from craftworld.rules.achievements import Deed
 from craftworld.rules.actions import Effect, Outcome
 from craftworld.rules.constants import DAY_LENGTH, NIGHTFALL
 from craftworld.rules.drills import Ending
+from craftworld.rules.missions import MISSION_TASKS
 from craftworld.rules.observation import Status
+
+_MISSION_TASKS = len(MISSION_TASKS)
 
 
 @noinline_kernel
 def step(world: World, inputs: Any) -> None:
     """Play one step. `inputs` holds an action and a signal for each seat."""
-    agents, count = world.agents, world.config.agents
+    agents, count, finished = world.agents, world.config.agents, world.team.tasks_finished
     world.team.step += 1
     shuffle(world, world.team.order, count)  # conflicts go by this order, never by seat
     transmit(world, inputs)
@@ -57,6 +61,8 @@ def step(world: World, inputs: Any) -> None:
     time_tasks(world)
     if world.team.drill:
         judge_drill(world)
+    elif world.team.mission:
+        pay_mission(world, finished)
 
 
 @kernel
@@ -102,10 +108,10 @@ def _pass_time(world: World) -> None:
 
 @kernel
 def is_terminal(world: World) -> bool:
-    """Return whether the boss has fallen, every agent is down, or a drill is won or lost."""
+    """Return whether the boss has fallen, all are down, or a drill or a mission is settled."""
     if world.team.ending:
         return world.team.ending != Ending.OUT_OF_TIME
     standing = 0
     for seat in range(world.config.agents):
         standing += world.agents[seat].status != Status.DOWN
-    return world.team.won != 0 or standing == 0
+    return world.team.won != 0 or standing == 0 or world.team.tasks_finished == _MISSION_TASKS

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from craftworld.engine.state import World
 from craftworld.envs.dicts import dict_space, to_dict
 from craftworld.envs.floats import FLOATS_SIZE, to_floats
-from craftworld.envs.selections import refuse_several_drills
+from craftworld.envs.selections import refuse_one_for_each_world
 from craftworld.errors import UserError, short, suggestion
 from craftworld.rules import ACTIONS
 from craftworld.rules.observation import OBSERVATION_SIZE
@@ -33,7 +33,7 @@ def read_settings(values: dict[str, Any]) -> tuple[Settings, "Presentation"]:
     for name in values.keys() - Settings.model_fields.keys():
         known = [*Settings.model_fields, *_CHOICES]
         raise UserError(f"unknown setting {name!r}: {suggestion(name, known)}")
-    refuse_several_drills(values.get("drill"), values.get("drill_level"))
+    refuse_one_for_each_world(values)
     settings = Settings.of(**values)
     for name, value in chosen.items():
         if value not in _CHOICES[name]:

@@ -49,7 +49,7 @@ def unpack_worlds(states: Any, count: int, settings: Settings) -> NDArray[Any]:
         elif state["checksum"] != zlib.crc32(state["world"]):
             cause = "is damaged: save it again"
         elif state["settings"] != _settings_mark(settings):
-            cause = "was saved under other settings: only the drill and its level may differ"
+            cause = "was saved under other settings: only the drill or mission may differ"
         else:
             continue
         raise UserError(f"saved world {index} {cause}")
@@ -63,7 +63,7 @@ def _release_mark() -> int:
 
 @functools.cache
 def _settings_mark(settings: Settings) -> int:
-    return _mark(settings.model_dump_json(exclude={"drill", "drill_level"}))
+    return _mark(settings.model_dump_json(exclude={"drill", "drill_level", "mission"}))
 
 
 def _mark(text: str) -> int:

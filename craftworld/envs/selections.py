@@ -69,13 +69,17 @@ def world_seeds(seed: Any, count: int) -> list[int | None]:
     return [None if one is None else checked_seed(one) for one in seed]
 
 
-def refuse_several_drills(drill: Any, level: Any) -> None:
-    """Refuse a drill or a level for each world, which is a natural guess at how to mix a batch."""
-    for name, value, one in (("drill", drill, "drill's name"), ("drill_level", level, "level")):
-        if isinstance(value, Sized) and not isinstance(value, str):
+def refuse_one_for_each_world(settings: Mapping[str, Any]) -> None:
+    """Refuse a list of drills, levels or missions, which is a natural guess at how to mix them."""
+    for name, one, method in (
+        ("drill", "drill's name", "set_drills"),
+        ("drill_level", "level", "set_drills"),
+        ("mission", "mission's name", "set_missions"),
+    ):
+        if isinstance(value := settings.get(name), Sized) and not isinstance(value, str):
             raise UserError(
                 f"bad {name} {short(value)}: give one {one}; to mix a vector environment's "
-                "worlds, call set_drills once for each group"
+                f"worlds, call {method} once for each group"
             )
 
 

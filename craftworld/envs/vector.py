@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from craftworld.engine.batch import Outputs, first_bad_row
 from craftworld.engine.compiler.jit import bind
-from craftworld.engine.state import Phase, drill_id, new_worlds, worlds_from
+from craftworld.engine.state import Phase, drill_id, mission_id, new_worlds, worlds_from
 from craftworld.engine.tasks.rallies import rally_worlds
 from craftworld.envs.floats import FLOATS_SIZE
 from craftworld.envs.frames import Frames
@@ -20,7 +20,7 @@ from craftworld.envs.selections import (
     as_array,
     checked_switch,
     masked_worlds,
-    refuse_several_drills,
+    refuse_one_for_each_world,
     reset_options,
     world_indices,
     world_seeds,
@@ -28,6 +28,7 @@ from craftworld.envs.selections import (
 from craftworld.errors import UserError, short
 from craftworld.rules.constants import SIDE
 from craftworld.rules.drills import Ending
+from craftworld.rules.missions import mission_score
 from craftworld.rules.scoring import SCORES
 from craftworld.settings import DEFAULT_DRILL_LEVEL, MAX_SEED, Settings, is_integer
 from craftworld.simulation.seeds import seed_after
@@ -67,6 +68,7 @@ class CraftWorldVector(VectorEnv):
         self._worlds = new_worlds(self.settings, self.num_worlds)
         self._started = False
         self._has_drills = self.settings.drill is not None
+        self._has_missions = self.settings.mission is not None
         self._connect()
 
     def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, Infos]:
@@ -116,13 +118,15 @@ class CraftWorldVector(VectorEnv):
 
         A `drill` of None is the ordinary game, which has no level.
         """
-        chosen = world_indices(worlds, self.num_worlds)
         level = DEFAULT_DRILL_LEVEL if drill is None else level
-        refuse_several_drills(drill, level)
-        checked = Settings.of(num_agents=self.settings.num_agents, drill=drill, drill_level=level)
-        self._worlds["config"]["next_drill"][chosen] = drill_id(checked.drill)
-        self._worlds["config"]["next_level"][chosen] = checked.drill_level
-        self._has_drills |= drill is not None
+        self._set_next(worlds, drill=drill, drill_level=level)
+
+    def set_missions(self, worlds: Any, mission: str | None) -> None:
+        """Have `worlds` play this mission from their next episodes on; None is the ordinary game.
+
+        The mission must be for as many agents as the environment has.
+        """
+        self._set_next(worlds, mission=mission)
 
     def save_worlds(self, worlds: Any) -> NDArray[np.uint8]:
         """Return a row of bytes for each of `worlds`. Only this release can load them."""
@@ -133,7 +137,7 @@ class CraftWorldVector(VectorEnv):
         """Replace some worlds with saved ones, and return every row's observation and mask.
 
         Args:
-            worlds: those to replace. Each keeps what `set_drills` chose for its next episodes.
+            worlds: those to replace. Each keeps what was chosen for its next episodes.
             states: a row from `save_worlds` for each of them. One that was saved as its episode
                 ended loads as the start of the next.
             reseed: give each copy new luck. Without it, copies draw the same secrets.
@@ -143,7 +147,7 @@ class CraftWorldVector(VectorEnv):
         if len(set(chosen.tolist())) < len(chosen):
             raise UserError("bad worlds: one is named twice, and cannot hold two saved worlds")
         loaded = unpack_worlds(states, len(chosen), self.settings)
-        for name in ("next_drill", "next_level"):
+        for name in ("next_drill", "next_level", "next_mission"):
             loaded["config"][name] = self._worlds["config"][name][chosen]
         if checked_switch("reseed", reseed):
             luck = self.np_random.integers(MAX_SEED, size=(3, len(chosen)))
@@ -151,6 +155,7 @@ class CraftWorldVector(VectorEnv):
         as_bytes = np.dtype((np.void, loaded.itemsize))  # a copy of records skips their padding
         self._worlds.view(as_bytes)[chosen] = loaded.view(as_bytes)
         self._has_drills |= bool(loaded["team"]["drill"].any())
+        self._has_missions |= bool(loaded["team"]["mission"].any())
         self._worlds["phase"] = Phase.EDITED
         # No step would tell the caller that such a world is about to reset.
         self._worlds["phase"][chosen[loaded["phase"] == Phase.OVER]] = Phase.OVER
@@ -209,6 +214,16 @@ class CraftWorldVector(VectorEnv):
         if hasattr(self, "_presentation"):  # Gymnasium also closes one whose settings were refused
             self._presentation.close()
 
+    def _set_next(self, worlds: Any, **episode: Any) -> None:
+        chosen, config = world_indices(worlds, self.num_worlds), self._worlds["config"]
+        refuse_one_for_each_world(episode)
+        checked = Settings.of(num_agents=self.settings.num_agents, **episode)
+        config["next_drill"][chosen] = drill_id(checked.drill)
+        config["next_level"][chosen] = checked.drill_level
+        config["next_mission"][chosen] = mission_id(checked.mission)
+        self._has_drills |= checked.drill is not None
+        self._has_missions |= checked.mission is not None
+
     def _read(self, actions: Array) -> None:
         rows, signals, joint = self.num_envs, self.settings.signals, self._presentation.joint
         whole, paired = actions.dtype.kind in "iu", signals > 0 and not joint
@@ -251,6 +266,11 @@ class CraftWorldVector(VectorEnv):
             won = ending == Ending.WON.value
             results = {"success": won, "drill": drill - 1, "drill_level": level, "ending": ending}
             infos |= results | dict.fromkeys((f"_{name}" for name in results), ending > 0)
+        if self._has_missions and self._outputs.missions.any():
+            mission, finished = self._outputs.missions[:, 0], self._outputs.missions[:, 1:].copy()
+            score = mission_score(np.count_nonzero(finished, axis=1))
+            results = {"mission": mission - 1, "mission_score": score, "finished": finished}
+            infos |= results | dict.fromkeys((f"_{name}" for name in results), mission > 0)
 
     def _connect(self) -> None:
         """Make the buffers, and bind the engine to them."""

@@ -1,6 +1,7 @@
 """An episode as inputs and hashes: all that is needed to play it again and check it."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
@@ -14,6 +15,7 @@ from craftworld.files import KB, MB
 from craftworld.private import public_player
 from craftworld.replay.archive import Archive
 from craftworld.rules import ACHIEVEMENTS, ACTIONS
+from craftworld.rules.missions import MISSION_TASKS, mission_score
 from craftworld.settings import MAX_MESSAGE, MAX_SEED, MAX_STEPS, Settings
 from craftworld.turn import Turn
 
@@ -74,7 +76,7 @@ class Score(Part):
 class Header(Document):
     """All of a record but its inputs: the game, the players, the outcome and the hashes."""
 
-    later_fields: ClassVar = ("ending",)
+    later_fields: ClassVar = ("ending", "finished")
 
     settings: Settings
     seed: int = Field(ge=0, le=MAX_SEED)
@@ -85,11 +87,17 @@ class Header(Document):
     achievements: list[AchievementName]
     checkpoints: list[str]
     ending: EndingName | None = None  # how a drill ended
+    finished: list[str] | None = None  # the names of a mission's finished tasks, in order
 
     @property
     def success(self) -> bool | None:
         """Whether the drill was won, or None in the ordinary game."""
         return self.ending == "won" if self.settings.drill else None
+
+    @property
+    def mission_score(self) -> float | None:
+        """The percent of the mission's tasks that were finished, or None outside a mission."""
+        return None if self.finished is None else mission_score(len(self.finished))
 
     @model_validator(mode="after")
     def _agree_with_settings(self) -> Self:
@@ -97,6 +105,10 @@ class Header(Document):
             raise ValueError(f"{self.steps} steps exceed max_steps {self.settings.max_steps}")
         if len(self.players) != self.settings.num_agents:
             raise ValueError(f"{len(self.players)} players for {self.settings.num_agents} seats")
+        if (self.finished is None) != (self.settings.mission is None):
+            raise ValueError("a mission lists its finished tasks, and no other episode does")
+        for name in Counter(self.finished) - Counter(MISSION_TASKS):
+            raise ValueError(f"it finishes {short(name)} more often than a mission can")
         return self
 
 
@@ -133,6 +145,11 @@ class Record:
     def success(self) -> bool | None:
         """Whether the drill was won, or None in the ordinary game."""
         return self.header.success
+
+    @property
+    def mission_score(self) -> float | None:
+        """The percent of the mission's tasks that were finished, or None outside a mission."""
+        return self.header.mission_score
 
     @property
     def team(self) -> tuple[str, ...]:

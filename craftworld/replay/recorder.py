@@ -70,6 +70,7 @@ class Recorder:
             achievements=list(self.game.achievements()),
             checkpoints=self._checkpoints + ([self._checkpoint()] if between_checkpoints else []),
             ending=self._ending(),
+            finished=self.game.finished,
         )
         shape = (self.game.steps, 2, self.game.settings.num_agents)
         moves = np.frombuffer(bytes(self._moves), np.uint8).reshape(shape)

@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+from craftworld.rules.missions import MISSION, MISSIONS
 from craftworld.rules.table import NOTHING, Amounts, ids
 from craftworld.settings import DIFFICULTIES, Settings
 
@@ -152,6 +153,8 @@ STRICT_ALPHA = DIFFICULTIES["hard"]
 
 def step_limit(settings: Settings) -> int:
     """Return the step at which an episode under these settings is truncated."""
+    if settings.mission is not None:
+        return min(settings.max_steps, MISSIONS[MISSION[settings.mission]].steps)
     if settings.drill is None:
         return settings.max_steps
     return min(settings.max_steps, LEVELS[settings.drill_level].steps)

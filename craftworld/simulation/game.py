@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from craftworld.engine.batch import Outputs
 from craftworld.engine.state import Phase, World, new_worlds, worlds_from
 from craftworld.errors import UserError
+from craftworld.rules import TASKS
 from craftworld.rules.drills import Ending
+from craftworld.rules.missions import mission_score
 from craftworld.rules.observation import achievement_names
 from craftworld.rules.scoring import score
 from craftworld.settings import Settings, checked_seed
@@ -51,6 +53,13 @@ class Game:
     def success(self) -> bool | None:
         """Whether the drill has been won; None in the ordinary game."""
         return None if self.settings.drill is None else self.ending == Ending.WON
+
+    @property
+    def finished(self) -> list[str] | None:
+        """The names of the mission's tasks that are finished, in order; None outside a mission."""
+        if self.settings.mission is None:
+            return None
+        return [TASKS[kind].name for kind in self.world.team.finished if kind]
 
     def step(
         self,
@@ -101,6 +110,8 @@ class Game:
         info: dict[str, Any] = {"score": self.score(), "achievements": self.achievements()}
         if self.settings.drill:
             info.update(success=self.success, ending=self.ending)
+        if (finished := self.finished) is not None:
+            info.update(mission_score=mission_score(len(finished)), finished=finished)
         return info
 
     def digest(self) -> str:

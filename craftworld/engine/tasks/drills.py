@@ -44,7 +44,7 @@ def start_drill(world: World) -> None:
     """Turn a freshly reset world into the drill that `world.team` names."""
     team, floor, scratch = world.team, world.floors[0], world.drill_scratch
     drill = DRILLS[team.drill]
-    team.step_limit = min(world.config.max_steps, LEVELS[team.level].steps)
+    team.step_limit = min(team.step_limit, LEVELS[team.level].steps)
     scratch.random = stream(world.seed, DRILL_STREAM)
     shuffle(scratch, scratch.seats, DRILL_AGENTS)
     if drill.parts_are_roles:

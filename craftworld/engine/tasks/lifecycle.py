@@ -36,6 +36,7 @@ def finish(world: World, floor: Floor, task: Task, crew: int) -> None:
         if in_crew(crew, seat):
             gain_all(world.agents[seat], row.gives)
     credit(world, row.deed, crew)
+    _count_for_mission(world, floor, task)
     report_to_crew(world, crew, Outcome.COMPLETED, task.kind)
     change_tile(floor, task.row, task.column, row.becomes)
     if row.lights_floor:
@@ -43,3 +44,13 @@ def finish(world: World, floor: Floor, task: Task, crew: int) -> None:
     task.stage, task.secret = Stage.DONE, 0
     if row.then:
         task.kind, task.stage, task.agents = row.then, Stage.READY, 2
+
+
+@kernel
+def _count_for_mission(world: World, floor: Floor, task: Task) -> None:
+    """Each of the meadow's plots counts once, so the task that takes a site's place does not."""
+    team, plot = world.team, plot_at(task.row, task.column)
+    if floor.depth == 0 and team.mission_plots >> plot & 1:
+        team.mission_plots ^= 1 << plot
+        team.finished[team.tasks_finished] = task.kind
+        team.tasks_finished += 1

@@ -1,4 +1,4 @@
-"""Putting a drill's agent a given number of moves from its post.
+"""Where agents can start: a drill's some moves from their posts, and a mission's anywhere.
 
 A set of cells is an array with a word for each row and a bit for each column, so that one move of a
 breadth-first search is a few shifts.
@@ -38,6 +38,23 @@ def map_open_cells(scratch: Record, floor: Floor) -> None:
         scratch.open[row] = cells
     if floor.lair_row:
         scratch.open[floor.lair_row] &= ~(np.int64(1) << floor.lair_column)
+
+
+@noinline_kernel
+def map_reachable_cells(scratch: Record, row: int, column: int) -> None:
+    """Fill `scratch.reached` with the open cells that a walk joins to `row` and `column`."""
+    _start_search(scratch, row, column, True)
+    grown = True
+    while grown:
+        grown = False
+        for sweep in range(2 * SIDE):  # down the rows, and back up
+            line = RIM + min(sweep, 2 * SIDE - 1 - sweep)
+            cells, free = scratch.reached[line], scratch.open[line]
+            wider = cells | (scratch.reached[line - 1] | scratch.reached[line + 1]) & free
+            wider |= (wider << 1 | wider >> 1) & free
+            while wider != cells:
+                cells, wider, grown = wider, wider | (wider << 1 | wider >> 1) & free, True
+            scratch.reached[line] = cells
 
 
 @noinline_kernel
