@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from craftworld.envs.speed import Rate, best_rate, vector_round
 from craftworld.envs.vector import CraftWorldVector
-from craftworld.evaluation.batch import play_episodes
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.schedule import play_episodes
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay import Record
 from craftworld.rules.constants import DAY_LENGTH
 from craftworld.settings import Settings

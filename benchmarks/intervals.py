@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, stats
 
-from craftworld.evaluation.statistics import RESAMPLES, resample_indices
+from craftworld.evaluation.results.statistics import RESAMPLES, resample_indices
 
 ENTRIES = Path(__file__).parents[1] / "leaderboard" / "entries"
 SIZES = (5, 10, 20)

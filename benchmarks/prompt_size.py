@@ -8,9 +8,9 @@ so that none is finished and each makes the most calls that it can.
 import statistics
 from collections.abc import Iterator, Sequence
 
-from craftworld.evaluation.drills import SUITE_SEEDS
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.results.suite import SUITE_SEEDS
+from craftworld.evaluation.teams.team import Team
 from craftworld.rules.drills import DRILL
 from craftworld.settings import MAX_MESSAGE, Settings
 from craftworld.text.parser import MAX_NOTES, Parsed

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import craftworld
-from craftworld.evaluation.checking import verify_results
+from craftworld.evaluation.results.checking import verified
 from craftworld.files import write_atomically
 from craftworld.replay.archive import pack
 from craftworld_leaderboard.description import Description

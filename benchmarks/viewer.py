@@ -33,8 +33,8 @@ def write_long_replay(path: Path) -> None:
 
     The team is healed at each step, so the replay can be watched but not verified.
     """
-    from craftworld.evaluation.episode import Episode
-    from craftworld.evaluation.teams import Team
+    from craftworld.evaluation.play.episode import Episode
+    from craftworld.evaluation.teams.team import Team
     from craftworld.replay.archive import pack
     from craftworld.replay.recorder import Recorder
     from craftworld.replay.simulate import encode_frames

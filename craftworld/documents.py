@@ -88,8 +88,8 @@ def first_difference(found: Any, wanted: Any, place: str = "") -> str | None:
             return f"{place} has {len(found)} items, not {len(wanted)}"
         return None
     if isinstance(found, float) and isinstance(wanted, float):
-        # Sums may round differently on another processor.
-        same = math.isclose(found, wanted, rel_tol=1e-12, abs_tol=1e-12)
+        # Sums and quantiles may round differently on another processor, or in another scipy.
+        same = math.isclose(found, wanted, rel_tol=1e-9, abs_tol=1e-9)
     else:
         same = found == wanted
     return None if same else f"{place} is {short(found)}, not {short(wanted)}"

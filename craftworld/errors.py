@@ -15,6 +15,8 @@ _short.maxstring = 80
 class UserError(ValueError):
     """Bad input. Its text is one line that names the cause and the remedy."""
 
+    status = 2  # with which a command exits
+
 
 class Fault(NamedTuple):
     """One thing that is wrong with a setting or a document."""

@@ -2,14 +2,26 @@
 
 import json
 import os
+import re
 import uuid
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from craftworld.errors import UserError
 
 KB = 1000
 MB = 1000 * KB
+# What desktops, editors, file servers and archivers leave in folders
+_CLUTTER = re.compile(
+    r"\..*|~\$.*|.*~|.*:Zone\.Identifier|Icon\r|__MACOSX|@eaDir|(eh)?thumbs\.db|desktop\.ini"
+    r"|PaxHeaders?.*|pax_global_header|lost\+found",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def is_clutter(path: PurePath) -> bool:
+    """Return whether any part of a relative `path` is a hidden file or the like, and no work."""
+    return any(_CLUTTER.fullmatch(part) for part in path.parts)
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

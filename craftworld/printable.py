@@ -36,3 +36,10 @@ def printable(text: str) -> str:
 def one_line(text: str) -> str:
     """Return `text` for drawing on one line, with each run of white space as one space."""
     return " ".join(printable(text).split())
+
+
+def not_a_formula(value: object) -> object:
+    """Put an apostrophe before a `value` that a spreadsheet would run as a formula."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + value
+    return value

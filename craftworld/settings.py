@@ -27,6 +27,7 @@ MAX_SIGNALS = 64
 MAX_DELAY = 31
 MAX_RANGE = 96
 MAX_MESSAGE = 400
+MAX_LABEL = 80  # characters of a team's name in tables
 MAX_DRILL_LEVEL = 9
 DEFAULT_DRILL_LEVEL = 5
 DRILL_AGENTS = 3
@@ -37,6 +38,7 @@ DRILL_NAMES = (  # of the rows in rules/drills.py, which imports this module
 MISSION_AGENTS = {"trio": 3, "sextet": 6}  # likewise, of those in rules/missions.py
 MISSION_NAMES = tuple(MISSION_AGENTS)
 DIFFICULTIES = {"none": 0.0, "easy": 0.3, "medium": 0.6, "hard": 0.9}
+SHUFFLED = "shuffled"  # the runner sends what another world's team sent, on a full channel
 PER_MILLE = 1000  # the engine holds chances as whole thousandths
 # The settings of release 1.0, which the canonical form always holds. Never add to these.
 _ALWAYS_WRITTEN = frozenset(
@@ -47,14 +49,14 @@ _ALWAYS_WRITTEN = frozenset(
 class Channel(NamedTuple):
     """A communication setting, parsed."""
 
-    mode: str  # full, none, scrambled, noise, delay, drop or range
+    mode: str  # full, none, scrambled, noise, shuffled, delay, drop or range
     amount: int = 0  # steps of delay, thousandths dropped, or tiles of range
 
     @classmethod
     def parse(cls, text: str) -> Self:
         """Return the setting that `text` spells, such as "delay:3", or raise a ValueError."""
         mode, _, amount = text.partition(":")
-        if text in ("full", "none", "scrambled", "noise"):
+        if text in ("full", "none", "scrambled", "noise", SHUFFLED):
             return cls(text)
         if mode in ("delay", "range"):
             most = MAX_DELAY if mode == "delay" else MAX_RANGE
@@ -63,7 +65,7 @@ class Channel(NamedTuple):
             return cls(mode, int(amount))
         if mode == "drop":
             return cls(mode, _thousandths(amount, "drop:P needs"))
-        raise ValueError("use full, none, scrambled, noise, delay:N, drop:P or range:N")
+        raise ValueError("use full, none, scrambled, noise, shuffled, delay:N, drop:P or range:N")
 
     def __str__(self) -> str:
         if self.mode == "drop":
@@ -112,6 +114,11 @@ class Settings(BaseModel):
         return (
             DIFFICULTIES[self.difficulty] if isinstance(self.difficulty, str) else self.difficulty
         )
+
+    @property
+    def task(self) -> str | None:
+        """The name of its drill or its mission, or None in the ordinary game."""
+        return self.drill or self.mission
 
     @property
     def channel(self) -> Channel:
@@ -192,6 +199,15 @@ class Settings(BaseModel):
                 f"it is for {agents} agents, so leave num_agents out or make it {agents}"
             )
         return str(name)
+
+
+def refuse_shuffled(settings: Settings) -> None:
+    """Refuse `settings` whose channel needs another world's episode, where there is none."""
+    if settings.communication == SHUFFLED:
+        raise UserError(
+            "shuffled takes its signals from a run with full communication, so it is only a "
+            "condition: use --conditions shuffled"
+        )
 
 
 def is_integer(value: object) -> bool:

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from craftworld import ACHIEVEMENTS
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay import write_witness
 from craftworld.replay.record import Record
 from craftworld.settings import Settings

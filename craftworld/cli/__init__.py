@@ -19,7 +19,8 @@ from craftworld.extras import load_plugin
 COMMANDS = {
     "eval": "craftworld.cli.evaluate:evaluate",
     "ablate": "craftworld.cli.evaluate:ablate",
-    "drills": "craftworld.cli.drills:drills",
+    "missions": "craftworld.cli.suites:missions",
+    "drills": "craftworld.cli.suites:drills",
     "compare": "craftworld.cli.compare:compare",
     "crossplay": "craftworld.cli.crossplay:crossplay",
     "verify": "craftworld.cli.verify:verify",
@@ -46,6 +47,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _flush()
     except UserError as error:
         complain(f"error: {error}")
+        return error.status
+    except MemoryError:
+        complain("error: out of memory: ask for fewer episodes, worlds or jobs at once")
         return MISTAKE
     except typer.TyperException as error:
         if message := error.format_message():  # empty when a bare group has shown its help

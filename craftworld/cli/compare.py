@@ -3,86 +3,118 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument
+from typer import Argument, Exit, Option
 
+from craftworld.cli import tables
 from craftworld.cli.flags import Json
-from craftworld.cli.output import complain, print_json, stdout
+from craftworld.cli.output import complain, figure_text, print_json, progress, stdout, table
 from craftworld.documents import first_difference
 from craftworld.errors import UserError
-from craftworld.settings import Settings
+from craftworld.evaluation import comparison
+from craftworld.evaluation.results.checking import verified
+from craftworld.evaluation.results.suite import Suite
+from craftworld.evaluation.results.summary import Summary, effect, effects, require_same_worlds
+from craftworld.extras import require_extra
+from craftworld.files import write_atomically
+from craftworld.printable import escaped
+from craftworld.replay.verify import Mismatch
+from craftworld.rules import FAMILIES
+
+_PICTURES = (".png", ".svg", ".pdf")
 
 
 def compare(
-    a: Annotated[Path, Argument(metavar="A", help="A result folder, or its summary.json.")],
-    b: Annotated[Path, Argument(metavar="B", help="Another, played on the same seeds.")],
+    paths: Annotated[list[Path], Argument(metavar="DIR", help="Result folders, of any number.")],
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the scores, as .png, .svg or .pdf.")
+    ] = None,
+    csv: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the table here.")] = None,
     json: Json = False,
 ) -> None:
-    """Show the paired differences, A minus B, between two results."""
-    from craftworld.evaluation.folder import DRILLS
-
-    suites = [path if path.name == DRILLS else path / DRILLS for path in (a, b)]
-    if all(path.exists() for path in suites):
-        _compare_suites(suites[0], suites[1], json)
+    """Verify results, and show them in one table with their paired differences."""
+    if plot and plot.suffix.lower() not in _PICTURES:
+        raise UserError(f"cannot draw {plot}: name a file that ends in {', '.join(_PICTURES)}")
+    if csv and csv.suffix.lower() != ".csv":
+        raise UserError(f"cannot write the table to {csv}: name a .csv file")
+    if plot:
+        require_extra("viewer", "matplotlib")
+    try:
+        with progress("verifying", None) as advance:
+            results = [verified(path, advance) for path in paths]
+    except Mismatch as fault:
+        complain(f"rejected: {fault}")
+        raise Exit(1) from None
+    rows = comparison.rows_of(results)
+    first, last = results[0], results[-1]
+    # Two results get every difference, unless they are two training seeds under one label.
+    is_pair = len(results) == 2 and (first == last or all(len(row.runs) == 1 for row in rows))
+    if is_pair and isinstance(first, Summary | Suite) and type(first) is type(last):
+        _print_pair(first, last, rows, json)
+    elif json:
+        print_json({"rows": comparison.records(rows)})
     else:
-        _compare_summaries(a, b, json)
+        _print_rows(rows)
+    if csv:
+        write_atomically(csv, comparison.as_csv(rows))
+    if plot:
+        from craftworld.cli import compare_plot
+
+        write_atomically(plot, compare_plot.plot(rows, plot.suffix[1:].lower()))
 
 
-def _compare_summaries(a: Path, b: Path, json: bool) -> None:
-    from craftworld.cli import tables
-    from craftworld.evaluation.folder import read_summary
-    from craftworld.evaluation.summary import effects, family_effects, success_effect
-
-    first, second = read_summary(a), read_summary(b)
-    if (first.success is None) != (second.success is None):
-        raise UserError("cannot compare a drill with the ordinary game: play both the same way")
-    differences = effects(first, second).to_json()
-    if first.success:
-        differences["success"] = success_effect(first, second).to_json()
-    _warn_of_different_games(_game(first.settings), _game(second.settings))
-    if json:
-        families = family_effects(first, second)
-        print_json(
-            {
-                "a": first.to_json(),
-                "b": second.to_json(),
-                "differences": differences,
-                "families": {name: interval.to_json() for name, interval in families.items()},
-            }
+def _print_rows(rows: list[comparison.Row]) -> None:
+    grid = table("Game", "Team", "Worlds", "Runs", "%", "Minus the first")
+    grid.columns[1].justify = "left"
+    for row, gap in zip(rows, comparison.differences(rows), strict=True):
+        if gap is None:
+            grid.add_section()
+        marks = f" [{', '.join(row.nonstandard)}]" if row.nonstandard else ""
+        grid.add_row(
+            "" if gap else row.game,
+            escaped(row.title + marks),
+            *(str(len(it)) for it in (row.seeds, row.runs)),
+            figure_text(row.score(row.measures[0])),
+            tables.difference_text(gap) if gap else "",
         )
-        return
-    stdout.print(f"A is {tables.heading(first)}\nB is {tables.heading(second)}", soft_wrap=True)
-    tables.print_pair(("A", "B"), first, second)
-    tables.print_pair_notes(first, second)
+    stdout.print(grid)
+    stdout.print(
+        "Percent, with 95% intervals; in the ordinary game it is Total. A difference is paired by "
+        "world with the first row of its game, and * marks one that is unlikely to be luck. "
+        "Results with one --label are one row's runs, whose spread is counted too."
+    )
 
 
-def _compare_suites(a: Path, b: Path, json: bool) -> None:
-    """Compare each suite's first condition, which is `full` if it played that."""
-    from craftworld.cli import tables
-    from craftworld.evaluation.drills import Suite, suite_effects
-    from craftworld.evaluation.folder import read_document
-    from craftworld.evaluation.summary import require_same_worlds
-
-    first, second = read_document(Suite, a), read_document(Suite, b)
+def _print_pair(first: Any, second: Any, rows: list[comparison.Row], json: bool) -> None:
+    """Both are summaries, or both are suites, of which the first conditions are compared."""
     require_same_worlds(first.seeds, second.seeds)
-    columns = {"A": first.scores, "B": second.scores}
-    differences = suite_effects(first.scores, second.scores)
-    games = [_game(it.settings) | {"drill_level": it.level} for it in (first, second)]
-    _warn_of_different_games(games[0], games[1])
-    if json:
-        print_json(
-            {"a": first.to_json(), "b": second.to_json(), "differences": differences.to_json()}
-        )
-        return
-    for name, suite in (("A", first), ("B", second)):
-        stdout.print(f"{name} is {tables.suite_heading(suite)}", soft_wrap=True)
-    tables.print_drills(columns, len(first.seeds))
-    tables.print_suite_notes(first, second, paired=True)
-
-
-def _game(settings: Settings) -> dict[str, Any]:
-    return {name: value for name, value in settings if name != "communication"}
-
-
-def _warn_of_different_games(first: dict[str, Any], second: dict[str, Any]) -> None:
-    if difference := first_difference(first, second):
+    is_suite = isinstance(first, Suite)
+    figures: dict[str, Any]
+    if is_suite:
+        figures = {"differences": first.scores.minus(second.scores).to_json()}
+    elif first.measures != second.measures:
+        raise UserError("cannot compare a drill, a mission and the ordinary game with each other")
+    else:
+        gaps = {it: effect(first, second, it).to_json() for it in first.by_world()}
+        figures = {
+            "differences": effects(first, second).to_json()
+            | {it: gaps[it] for it in first.measures},
+            "families": {it: gaps[it] for it in FAMILIES if it in gaps},
+        }
+    if difference := first_difference(_game(first), _game(second)):
         complain(f"warning: they played different games, as A's {difference} like B's")
+    if json:
+        both = {"a": first.to_json(), "b": second.to_json()}
+        print_json(both | figures | {"rows": comparison.records(rows)})
+        return
+    heading: Any = tables.suite_heading if is_suite else tables.heading
+    stdout.print(f"A is {heading(first)}\nB is {heading(second)}", soft_wrap=True)
+    if is_suite:
+        tables.print_tasks({"A": first.scores, "B": second.scores})
+    else:
+        tables.print_summaries({"A": first, "B": second})
+    tables.print_notes(first, second, paired=True)
+
+
+def _game(result: Summary | Suite) -> dict[str, Any]:
+    game = {name: value for name, value in result.settings if name != "communication"}
+    return game | ({"drill_level": result.level} if isinstance(result, Suite) else {})

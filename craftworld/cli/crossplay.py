@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from craftworld.cli.drills import Only, suite_settings
 from craftworld.cli.evaluate import EPISODES, DryRun, names_in, playing
 from craftworld.cli.flags import (
     Jobs,
@@ -18,19 +17,21 @@ from craftworld.cli.flags import (
 )
 from craftworld.cli.output import agents_on_stderr, figure_text, print_json, stdout, table
 from craftworld.cli.preview import print_preview
+from craftworld.cli.suites import Only, suite_settings
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.teams.team import Team
 from craftworld.printable import escaped
 from craftworld.settings import DEFAULT_DRILL_LEVEL, DRILL_NAMES, Settings
 
 if TYPE_CHECKING:
-    from craftworld.evaluation.crossplay import Crossplay
+    from craftworld.evaluation.results.matrix import Crossplay
 
 _TITLES = {
     "coordination": "Coordination",
     "total": "Total",
     "success": "Success",
+    "mission_score": "Mission score",
     "score": "Drill score",
 }
 _COLUMN_WIDTH = 22
@@ -64,23 +65,25 @@ def crossplay(
 ) -> None:
     """Seat each team's player with each other team, and show the matrix of scores."""
     from craftworld.evaluation.crossplay import pairings, run_crossplay
-    from craftworld.evaluation.drills import SUITE_SEEDS, with_drill
-    from craftworld.evaluation.run import seed_range
+    from craftworld.evaluation.results.suite import DRILL_SUITE, SUITE_SEEDS
+    from craftworld.evaluation.run import seed_range, suite_arms
 
     if any("," in name for name in teams):
         raise UserError("cross-play mixes the teams itself: put spaces between them, not commas")
     if drills or only is not None:
-        settings, level = suite_settings(game)
+        settings, level = suite_settings(DRILL_SUITE, game)
         suite, usual = names_in(only) or list(DRILL_NAMES), len(SUITE_SEEDS)
     else:
-        settings, level, suite, usual = Settings.of(**game), DEFAULT_DRILL_LEVEL, None, EPISODES
+        settings, level, suite, usual = Settings.of(**game), None, None, EPISODES
     seeds = seed_range(seed, usual if episodes is None else episodes)
     with agents_on_stderr():
-        players = Team(teams, Context(out, options, resume=resume))
+        players = Team(teams, Context(out, options, resume=resume, is_command=True))
     if dry_run:
-        games = [with_drill(settings, name, level) for name in dict.fromkeys(suite or ())]
-        lineups = pairings(players, settings).values()
-        arms = [(team, it) for team in lineups for it in games or [settings]]
+        games = [settings]
+        if suite:
+            parts = suite_arms(DRILL_SUITE, players, settings, suite, level=level).parts
+            games = [arm.settings for arm in parts.values()]
+        arms = [(team, it) for team in pairings(players, settings).values() for it in games]
         print_preview(arms, seeds, json, jobs, budgets=False)
         return
     total = len(teams) ** 2 * len(seeds) * (len(set(suite)) if suite else 1)
@@ -93,7 +96,7 @@ def crossplay(
             players.context.out,
             jobs,
             advance,
-            level=level,
+            level=DEFAULT_DRILL_LEVEL if level is None else level,
             batch=batch or None,
             labels=label,
         )
@@ -105,8 +108,7 @@ def crossplay(
 
 def _print(result: "Crossplay") -> None:
     from craftworld.cli.tables import difference_text, settings_text
-    from craftworld.evaluation.statistics import FEWEST_EPISODES
-    from craftworld.evaluation.summary import seeds_text
+    from craftworld.evaluation.results.summary import seeds_text
 
     suite = f", {len(result.drills)} drills at level {result.level}" if result.drills else ""
     worlds = f"each pairing in {seeds_text(result.seeds)}"
@@ -125,13 +127,12 @@ def _print(result: "Crossplay") -> None:
             stdout.print(grid)
         stdout.print(
             f"Self-play {figure_text(matrix.self_play)}, mixed {figure_text(matrix.cross_play)}, "
-            f"gap {difference_text(matrix.gap, len(result.seeds)).strip()}",
+            f"gap {difference_text(matrix.gap).strip()}",
             soft_wrap=True,
         )
     stdout.print(
         "\nThe row's team has seat 0, and the column's has the others. Figures are percents with "
-        "95% bootstrap intervals; one with no interval was the same in every world. The gap is "
-        "paired by world; * marks an interval that excludes zero."
+        "95% intervals; one with no interval was the same in every world. The gap is paired by "
+        "world, and * marks one that is unlikely to be luck. If all the teams are trained "
+        "policies, the means and the gap count the spread between them too."
     )
-    if len(result.seeds) < FEWEST_EPISODES:
-        stdout.print("With so few episodes the intervals are much too narrow: play 20 or more.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -21,7 +22,7 @@ from craftworld.cli.flags import (
 from craftworld.cli.output import agents_on_stderr, print_json, progress, stdout
 from craftworld.cli.preview import print_preview
 from craftworld.evaluation.players import Context, Paused
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.teams.team import Team
 from craftworld.settings import PROTOCOL_SEEDS, Settings
 
 EPISODES = len(PROTOCOL_SEEDS)
@@ -65,12 +66,12 @@ def evaluate(
     json: Json = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Score a team: Base, Coordination and Total %, with 95% intervals."""
+    """Score a team in the game, a drill or a mission, with 95% intervals."""
     from craftworld.cli import tables
     from craftworld.evaluation import run
 
     seeds = run.seed_range(seed, episodes)
-    players = load_team(team, Context(out, options, resume=resume, label=label), batch)
+    players = load_team(team, out, options, resume, label, batch)
     if dry_run:
         print_preview([(players, settings)], seeds, json, jobs)
         return
@@ -104,7 +105,7 @@ def ablate(
 
     seeds = run.seed_range(seed, episodes)
     names = names_in(conditions) or []
-    players = load_team(team, Context(out, options, resume=resume, label=label), batch)
+    players = load_team(team, out, options, resume, label, batch)
     arms = run.ablation_arms(players, settings, names)
     if dry_run:
         print_preview(list(arms.values()), seeds, json, jobs)
@@ -117,12 +118,20 @@ def ablate(
     full = ablation.conditions["full"]
     stdout.print(tables.heading(full), soft_wrap=True)
     for name in ablation.effects:
-        tables.print_pair(("full", name), full, ablation.conditions[name])
-    tables.print_pair_notes(*ablation.conditions.values())
+        tables.print_summaries({"full": full, name: ablation.conditions[name]})
+    tables.print_notes(*ablation.conditions.values(), paired=True)
 
 
-def load_team(name: str, context: Context, batch: int | None) -> Team:
+def load_team(
+    name: str,
+    out: Path | None,
+    options: dict[str, Any],
+    resume: bool,
+    label: str | None,
+    batch: int | None,
+) -> Team:
     """Return the team that a command's TEAM and its flags describe."""
+    context = Context(out, options, resume=resume, label=label, is_command=True)
     with agents_on_stderr():
         return Team.parse(name, context).batched(batch)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from craftworld.cli.output import complain, interval_text, print_json, stdout, table
 from craftworld.errors import UserError
-from craftworld.evaluation.statistics import FEWEST_EPISODES, Interval, significant
-from craftworld.evaluation.summary import added, seeds_text
+from craftworld.evaluation.results.statistics import Interval
+from craftworld.evaluation.results.summary import added, seeds_text
 from craftworld.extras import require_extra
 from craftworld.files import write_atomically
 from craftworld.printable import escaped
@@ -28,10 +28,10 @@ def print_findings(findings: Findings) -> None:
         _print_table(title, rows, findings)
     if len(findings.seeds) == 1:
         stdout.print("One episode gives no interval.")
-    elif len(findings.seeds) < FEWEST_EPISODES:
-        stdout.print(f"95% intervals, much too narrow with fewer than {FEWEST_EPISODES} seeds.")
     else:
-        stdout.print("95% intervals. Differences are paired by seed; * marks one that excludes 0.")
+        stdout.print(
+            "95% intervals. Differences are paired by seed; * marks one unlikely to be luck."
+        )
     if counts := {name: value for name, value in findings.statistics.items() if value != 0}:
         shown = (f"{_words(name)} {_count(name, value)}" for name, value in counts.items())
         stdout.print(escaped(f"In all: {', '.join(shown)}."))
@@ -109,7 +109,7 @@ def _cell(figure: Figure, decimals: int, seeds: int, signed: bool) -> str:
     text = interval_text(figure, signed=signed, decimals=decimals)
     if seeds == 1:
         return text.split()[0]
-    return text + (" *" if significant(figure, seeds) else "  ") if signed else text
+    return text + (" *" if figure.significant else "  ") if signed else text
 
 
 def _count(name: str, value: float | None) -> str:

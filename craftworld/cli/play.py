@@ -10,7 +10,7 @@ from craftworld.cli.flags import settings_flags, team_flags, with_flags
 from craftworld.cli.watch import Size, parse_size
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context, ExternalPlayer
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.teams.team import Team
 from craftworld.files import write_atomically
 from craftworld.printable import escaped
 from craftworld.settings import Settings
@@ -42,7 +42,7 @@ def play(
 ) -> None:
     """Take a seat by keyboard, beside any team, and keep the replay."""
     require_pygame()
-    from craftworld.evaluation.episode import Episode
+    from craftworld.evaluation.play.episode import Episode
     from craftworld.replay.simulate import write_replay
     from craftworld.simulation.seeds import seed_after
     from craftworld.viewer.ending import ending_line

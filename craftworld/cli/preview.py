@@ -6,10 +6,10 @@ from typing import Any
 
 from craftworld.cli.output import complain, print_json, stdout, table
 from craftworld.errors import UserError
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.teams.team import Team
 from craftworld.printable import escaped
 from craftworld.private import public_name
-from craftworld.settings import PROTOCOL_SEEDS, Settings
+from craftworld.settings import DRILL_NAMES, MISSION_NAMES, PROTOCOL_SEEDS, Settings
 
 Figures = dict[str, Any]
 Arms = Sequence[tuple[Team, Settings]]
@@ -49,17 +49,19 @@ def print_preview(
 
 def _budgets(team: Team) -> dict[str, tuple[Arms, Sequence[int]]]:
     """Return the arms and the seeds of `team` in each ranked budget, and with its ablation."""
-    from craftworld.evaluation.drills import SUITE_SEEDS
+    from craftworld.evaluation.results.suite import SUITE_SEEDS
     from craftworld.evaluation.sprint import SPRINT_STEPS
-    from craftworld.rules.drills import DRILL
 
     if len(team.players) not in (1, Settings.of().num_agents):
         return {}
     plans: dict[str, tuple[list[dict[str, Any]], Sequence[int]]] = {
-        "drills": ([{"drill": name} for name in DRILL], SUITE_SEEDS),
+        "missions": ([{"mission": name} for name in MISSION_NAMES], SUITE_SEEDS),
+        "drills": ([{"drill": name} for name in DRILL_NAMES], SUITE_SEEDS),
         "sprint": ([{"max_steps": SPRINT_STEPS}], PROTOCOL_SEEDS),
         "full": ([{}], PROTOCOL_SEEDS),
     }
+    if len(team.players) > 1:
+        del plans["missions"]  # their teams differ in size
     return {
         budget + suffix: (
             [
@@ -76,9 +78,9 @@ def _budgets(team: Team) -> dict[str, tuple[Arms, Sequence[int]]]:
 
 def _previews(arms: Arms, seeds: Sequence[int], jobs: int | None) -> dict[str, Figures]:
     """Return what each model says of its first arm, by its name, and its bill for all of them."""
-    from craftworld.evaluation.batch import CONCURRENT_EPISODES
-    from craftworld.evaluation.episode import seats_of
-    from craftworld.evaluation.summary import added
+    from craftworld.evaluation.play.episode import seats_of
+    from craftworld.evaluation.play.schedule import CONCURRENT_EPISODES
+    from craftworld.evaluation.results.summary import added
     from craftworld.simulation.game import Game
 
     episodes_at_once = min(len(arms) * len(seeds), jobs or CONCURRENT_EPISODES)

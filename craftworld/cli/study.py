@@ -55,7 +55,7 @@ class Run(NamedTuple):
 
     def context(self, options: dict[str, Any]) -> Context:
         """Return the context of a study whose players have these `options`."""
-        return Context(self.out, options, resume=self.resume)
+        return Context(self.out, options, resume=self.resume, is_command=True)
 
 
 def run_flags(

@@ -41,17 +41,17 @@ def verify(
 
 def _verify(path: Path, advance: Callable[..., Any]) -> int:
     """Return how many episodes `path` holds, having verified them."""
-    from craftworld.evaluation.checking import verify_results
-    from craftworld.evaluation.folder import CROSSPLAY, RESULT_FILES
+    from craftworld.evaluation.results.checking import verified
+    from craftworld.evaluation.results.folder import CROSSPLAY, RESULT_FILES
     from craftworld.replay.verify import verify_file
 
     # Each returns None for a path that is not of its kind.
     for verifier in entry_points(group="craftworld.verifiers"):
         if (count := load_plugin(verifier)(path, advance)) is not None:
             return count
-    if path.name in (*RESULT_FILES.values(), CROSSPLAY) and path.is_file():
-        path = path.parent
-    if path.is_dir():
-        return sum(len(summary.episodes) for summary in verify_results(path, advance))
+    if path.is_dir() or (path.name in (*RESULT_FILES.values(), CROSSPLAY) and path.is_file()):
+        ticks: list[None] = []
+        verified(path, lambda: ticks.append(advance()))
+        return len(ticks)
     verify_file(path)
     return 1

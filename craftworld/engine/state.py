@@ -16,7 +16,7 @@ from craftworld.rules.drills import DRILL
 from craftworld.rules.goods import POTIONS
 from craftworld.rules.missions import MISSION, MISSION_TASKS
 from craftworld.rules.observation import ACHIEVEMENT_BYTES, record
-from craftworld.settings import DRILL_AGENTS, MAX_AGENTS, MAX_DELAY, PER_MILLE, Settings
+from craftworld.settings import DRILL_AGENTS, MAX_AGENTS, MAX_DELAY, PER_MILLE, SHUFFLED, Settings
 
 # Records have no static type, so these names only say which record a kernel expects.
 Record: TypeAlias = Any
@@ -206,7 +206,7 @@ def new_worlds(settings: Settings, count: int) -> NDArray[Any]:
         "max_steps": settings.max_steps,
         "signals": settings.signals,
         "shared_reward": settings.shared_reward,
-        "mode": Mode[settings.channel.mode.upper()],
+        "mode": Mode[settings.channel.mode.replace(SHUFFLED, "full").upper()],
         "mode_amount": settings.channel.amount,
         "alpha": round(settings.alpha * PER_MILLE),
         "next_drill": drill_id(settings.drill),

@@ -7,9 +7,9 @@ import gymnasium
 
 from craftworld.envs.presentation import METADATA, read_settings
 from craftworld.errors import UserError
-from craftworld.evaluation.episode import Episode
+from craftworld.evaluation.play.episode import Episode
 from craftworld.evaluation.players import Context, ExternalPlayer
-from craftworld.evaluation.teams import Member, Team
+from craftworld.evaluation.teams.team import Member, Team
 from craftworld.settings import checked_seed
 from craftworld.simulation.seeds import seed_after
 from craftworld.turn import Turn

@@ -1,95 +1,31 @@
 """Cross-play: how teams do when one of their seats is given to another team's player."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from itertools import product
 from pathlib import Path
-from typing import ClassVar, Self
 
-import numpy as np
-
-from craftworld.documents import Document, Part
 from craftworld.errors import UserError
-from craftworld.evaluation.arms import Progress
-from craftworld.evaluation.drills import Suite, run_drills
-from craftworld.evaluation.episode import participant
-from craftworld.evaluation.folder import CROSSPLAY, ResultFolder
+from craftworld.evaluation.drills import run_drills
+from craftworld.evaluation.play.arms import Progress, claim
+from craftworld.evaluation.play.episode import participant
 from craftworld.evaluation.players import checked_label
+from craftworld.evaluation.results.folder import CROSSPLAY
+from craftworld.evaluation.results.matrix import (
+    MAX_TEAMS,
+    Cell,
+    Crossplay,
+    cell_name,
+    cells,
+    seated_teams,
+)
+from craftworld.evaluation.results.suite import Suite
+from craftworld.evaluation.results.summary import Summary
 from craftworld.evaluation.run import run
-from craftworld.evaluation.statistics import Interval, mean_interval
-from craftworld.evaluation.summary import MEASURES, Label, Summary, TeamName, require_same_worlds
-from craftworld.evaluation.teams import Team
-from craftworld.files import write_json
+from craftworld.evaluation.teams.team import Team
 from craftworld.private import public_name
 from craftworld.settings import DEFAULT_DRILL_LEVEL, Settings
 
-MAX_TEAMS = 16
 DEFAULT_BATCH = 250
-Cell = tuple[int, int]  # the guest's place among the teams, and the host's
-
-
-class Matrix(Part):
-    """One measure for every pairing. The row's team has seat 0, and the column's has the rest."""
-
-    cells: list[list[Interval]]
-    self_play: Interval  # the mean of the diagonal
-    cross_play: Interval  # the mean of the other cells
-    gap: Interval  # the first minus the second, world by world
-
-    @classmethod
-    def of(cls, values: np.ndarray) -> Self:
-        """Score `values`, shaped [guests, hosts, seeds]."""
-        diagonal = np.eye(len(values), dtype=bool)
-        own, mixed = values[diagonal].mean(axis=0), values[~diagonal].mean(axis=0)
-        return cls(
-            cells=[[mean_interval(cell) for cell in row] for row in values],
-            self_play=mean_interval(own),
-            cross_play=mean_interval(mixed),
-            gap=mean_interval(own - mixed),
-        )
-
-
-class Crossplay(Document):
-    """What crossplay.json holds."""
-
-    later_fields: ClassVar = ("labels",)
-
-    teams: list[TeamName]
-    labels: list[Label] | None = None  # the user's, one for each team
-    settings: Settings
-    drills: list[str]  # those of the suite, if that was played
-    level: int | None  # the suite's
-    seeds: list[int]
-    measures: dict[str, Matrix]
-
-    @classmethod
-    def of(
-        cls,
-        teams: Sequence[str],
-        results: Mapping[Cell, Summary | Suite],
-        labels: Sequence[str] | None = None,
-    ) -> Self:
-        """Score the `results` of every pairing of the `teams` with these names and `labels`."""
-        first = results[0, 0]
-        for (guest, host), result in results.items():
-            require_same_worlds(result.seeds, first.seeds)
-            seated = [teams[place] for place in _places((guest, host), first.settings)]
-            if [it.name for it in result.players] != seated or _game(result) != _game(first):
-                raise UserError(f"{cell_name((guest, host))} is not that pairing of this run")
-        values = {cell: _values(result) for cell, result in results.items()}
-        places = range(len(teams))
-        return cls(
-            teams=list(teams),
-            labels=list(labels) if labels else None,
-            settings=first.settings,
-            drills=list(first.scores.drills) if isinstance(first, Suite) else [],
-            level=first.level if isinstance(first, Suite) else None,
-            seeds=first.seeds,
-            measures={
-                name: Matrix.of(np.array([[values[g, h][name] for h in places] for g in places]))
-                for name in values[0, 0]
-            },
-        )
 
 
 def run_crossplay(
@@ -129,11 +65,10 @@ def run_crossplay(
         raise UserError("cross-play needs a seat for each of two teams: raise --num-agents")
     only = None if drills is None else list(drills)
     lineups = {
-        cell: it.batched(batch) if it.can_batch else it
-        for cell, it in pairings(teams, settings).items()
+        cell: team.batched(batch) if team.can_batch else team
+        for cell, team in pairings(teams, settings).items()
     }
     out = out and Path(out).absolute()
-    results: dict[Cell, Summary | Suite] = {}
     with ExitStack() as stack:
         if out:
             identity = {
@@ -143,8 +78,12 @@ def run_crossplay(
                 "drill_level": None if only is None else level,
                 "seed": seeds[0],
             }
-            folder = stack.enter_context(ResultFolder(out, identity))
-            stack.enter_context(folder.noting_usage(teams.context.usage))
+            inside = [(settings.communication, it) for it in only] if only else [()]
+            parts = [(cell_name(cell), *inner) for cell in lineups for inner in inside]
+            folder = stack.enter_context(
+                claim(out, identity, teams.players, teams.context, parts, seeds)
+            )
+        results: dict[Cell, Summary | Suite] = {}
         for cell, team in lineups.items():
             inner = out and out / cell_name(cell)
             if only is None:
@@ -155,36 +94,10 @@ def run_crossplay(
                 )
         crossplay = Crossplay.of([public_name(name) for name in names], results, labels)
         if out:
-            write_json(out / CROSSPLAY, crossplay.to_json())
+            folder.finish(CROSSPLAY, crossplay)
         return crossplay
 
 
 def pairings(teams: Team, settings: Settings) -> dict[Cell, Team]:
     """Return the team of each pairing of the players in `teams`, under these `settings`."""
-    return {cell: teams.lineup(_places(cell, settings)) for cell in cells(len(teams.players))}
-
-
-def cells(teams: int) -> list[Cell]:
-    """Return every pairing of this many `teams`."""
-    return list(product(range(teams), range(teams)))
-
-
-def cell_name(cell: Cell) -> str:
-    """Return the name of a pairing's result folder. Teams count from 1, as in the table."""
-    return f"{cell[0] + 1}-with-{cell[1] + 1}"
-
-
-def _places(cell: Cell, settings: Settings) -> list[int]:
-    return [cell[0]] + [cell[1]] * (settings.num_agents - 1)
-
-
-def _game(result: Summary | Suite) -> object:
-    if isinstance(result, Suite):
-        return result.settings, result.level, list(result.scores.drills)
-    return result.settings
-
-
-def _values(result: Summary | Suite) -> dict[str, list[float]]:
-    if isinstance(result, Suite):
-        return {part: result.scores.values(part) for part in ("score", *result.scores.families)}
-    return {name: result.values(name) for name in (("success",) if result.success else MEASURES)}
+    return {cell: teams.lineup(seated_teams(cell, settings)) for cell in cells(len(teams.players))}

@@ -12,19 +12,21 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from craftworld.errors import UserError, short
-from craftworld.evaluation.fingerprint import fingerprint
-from craftworld.evaluation.summary import MAX_LABEL
 from craftworld.replay.record import Track
-from craftworld.settings import Settings
+from craftworld.settings import MAX_LABEL, Settings
 from craftworld.turn import Message, Turn
 
 T = TypeVar("T")
+_OUR_PACKAGES = ("craftworld", "craftworld_baselines")
 
 
 class Paused(Exception):
     """Raised by an agent to stop a run that can go on later. Its text is one line."""
 
-    partial: Any = None  # the runner puts the `Partial` score here, if anything was played
+    def __init__(self, cause: str, partial: Any = None) -> None:
+        """`partial` is the run's `Partial` score, where the runner has one to give."""
+        super().__init__(cause)
+        self.partial = partial
 
 
 class Unplayed(Exception):
@@ -71,12 +73,15 @@ class Context:
         *,
         resume: bool = False,
         label: str | None = None,
+        is_command: bool = False,
     ):
         """`out` is the result folder, and `options` are for the kinds of team.
 
         `resume` is the user's word that the team is the one which began `out`. `label` is their
-        name for the team, in tables and plots.
+        name for the team, in tables and plots. `is_command` says that no program of the user's has
+        run in this process, so a worker that loads the team by name gets the same team.
         """
+        self.is_command = is_command
         self.out = out and Path(out).absolute()  # as an agent may change the working directory
         self.is_spare = False  # the user named no folder, and `folder` made one up
         self.resume, self.label = resume, None if label is None else checked_label(label)
@@ -128,6 +133,9 @@ class Player:
     # call of `finish(observation, inbox, success)`, if they have that method.
     sequential = False
     journalled = False  # its calls are kept, so playing an unfinished episode again is free
+    # Its name and details decide how it plays. Any other player may have changed in ways that
+    # nothing shows, such as new weights, so its stored episodes are kept only on the user's word.
+    pinned = False
     options: frozenset[str] = frozenset()  # the keys of `Context.options` that it reads
     briefing = ""  # what its LLM and human partners are told, such as its signal code
     ablations: tuple[str, ...] = ()  # the parts that `ablate --conditions no-PART` can leave out
@@ -146,10 +154,6 @@ class Player:
     def briefing_in(self, settings: Settings) -> str:
         """Return what its partners are told in a game with these `settings`."""
         return self.briefing
-
-    def fingerprint(self) -> str:
-        """Return a hash of anything else that decides how it plays. Only a resume compares it."""
-        return ""
 
     def without(self, part: str) -> "Player":
         """Return this player with one of its `ablations` left out."""
@@ -178,6 +182,7 @@ class FactoryPlayer(Player):
         self.briefing = briefing
         self.concurrent = inspect.iscoroutinefunction(getattr(factory, "act", None))
         self._details = dict(details or {})
+        self.pinned = getattr(factory, "__module__", "").partition(".")[0] in _OUR_PACKAGES
 
     def agent(self, seat: Seat) -> Agent:
         """Return the agent that the factory makes for `seat`."""
@@ -189,10 +194,6 @@ class FactoryPlayer(Player):
     def details(self) -> dict[str, Any]:
         """Return the details that it was given."""
         return self._details
-
-    def fingerprint(self) -> str:
-        """Return a hash of a user's factory. Our own teams are not watched."""
-        return fingerprint(self.factory) if self.track == "custom" else ""
 
 
 class ExternalPlayer(Player):

@@ -1,15 +1,16 @@
-"""Whole evaluations and ablations, kept in result folders that resume."""
+"""What each command plays: an evaluation, an ablation or a suite, as a set of arms."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from craftworld.errors import UserError
-from craftworld.evaluation.arms import WHOLE_FOLDER, Arm, Progress, play_arms
+from craftworld.errors import UserError, suggestion
+from craftworld.evaluation.play.arms import Arm, Arms, Progress, play_arms
 from craftworld.evaluation.players import Context
-from craftworld.evaluation.summary import Ablation, Summary
-from craftworld.evaluation.teams import Member, Team
+from craftworld.evaluation.results.suite import Kind, Suite
+from craftworld.evaluation.results.summary import Ablation, Summary
+from craftworld.evaluation.teams.team import Member, Team
 from craftworld.settings import PROTOCOL_SEEDS, Settings, checked_seed, is_integer
 
 MAX_EPISODES = 10_000
@@ -69,8 +70,7 @@ def run(
     `jobs` is how many episodes to play at once, and `progress` is told how the run goes.
     """
     arm = Arm(team, settings)
-    arms = {WHOLE_FOLDER: arm}
-    return play_arms("eval", arm, arms, seeds, lambda it: it[WHOLE_FOLDER], out, jobs, progress)
+    return play_arms(Arms("eval", arm, {(): arm}), seeds, lambda it: it[()], out, jobs, progress)
 
 
 def ablate(
@@ -86,8 +86,59 @@ def ablate(
 
     The other arguments are those of `run`.
     """
-    arms = ablation_arms(team, settings, conditions)
-    return play_arms("ablate", Arm(team, settings), arms, seeds, Ablation.of, out, jobs, progress)
+    by_name = ablation_arms(team, settings, conditions)
+    arms = Arms("ablate", by_name["full"], {(name,): arm for name, arm in by_name.items()})
+
+    def conclude(summaries: Mapping[tuple[str, ...], Summary]) -> Ablation:
+        return Ablation.of({name: summaries[name,] for name in by_name})
+
+    return play_arms(arms, seeds, conclude, out, jobs, progress)
+
+
+def run_suite(
+    arms: Arms,
+    seeds: Sequence[int],
+    out: Path | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Suite:
+    """Play the `arms` that `suite_arms` gave. The other arguments are those of `run`."""
+    return play_arms(arms, seeds, Suite.of, out, jobs, progress)
+
+
+def suite_arms(
+    kind: Kind,
+    team: Team,
+    settings: Settings,
+    only: Iterable[str] | None = None,
+    conditions: Sequence[str] = (),
+    level: int | None = None,
+) -> Arms:
+    """Return the arms of a `kind` of suite: each task, or `only` some, under each condition.
+
+    `settings` name no task, and are on `hard` unless they were given a difficulty. `level` is the
+    drills'.
+    """
+    if settings.task:
+        remedy = f"use --only {settings.task}" if settings.task in kind.tasks else "leave it out"
+        raise UserError(f"the suite sets the {kind.setting} itself: {remedy}")
+    if "difficulty" not in settings.model_fields_set:
+        settings = settings.model_copy(update={"difficulty": "hard"})
+    names = list(kind.tasks if only is None else only)
+    for name in names or [""]:
+        if name not in kind.tasks:
+            raise UserError(f"unknown {kind.setting} {name!r}: {suggestion(name, kind.tasks)}")
+    by_condition = {settings.communication: Arm(team, settings)}
+    if set(conditions) - {"full"}:
+        by_condition = ablation_arms(team, settings, conditions)
+    arms: dict[tuple[str, ...], Arm] = {
+        (condition, task): Arm(arm.team, kind.playing(arm.settings, task, level))
+        for task in kind.tasks
+        if task in names
+        for condition, arm in by_condition.items()
+    }
+    fixed = {} if level is None else {"drill_level": int(level)}
+    return Arms(kind.name, Arm(team, settings), arms, fixed)
 
 
 def ablation_arms(team: Team, settings: Settings, conditions: Sequence[str]) -> dict[str, Arm]:

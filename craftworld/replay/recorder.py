@@ -30,8 +30,10 @@ class Recorder:
     The hash leaves out the engine's own state, so that it changes with the rules alone.
     """
 
-    def __init__(self, settings: Settings, seed: int):
+    def __init__(self, settings: Settings, seed: int, donor: Record | None = None):
+        """Under `shuffled`, each seat sends what it sent in the episode `donor`, in a loop."""
         self.game = Game(settings, seed)
+        self._donor = donor
         self._moves = bytearray()
         self._texts: dict[tuple[int, int], Text] = {}
         self._text_bytes = 0
@@ -44,6 +46,10 @@ class Recorder:
         self, actions: Sequence[int], signals: Sequence[int], texts: Sequence[Text] | None = None
     ) -> None:
         """Play one step. The caller has checked that each action and signal exists."""
+        if self._donor:
+            sent = self._donor.turns(self.game.steps % self._donor.steps)
+            signals, own = [turn.signal for turn in sent], texts or [Text()] * len(sent)
+            texts = [it._replace(message=turn.message) for it, turn in zip(own, sent, strict=True)]
         messages = [text.message for text in texts] if texts else None
         self.game.play(list(zip(actions, signals, strict=True)), messages)
         moves = bytes(actions) + bytes(signals)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from craftworld.documents import Damaged
 from craftworld.errors import UserError
-from craftworld.files import MB, read_limited, write_atomically
+from craftworld.files import MB, is_clutter, read_limited, write_atomically
 from craftworld.replay.archive import Archive, Limits, pack
 from craftworld.replay.events import Event, find_events
 from craftworld.replay.frames import CHUNK_FRAMES, Frame, FrameChunk
@@ -14,7 +14,7 @@ from craftworld.replay.record import Record
 
 LIMITS = Limits(packed=256 * MB, unpacked=2000 * MB, members=600)
 SUFFIX = ".replay"
-EARLIER = "before-extension"  # the subfolder that keeps a run's last result while the run grows
+EARLIER = "before-extension"  # the subfolder that keeps a run's last result until the next is whole
 
 
 class Replay:
@@ -91,7 +91,7 @@ def find_replays(path: Path) -> list[Path]:
         replay
         for place in places
         for replay in path.glob(f"{place}*{SUFFIX}")
-        if replay.name[0] != "." and EARLIER not in replay.relative_to(path).parts
+        if EARLIER not in (inner := replay.relative_to(path)).parts and not is_clutter(inner)
     )
     return sorted(found, key=lambda it: (_is_ablated(it), it.parent, len(it.name), it.name))
 

@@ -1,11 +1,13 @@
 """Playing a record's inputs again, to make its frames."""
 
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from craftworld.engine.state import RIM
+from craftworld.errors import UserError
 from craftworld.files import write_atomically
 from craftworld.replay.archive import Archive, pack
 from craftworld.replay.frames import CHUNK_FRAMES, Delivery, encode_chunk
@@ -16,6 +18,7 @@ from craftworld.replay.replay import LIMITS, Replay
 from craftworld.rules.constants import SIDE
 from craftworld.rules.observation import OBSERVATION, as_records
 from craftworld.rules.tasks import Stage
+from craftworld.settings import Settings
 from craftworld.simulation.game import Game
 
 _FLOOR_BYTE = OBSERVATION.fields["floor"][1]  # type: ignore[index]
@@ -53,6 +56,28 @@ def resimulate(record: Record, recorder: Recorder) -> Iterator[int]:
             texts = [Text(record.texts.get((step, seat), Text()).message) for seat in seats]
         recorder.step(actions, signals, texts)
         yield step + 1
+
+
+def first_steps(record: Record, steps: int) -> Record:
+    """Return the whole episode that the inputs of `record` give when `max_steps` is `steps`."""
+    settings = Settings.of(**record.settings.model_dump() | {"max_steps": steps})
+    recorder = Recorder(settings, record.seed)
+    deque(resimulate(record, recorder), maxlen=0)
+    played = recorder.game.steps
+    if not recorder.game.done:
+        raise UserError(
+            f"episode {record.seed} stops at step {played:,}, so its first {steps:,} steps "
+            f"cannot be scored: play it with --max-steps {steps} or more"
+        )
+    players = record.header.players
+    if played < record.steps:  # what they counted includes later steps
+        players = [
+            player.model_copy(update={"statistics": dict.fromkeys(player.statistics)})
+            for player in players
+        ]
+    cut = recorder.record(players)
+    texts = {turn: text for turn, text in record.texts.items() if turn[0] < played}
+    return Record(cut.header, cut.actions, cut.signals, texts)
 
 
 def encode_frames(record: Record, recorder: Recorder) -> Iterator[dict[str, bytes]]:

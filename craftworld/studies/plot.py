@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from matplotlib.figure import Figure
 
-from craftworld.evaluation.statistics import Interval
+from craftworld.evaluation.results.statistics import Interval
 from craftworld.printable import escaped
 from craftworld.studies.study import Findings
 

@@ -7,9 +7,9 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from craftworld.errors import UserError, short
-from craftworld.evaluation.own_agent import import_object, looks_importable, source_hash
 from craftworld.evaluation.players import Context, Player
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.teams.own_agent import import_object, looks_importable, source_hash
+from craftworld.evaluation.teams.team import Team
 from craftworld.text.chat import Chat, ChatMessage, Reply
 
 Script = Callable[[Sequence[ChatMessage], random.Random], str]
@@ -22,6 +22,7 @@ class ScriptedSpeaker(Player):
     """
 
     track = "scripted"
+    pinned = True
 
     def __init__(self, name: str, script: Script) -> None:
         super().__init__(name)
@@ -53,7 +54,7 @@ class OwnSpeaker(Player):
         return Reply(answer)
 
     def details(self) -> dict[str, Any]:
-        """Return a fingerprint of the function's source, so that a resumed run notices an edit."""
+        """Return a hash of the function's source, so that a resumed run notices an edit."""
         return self._source
 
 

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, TypeVar
 
 from craftworld.documents import Document
 from craftworld.errors import UserError, suggestion
-from craftworld.evaluation.episode import participant
-from craftworld.evaluation.folder import STUDY, ResultFolder
+from craftworld.evaluation.play.arms import claim
+from craftworld.evaluation.play.episode import participant
 from craftworld.evaluation.players import Context, Player
-from craftworld.evaluation.statistics import Interval
-from craftworld.files import write_json
+from craftworld.evaluation.results.folder import STUDY
+from craftworld.evaluation.results.statistics import Interval
 from craftworld.replay.record import Participant, Statistics
 from craftworld.studies.forecast import Forecast
 
@@ -93,11 +93,13 @@ class Study(ABC):
         out = self.context.out
         with contextlib.ExitStack() as stack:
             if out:
-                folder = stack.enter_context(ResultFolder(out, self.identity(seeds)))
-                stack.enter_context(folder.noting_usage(self.context.usage))
+                parts, players = [(name,) for name in self.conditions], self.players.values()
+                folder = stack.enter_context(
+                    claim(out, self.identity(seeds), players, self.context, parts, seeds)
+                )
             findings = self.play(seeds, jobs, progress or (lambda count, note: None))
             if out:
-                write_json(out / STUDY, findings.to_json())
+                folder.finish(STUDY, findings)
         return findings
 
     def findings(self, seeds: Sequence[int], notes: Iterable[str] = (), **found: Any) -> Findings:

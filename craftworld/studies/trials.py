@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import functools
+import logging
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,11 +11,11 @@ from typing import Any, ClassVar, cast
 
 from craftworld.documents import Document
 from craftworld.errors import UserError
-from craftworld.evaluation.batch import CONCURRENT_EPISODES, run_concurrently
-from craftworld.evaluation.folder import read_document
+from craftworld.evaluation.play.schedule import CONCURRENT_EPISODES, run_concurrently
 from craftworld.evaluation.players import Context, Paused, Player
-from craftworld.evaluation.statistics import Interval, paired_interval, wilson_interval
-from craftworld.evaluation.summary import added
+from craftworld.evaluation.results.folder import read_document
+from craftworld.evaluation.results.statistics import Interval, paired_interval, rate_interval
+from craftworld.evaluation.results.summary import added
 from craftworld.files import write_atomically, write_json
 from craftworld.printable import escaped
 from craftworld.private import public_name
@@ -27,6 +28,8 @@ from craftworld.text.chat import Chat, ChatMessage, Reply
 
 Outcome = dict[str, Any]
 Outcomes = Mapping[str, Sequence[Outcome]]  # by condition, in the seeds' order
+
+_log = logging.getLogger(__name__)
 
 CUT_OFF = "Your last reply was cut off before its end, so none of it was used."
 
@@ -128,7 +131,9 @@ class TextStudy(Study):
 
     def play(self, seeds: Sequence[int], jobs: int | None, progress: Progress) -> Findings:
         """Play each trial of `seeds` that is not kept yet, `jobs` at once, telling `progress`."""
-        self._refuse_fewer_seeds(seeds)
+        kept = (self._path(condition, seed) for seed in seeds for condition in self.conditions)
+        if reused := sum(1 for path in kept if path and path.exists()):
+            _log.warning("reused %d of %d trials", reused, len(seeds) * len(self.conditions))
         # Seed by seed, so that a paused run has all its conditions equally far.
         trials = (
             functools.partial(self._result, condition, seed, progress)
@@ -170,9 +175,11 @@ class TextStudy(Study):
         run_concurrently([functools.partial(dry.attempt, it) for it in trials], 1, Context())
         return trials
 
+    def _path(self, condition: str, seed: int) -> Path | None:
+        return self.context.out and self.context.out / "trials" / condition / f"{seed}.json"
+
     async def _result(self, condition: str, seed: int, progress: Progress) -> Result:
-        out = self.context.out
-        path = out / "trials" / condition / f"{seed}.json" if out else None
+        out, path = self.context.out, self._path(condition, seed)
         if path and path.exists():
             result = _read_result(path, condition, seed)
         else:
@@ -187,14 +194,6 @@ class TextStudy(Study):
         progress(1, "")
         return result
 
-    def _refuse_fewer_seeds(self, seeds: Sequence[int]) -> None:
-        out, asked = self.context.out, set(map(str, seeds))
-        if out and any(path.stem not in asked for path in out.glob("trials/*/*.json")):
-            raise UserError(
-                f"{out} holds more than the {len(seeds)} episodes asked for: "
-                "raise --episodes, or change --out"
-            )
-
 
 def transcript_path(out: Path, condition: str, seed: int) -> Path:
     """Return where the result folder `out` keeps the transcript of a `condition` and `seed`."""
@@ -207,8 +206,8 @@ def column(outcomes: Iterable[Outcome], key: str) -> list[Any]:
 
 
 def share(outcomes: Sequence[Outcome], key: str) -> Interval:
-    """Return the share of `outcomes` in which `key` is true, with Wilson's interval."""
-    return wilson_interval(sum(column(outcomes, key)), len(outcomes))
+    """Return the share of `outcomes` in which `key` is true, with its exact interval."""
+    return rate_interval(column(outcomes, key), whole=1)
 
 
 def parse_rate(outcomes: Sequence[Outcome]) -> float:

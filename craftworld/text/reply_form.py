@@ -17,6 +17,7 @@ _CHANNELS = {
     "none": "In this game you cannot talk to your teammates.",
     "scrambled": "In this game teammates hear that you spoke, but the content is noise.",
     "noise": "In this game you cannot talk, and the signals that you hear are random.",
+    "shuffled": "In this game what you hear was sent in another game, and nobody hears you.",
     "delay": "Teammates hear you at any distance, but {amount} steps after their next step.",
     "drop": "Teammates hear you on their next step, but {percent:g}% of what is sent is lost.",
     "range": "Only teammates within {amount} tiles on your floor hear you, on their next step.",

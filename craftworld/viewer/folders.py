@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from craftworld.errors import UserError, suggestion
-from craftworld.evaluation.folder import condition_name
+from craftworld.evaluation.results.folder import condition_name
 from craftworld.replay import Record, read_record
 from craftworld.settings import Settings
 

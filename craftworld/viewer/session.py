@@ -3,7 +3,7 @@
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
-from craftworld.evaluation.episode import Episode
+from craftworld.evaluation.play.episode import Episode
 from craftworld.rules.observation import action_mask, as_records
 from craftworld.turn import Message, Turn
 from craftworld.viewer.ending import ending_line

@@ -43,7 +43,7 @@ def submit(
         list[Path],
         Argument(
             metavar="DIR",
-            help="Result folders of `eval`, `ablate` or `drills`, or a submission to add them to.",
+            help="Result folders of `eval`, `ablate` or a suite, or a submission to add them to.",
         ),
     ],
     out: Annotated[Path, Option(metavar="FILE", help="The submission to write, a zip.")],
@@ -57,18 +57,26 @@ def submit(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Pack drills, sprints or full runs into one file for the leaderboard."""
+    """Pack missions, drills, sprints or full runs into one file for the leaderboard."""
     from craftworld_leaderboard.description import describe
+    from craftworld_leaderboard.entries import check_place
     from craftworld_leaderboard.packing import find_sources, make_submission
-    from craftworld_leaderboard.submission import looks_like_submission
+    from craftworld_leaderboard.submission import Submission, looks_like_submission
 
-    described = describe(description, name=name)
     if out.exists() and not looks_like_submission(out):
         raise UserError(f"{out} exists and is not a submission: give --out a new file's name")
     sources, skipped = find_sources(folders)
+    earlier = [it for it in sources if isinstance(it, Submission)]
+    if len({it.description.model_dump_json() for it in earlier}) > 1 and not description:
+        raise UserError("those submissions are described differently: give --description")
+    kept = earlier[0].description if earlier else None
+    if not earlier and out.exists() and (old := Submission.read(out).description).name == name:
+        kept = old
+    described = describe(description, name, kept)
     for folder in skipped:
         complain(f"Leaving out {folder}: the leaderboard lists only ablations of the channel.")
     submission = make_submission(sources, described, reasoning=reasoning)
+    check_place(submission, out, [it.content for it in earlier])
     with progress("verifying", submission.episodes) as advance:
         submission.verify(advance)
     write_atomically(out, submission.content)
@@ -112,7 +120,7 @@ def build(
 
 @leaderboard.command()
 def show(entries: Entries = None, json: Json = False) -> None:
-    """Verify every entry, and print the tables of the full game, the sprint and the drills."""
+    """Verify every entry, and print the table of each budget."""
     from craftworld_leaderboard.downloads import standings_json
     from craftworld_leaderboard.protocol import BUDGETS
     from craftworld_leaderboard.standings import TRACKS, standings

@@ -56,9 +56,14 @@ class Description(Part):
         return value.lower() if isinstance(value, str) else value
 
 
-def describe(path: Path | None, name: str | None = None) -> Description:
-    """Return the description in the TOML file at `path`, if any. `name` replaces the file's."""
-    values = _read_values(path) if path else {}
+def describe(
+    path: Path | None, name: str | None = None, earlier: Description | None = None
+) -> Description:
+    """Return the description in the TOML file at `path`, or without one the `earlier` one.
+
+    `name` replaces that of either.
+    """
+    values = _read_values(path) if path else earlier.to_json() if earlier else {}
     if name is not None:
         values["name"] = name
     if "name" not in values:

@@ -6,24 +6,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from craftworld.documents import Document
-from craftworld.evaluation.summary import MEASURES
+from craftworld.evaluation.results.summary import MEASURES
+from craftworld.printable import not_a_formula
 from craftworld.rules import FAMILIES
-from craftworld.rules.drills import DRILLS
-from craftworld_leaderboard.protocol import Budget
-from craftworld_leaderboard.results import TEAM_FAMILIES
+from craftworld_leaderboard.protocol import BUDGETS, SUITE_OF, Budget
+from craftworld_leaderboard.results import FAMILIES_OF, SCORES
 from craftworld_leaderboard.standings import Board, Row
 
-JSON_KEYS: dict[Budget, str] = {"full": "rows", "sprint": "sprint", "drills": "drills"}
-CSV_FILES: dict[Budget, str] = {
-    "full": "results.csv",
-    "sprint": "sprint.csv",
-    "drills": "drills.csv",
-}
+JSON_KEYS = {budget: budget.replace("full", "rows") for budget in BUDGETS}
+CSV_FILES = {budget: f"{budget.replace('full', 'results')}.csv" for budget in BUDGETS}
 _BOUNDS = {"mean": "", "low": "_low", "high": "_high"}
 
 
 def standings_json(boards: Sequence[Board]) -> dict[str, Any]:
-    """Return results.json for `boards`: the full game in `rows`, then `sprint` and `drills`."""
+    """Return results.json for `boards`: the full game in `rows`, and the rest by budget."""
     tables = {key: list(map(_row_json, _rows(boards, budget))) for budget, key in JSON_KEYS.items()}
     return Document().to_json() | tables
 
@@ -44,7 +40,7 @@ def standings_csv(boards: Sequence[Board], budget: Budget = "full") -> str:
     writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
     writer.writeheader()
     for row in _rows(boards, budget):
-        writer.writerow({key: _not_a_formula(value) for key, value in _row_cells(row).items()})
+        writer.writerow({key: not_a_formula(value) for key, value in _row_cells(row).items()})
     return text.getvalue()
 
 
@@ -55,9 +51,10 @@ def _rows(boards: Sequence[Board], budget: Budget) -> list[Row]:
 
 def _measures(budget: Budget) -> tuple[Sequence[str], Sequence[str], Sequence[str]]:
     """Return the scores, families and drills that the rows of `budget` have."""
-    if budget == "drills":
-        return ("score",), TEAM_FAMILIES, [drill.name for drill in DRILLS]
-    return MEASURES, FAMILIES, ()
+    if budget not in SUITE_OF:
+        return MEASURES, FAMILIES, ()
+    tasks = [task for task in SUITE_OF[budget].tasks if task not in SCORES[budget]]
+    return SCORES[budget], FAMILIES_OF[budget], tasks
 
 
 def _row_json(row: Row) -> dict[str, Any]:
@@ -77,15 +74,16 @@ def _row_json(row: Row) -> dict[str, Any]:
         "families": {family: result.score(family).mean for family in families},
         **({"drills": {drill: result.score(drill).mean for drill in drills}} if drills else {}),
         "effects": {
-            condition: {score: row.effect(condition, score).interval.to_json() for score in scores}
+            condition: {score: row.effect(condition, score).to_json() for score in scores}
             for condition in row.ablations
         },
         "reported": row.reported,
         "estimated": row.estimated,
         "training": row.training._asdict() if row.training else None,
         "episodes": [
-            {"drill": run.settings.drill, **episode.model_dump(include={"seed", "steps", "ending"})}
-            if drills
+            {SUITE_OF[result.budget].setting: run.settings.task}
+            | episode.model_dump(include={"seed", "steps", "ending", "finished"})
+            if result.budget in SUITE_OF
             else episode.model_dump(include={"seed", "steps", *MEASURES})
             for run in result.runs
             for episode in run.episodes
@@ -117,10 +115,3 @@ def _row_cells(row: Row) -> dict[str, Any]:
                 f"{score}{part}{suffix}": interval[bound] for bound, suffix in _BOUNDS.items()
             }
     return cells
-
-
-def _not_a_formula(value: Any) -> Any:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return "'" + value
-    return value

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from craftworld.documents import parse_document
 from craftworld.evaluation.audit import ladder as audit
-from craftworld.evaluation.statistics import Interval
+from craftworld.evaluation.results.statistics import Interval
 from craftworld_leaderboard.protocol import Budget
 
 LADDER_FILE = Path(__file__).with_name("ladder.json")
@@ -18,7 +18,7 @@ class Rung(audit.Rung):
         """Return its scores under `budget` by name, or none if it was not measured there."""
         if budget == "drills":
             return {"score": self.drills} if self.drills else {}
-        return dict((self.scores if budget == "full" else self.sprint) or {})
+        return dict({"full": self.scores, "sprint": self.sprint}.get(budget) or {})
 
 
 class Ladder(audit.Ladder):

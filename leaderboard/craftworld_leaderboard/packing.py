@@ -6,14 +6,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from craftworld.errors import UserError
-from craftworld.evaluation.folder import PARTIAL, condition_folders, drill_folders, read_summary
-from craftworld.evaluation.summary import Summary
+from craftworld.evaluation.results.folder import (
+    PARTIAL,
+    condition_folders,
+    read_summary,
+    suite_folders,
+)
+from craftworld.evaluation.results.summary import Summary
 from craftworld.files import size_text, to_json
 from craftworld.replay import Record, episode_path, read_record
 from craftworld.replay.archive import pack
+from craftworld.settings import MISSION_NAMES
 from craftworld_leaderboard.description import Description
 from craftworld_leaderboard.fitting import COMPRESSION, Size, choose, text_size, without_messages
-from craftworld_leaderboard.protocol import check_run, check_runs
+from craftworld_leaderboard.protocol import NO_MESSAGES, check_run, check_runs
 from craftworld_leaderboard.submission import (
     LIMITS,
     MANIFEST,
@@ -36,6 +42,7 @@ class _Episode(NamedTuple):
     run: Summary
     seed: int
     source: Path | Submission
+    reasoning: bool  # whether to take that of a folder. A submission's is public already
 
     @property
     def label(self) -> str:
@@ -44,7 +51,8 @@ class _Episode(NamedTuple):
     def read(self) -> Record:
         if isinstance(self.source, Submission):
             return self.source.record(self.run, self.seed)
-        return read_record(episode_path(self.source, self.seed))
+        record = read_record(episode_path(self.source, self.seed))
+        return record if self.reasoning else record.without_reasoning()
 
     def members(self, record: Record) -> dict[str, bytes]:
         return record.members(member_prefix(self.run, self.seed))
@@ -53,8 +61,9 @@ class _Episode(NamedTuple):
 def find_sources(paths: Sequence[Path]) -> tuple[list[Path | Submission], list[Path]]:
     """Return what `paths` hold to submit, and the folders that must be skipped.
 
-    A path is the folder of an `eval`, an `ablate` or a `drills`, or an earlier submission. A
-    condition such as `no-scratchpad` is skipped, as it changes the agent and not the channel.
+    A path is the folder of an `eval`, an `ablate` or a suite, or an earlier submission. A
+    condition such as `no-scratchpad` is skipped, as it changes the agent and not the channel. In
+    missions, `no-messages` is a channel of its own.
     """
     sources: list[Path | Submission] = []
     skipped: list[Path] = []
@@ -69,16 +78,15 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Path | Submission], list[P
                 f"{path} holds a partial result, which cannot be submitted: "
                 "repeat its command to finish it"
             )
-        suite = drill_folders(path)
-        conditions = {path / name: list(drills.values()) for name, drills in suite.items()}
-        conditions = conditions or {folder: [folder] for folder in condition_folders(path)}
-        if not conditions:
+        parts = suite_folders(path) or {(it.name, ""): it for it in condition_folders(path)}
+        if not parts:
             sources.append(path)
-        for condition, folders in conditions.items():
-            if condition.name.startswith("no-"):
-                skipped.append(condition)
-            else:
-                sources += folders
+        for (condition, task), folder in parts.items():
+            is_ranked = condition == NO_MESSAGES and task in MISSION_NAMES
+            if is_ranked or not condition.startswith("no-"):
+                sources.append(folder)
+            elif path / condition not in skipped:
+                skipped.append(path / condition)
     return sources, skipped
 
 
@@ -96,22 +104,24 @@ def make_submission(
     if len(runs) > MAX_RUNS:
         raise UserError(f"a submission holds at most {MAX_RUNS} runs, not {len(runs)}")
     check_runs(runs, _NAME)
-    episodes = [_Episode(run, seed, source) for run, source in found for seed in run.seeds]
+    episodes = [
+        _Episode(run, seed, source, reasoning) for run, source in found for seed in run.seeds
+    ]
     manifest = Manifest(description=description, runs=runs)
-    unfit = _what_does_not_fit(manifest, episodes, reasoning)
+    unfit = _what_does_not_fit(manifest, episodes)
 
     members: dict[str, bytes] = {}
     for episode in episodes:
         record = episode.read()
         if episode.label in unfit.messages:
             record = without_messages(record, f"episode {episode.label}")
-        elif not reasoning or episode.label in unfit.reasoning:
+        elif episode.label in unfit.reasoning:
             record = record.without_reasoning()
         members |= episode.members(record)
     lists = [unfit, *(it.left_out for it in sources if isinstance(it, Submission))]
     left_out = LeftOut(
         messages=sorted({label for it in lists for label in it.messages}),
-        reasoning=sorted({label for it in lists for label in it.reasoning if reasoning}),
+        reasoning=sorted({label for it in lists for label in it.reasoning}),
     )
     return Submission(pack(_manifest_member(manifest, left_out) | members, COMPRESSION), _NAME)
 
@@ -124,7 +134,7 @@ def _runs_in(source: Path | Submission) -> list[Summary]:
     return [run]
 
 
-def _what_does_not_fit(manifest: Manifest, episodes: list[_Episode], reasoning: bool) -> LeftOut:
+def _what_does_not_fit(manifest: Manifest, episodes: list[_Episode]) -> LeftOut:
     # Messages that arrived come first. Then it goes world by world, so that no run loses them all.
     episodes = sorted(episodes, key=lambda it: (it.run.settings.communication != "full", it.seed))
     labels = [episode.label for episode in episodes]
@@ -134,7 +144,7 @@ def _what_does_not_fit(manifest: Manifest, episodes: list[_Episode], reasoning: 
         record = episode.read()
         members |= episode.members(dataclasses.replace(record, texts={}))
         messages.append(text_size(record.without_reasoning()))
-        thoughts.append(text_size(record).minus(messages[-1]) if reasoning else Size(0, 0))
+        thoughts.append(text_size(record).minus(messages[-1]))
 
     # Room is set aside for the longest list of what is left out that could be needed.
     members |= _manifest_member(manifest, LeftOut(messages=labels, reasoning=labels))

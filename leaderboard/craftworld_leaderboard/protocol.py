@@ -1,39 +1,66 @@
 """Which runs may be submitted: those that were played exactly as everyone else's were.
 
-A run is one team's episodes under one set of settings. It belongs to one of three budgets: the
-full game, the sprint (the full game's first 1,000 steps) or the drills (a run for each drill).
+A run is one team's episodes under one set of settings. It belongs to a budget: the missions, the
+full game, the sprint (the full game's first 1,000 steps), or the drills at level 5 or 0. A suite
+has a run for each of its tasks.
 """
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from craftworld.documents import first_difference
-from craftworld.evaluation.checking import refuse_doubles
-from craftworld.evaluation.drills import SUITE_SEEDS
+from craftworld.evaluation.results.checking import refuse_doubles
+from craftworld.evaluation.results.suite import DRILL_SUITE, MISSION_SUITE, SUITE_SEEDS, Kind
+from craftworld.evaluation.results.summary import SIGNALS_ALONE, Summary, nonstandard, seeds_text
 from craftworld.evaluation.sprint import SPRINT_STEPS
-from craftworld.evaluation.summary import Summary, seeds_text, setup
 from craftworld.replay.verify import Mismatch
-from craftworld.rules.drills import DRILLS
-from craftworld.settings import DIFFICULTIES, PROTOCOL_SEEDS, Settings
+from craftworld.settings import DEFAULT_DRILL_LEVEL, DIFFICULTIES, PROTOCOL_SEEDS, Settings
 
-Budget = Literal["full", "sprint", "drills"]
-BUDGETS: dict[Budget, str] = {"full": "Full game", "sprint": "Sprint", "drills": "Drills"}
+Budget = Literal["signals", "missions", "full", "sprint", "drills", "drills-0"]
+BUDGETS: dict[Budget, str] = {
+    "signals": "Missions with signals alone",
+    "missions": "Missions with text",
+    "full": "Full game",
+    "sprint": "Sprint",
+    "drills": "Drills",
+    "drills-0": "Drills at level 0",
+}
+SUITE_OF: dict[Budget, Kind] = {
+    "signals": MISSION_SUITE,
+    "missions": MISSION_SUITE,
+    "drills": DRILL_SUITE,
+    "drills-0": DRILL_SUITE,
+}
 FULL_STEPS = Settings.of().max_steps
+NO_MESSAGES = "no-messages"  # the condition in which a model plays missions with signals alone
 
 
 def budget_of(run: Summary) -> Budget:
-    """Return the budget that `run` was played for, judging by its settings."""
-    if run.settings.drill:
-        return "drills"
-    return "sprint" if run.settings.max_steps == SPRINT_STEPS else "full"
-
-
-def run_label(run: Summary) -> str:
-    """Return the name of `run` in a submission, such as `hard/none` or `hard/full/boulder`."""
+    """Return the budget that `run` was played for. Any mission's is "missions"."""
     settings = run.settings
-    return "/".join(
-        filter(None, (str(settings.difficulty), settings.communication, settings.drill))
+    if settings.task:
+        return "missions" if settings.mission else "drills" if settings.drill_level else "drills-0"
+    return "sprint" if settings.max_steps == SPRINT_STEPS else "full"
+
+
+def condition_of(run: Summary) -> str:
+    """Return the communication setting of `run`, or NO_MESSAGES."""
+    settings = run.settings
+    has_no_text = settings.mission and SIGNALS_ALONE in nonstandard(run.players)
+    return (
+        NO_MESSAGES if has_no_text and settings.communication == "full" else settings.communication
     )
+
+
+def run_label(run: Summary, condition: str | None = None, task: str | None = None) -> str:
+    """Return the name of `run` in a submission, such as `hard/none` or `hard/full/boulder`.
+
+    Given a `condition` or a `task`, return the name of the run that differs from it in those.
+    """
+    settings = run.settings
+    level = "level-0" if budget_of(run) == "drills-0" else None
+    parts = str(settings.difficulty), condition or condition_of(run), level, task or settings.task
+    return "/".join(filter(None, parts))
 
 
 def check_run(run: Summary, name: object) -> None:
@@ -51,13 +78,16 @@ def check_run(run: Summary, name: object) -> None:
         difficulty=settings.difficulty,
         communication=settings.communication,
         drill=settings.drill,
+        drill_level=0 if budget == "drills-0" else DEFAULT_DRILL_LEVEL,
+        mission=settings.mission,
         max_steps=SPRINT_STEPS if budget == "sprint" else FULL_STEPS,
     )
     if difference := first_difference(dict(settings), dict(standard)):
         sprint = budget == "full" and difference.startswith("max_steps")
-        raise _breach(name, f"its {difference}" + f", or {SPRINT_STEPS} for a sprint" * sprint)
+        others = f", or {SPRINT_STEPS} for a sprint" * sprint + ", or 0" * ("level" in difference)
+        raise _breach(name, f"its {difference}{others}")
     refuse_doubles(run.seeds, name)
-    required = SUITE_SEEDS if budget == "drills" else PROTOCOL_SEEDS
+    required = SUITE_SEEDS if budget in SUITE_OF else PROTOCOL_SEEDS
     for seed in sorted(set(run.seeds).symmetric_difference(required))[:1]:
         fault = "is missing from" if seed in required else "is not among"
         raise _breach(name, f"seed {seed} {fault} the {seeds_text(required)} required")
@@ -66,12 +96,12 @@ def check_run(run: Summary, name: object) -> None:
 def check_runs(runs: Sequence[Summary], name: object) -> None:
     """Refuse the `runs` of the submission called `name` unless each and all follow the protocol.
 
-    Every run needs one with full communication beside it, played by the same team, and every drill
-    needs the other eleven.
+    Every run needs one with full communication beside it, played by the same team, and a task of
+    a suite needs all the others.
     """
     for run in runs:
         check_run(run, f"{name}: {run_label(run)}")
-    games = [run for run in runs if not run.settings.drill]
+    games = [run for run in runs if not run.settings.task]
     sprinted = {run.settings.difficulty for run in games if budget_of(run) == "sprint"}
     for run in games:
         if budget_of(run) == "full" and run.settings.difficulty in sprinted:
@@ -85,33 +115,44 @@ def check_runs(runs: Sequence[Summary], name: object) -> None:
         if by_label.setdefault(run_label(run), run) is not run:
             raise _breach(name, f"it holds the run {run_label(run)} twice")
     for run in runs:
-        if run.settings.drill:
+        if run.settings.task:
             _check_suite(run, by_label, name)
         _check_same_team(run, _reference(run, by_label, name), name)
 
 
 def _check_suite(run: Summary, by_label: dict[str, Summary], name: object) -> None:
-    suite = run_label(run).rpartition("/")[0]
-    if missing := [it.name for it in DRILLS if f"{suite}/{it.name}" not in by_label]:
+    kind = SUITE_OF[budget_of(run)]
+    if missing := [it for it in kind.tasks if run_label(run, task=it) not in by_label]:
         raise _breach(
             name,
-            f"the drills of {suite} lack {', '.join(missing)}: "
-            f"play all {len(DRILLS)} with `craftworld drills`, without --only",
+            f"the {kind.name} of {run_label(run).rpartition('/')[0]} lack {', '.join(missing)}: "
+            f"play all {len(kind.tasks)} with `craftworld {kind.name}`, without --only",
         )
 
 
 def _reference(run: Summary, by_label: dict[str, Summary], name: object) -> Summary:
     """Return the run with full communication whose team `run` must have."""
-    label = f"{run.settings.difficulty}/full" + f"/{DRILLS[0].name}" * bool(run.settings.drill)
-    if label not in by_label:
-        raise _breach(name, f"{run_label(run)} has no run with full communication to pair with")
-    return by_label[label]
+    first = SUITE_OF[budget_of(run)].tasks[0] if run.settings.task else None
+    for label in (run_label(run, condition, first) for condition in ("full", NO_MESSAGES)):
+        if label in by_label:
+            return by_label[label]
+    raise _breach(name, f"{run_label(run)} has no run with full communication to pair with")
 
 
 def _check_same_team(run: Summary, reference: Summary, name: object) -> None:
-    found, wanted = (setup(reference.settings, it.players) for it in (run, reference))
-    if difference := first_difference(found, wanted):
+    if difference := first_difference(_team(run), _team(reference)):
         raise _breach(name, f"in {run_label(run)}, {difference} as in {run_label(reference)}")
+
+
+def _team(run: Summary) -> dict[str, Any]:
+    players = [it.model_dump(mode="json", exclude={"statistics"}) for it in run.players]
+    if not run.settings.mission:
+        return {"team": run.team, "players": players}
+    # Missions differ in their seats, and a model's prompt differs between the two channels.
+    for player, seat in zip(players, run.players, strict=True):
+        departures = nonstandard([seat.model_copy(update={"statistics": {}})], in_mission=True)
+        player["details"] |= {"prompt_hash": None, "nonstandard": departures}
+    return {"team": run.team, "players": players[:1] if players[1:] == players[:-1] else players}
 
 
 def _breach(name: object, cause: str) -> Mismatch:

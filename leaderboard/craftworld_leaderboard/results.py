@@ -1,45 +1,51 @@
-"""An entry's scores in one shape for all three budgets: a value of each measure in each world."""
+"""An entry's scores in one shape for every budget: a value of each measure in each world."""
 
 import functools
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
-from craftworld.evaluation.drills import Suite
-from craftworld.evaluation.statistics import Interval, mean_interval, paired_interval, significant
-from craftworld.evaluation.summary import MEASURES, Summary, added
+from craftworld.evaluation.results.statistics import PERCENT, Interval, paired_interval
+from craftworld.evaluation.results.suite import Suite
+from craftworld.evaluation.results.summary import Summary, added, mission_scores, score_interval
 from craftworld.replay.record import Participant, Statistics
 from craftworld.rules import FAMILIES
-from craftworld.rules.drills import DRILLS
-from craftworld.rules.scoring import family_scores
-from craftworld_leaderboard.protocol import Budget, budget_of, run_label
+from craftworld.settings import MISSION_NAMES
+from craftworld_leaderboard.protocol import (
+    NO_MESSAGES,
+    SUITE_OF,
+    Budget,
+    budget_of,
+    condition_of,
+    run_label,
+)
 from craftworld_leaderboard.submission import Submission
 
 TEAM_FAMILIES = FAMILIES[1:]  # all but `base`, which is a score of its own
-RANKED_BY: dict[Budget, str] = {"full": "total", "sprint": "total", "drills": "score"}
-# All of each budget's scores, in the order in which they are shown
+_OF_MISSIONS, _OF_GAMES = ("mission_score", *MISSION_NAMES), ("total", "base", "coordination")
+# All of each budget's scores, in the order in which they are shown. Ranks follow the first.
 SCORES: dict[Budget, tuple[str, ...]] = {
-    "full": ("total", "base", "coordination"),
-    "sprint": ("total", "base", "coordination"),
+    "signals": _OF_MISSIONS,
+    "missions": _OF_MISSIONS,
+    "full": _OF_GAMES,
+    "sprint": _OF_GAMES,
     "drills": ("score",),
+    "drills-0": ("score",),
 }
-
-
-class Difference(NamedTuple):
-    """One result minus another, world by world."""
-
-    interval: Interval
-    clear: bool  # whether it is large and steady enough to be marked as real
+RANKED_BY = {budget: scores[0] for budget, scores in SCORES.items()}
+FAMILIES_OF = {
+    budget: tuple(it for it in TEAM_FAMILIES if scores != _OF_MISSIONS or it in mission_scores(()))
+    for budget, scores in SCORES.items()
+}
 
 
 @dataclass(eq=False)
 class Result:
-    """What one entry scored under one budget, difficulty and communication setting.
+    """What one entry scored under one budget, difficulty and condition.
 
-    A measure is a score, a family or, for the drills, one drill. All are percentages.
+    A measure is a score, a family or, in a suite, one task. All are percentages.
     """
 
     budget: Budget
-    runs: list[Summary]  # a single run, or one for each drill
+    runs: list[Summary]  # a single run, or one for each task of a suite
     cut_from: Summary | None = None  # the full run, if this is a sprint scored from its replays
 
     @property
@@ -49,8 +55,8 @@ class Result:
 
     @property
     def communication(self) -> str:
-        """Its communication setting, such as `full` or `none`."""
-        return self.runs[0].settings.communication
+        """Its condition, such as `full` or `none`."""
+        return condition_of(self.runs[0])
 
     @property
     def players(self) -> list[Participant]:
@@ -75,50 +81,61 @@ class Result:
     @functools.cached_property
     def by_world(self) -> dict[str, list[float]]:
         """For each measure, its value in each world."""
-        if self.budget == "drills":
-            by_drill = {str(run.settings.drill): run for run in self.runs}
-            scores = Suite.of({self.communication: by_drill}).scores
-            return {it: scores.values(it) for it in ("score", *TEAM_FAMILIES, *by_drill)}
-        (run,) = self.runs
-        families = [family_scores(episode.achievements) for episode in run.episodes]
-        return {
-            **{measure: run.values(measure) for measure in MEASURES},
-            **{family: [world[family] for world in families] for family in TEAM_FAMILIES},
-        }
+        if self.budget not in SUITE_OF:
+            return self.runs[0].by_world()
+        tasks = {(run.settings.communication, run.settings.task): run for run in self.runs}
+        by_world = Suite.of(tasks).scores.by_world()
+        return {RANKED_BY[self.budget]: by_world.pop("score")} | by_world
 
     @functools.cached_property
     def _intervals(self) -> dict[str, Interval]:
-        return {measure: mean_interval(values) for measure, values in self.by_world.items()}
+        return {it: score_interval(it, values) for it, values in self.by_world.items()}
 
     @property
     def headline(self) -> Interval:
-        """The score that ranks follow: Total, or the drill score."""
+        """The score that ranks follow: Total, or a suite's score."""
         return self.score(RANKED_BY[self.budget])
 
     def score(self, measure: str) -> Interval:
         """Return the mean of `measure` over the worlds, with its 95% interval."""
         return self._intervals[measure]
 
-    def minus(self, other: "Result", measure: str) -> Difference:
+    def minus(self, other: "Result", measure: str) -> Interval:
         """Return by how much `measure` is higher here than in `other`, on the same worlds."""
-        interval = paired_interval(self.by_world[measure], other.by_world[measure])
-        return Difference(interval, significant(interval, len(self.seeds)))
+        return paired_interval(self.by_world[measure], other.by_world[measure], PERCENT)
 
 
-def results_of(entry: Submission) -> list[Result]:
-    """Return every result in `entry`. Each of its full runs also gives a sprint."""
-    results, suites = [], dict[tuple[object, str], list[Summary]]()
-    for run in entry.runs:
-        budget = budget_of(run)
-        if budget == "drills":
-            suites.setdefault((run.settings.difficulty, run.settings.communication), []).append(run)
+def results_of(entry: Submission) -> list[dict[str, Result]]:
+    """Return what `entry` has for each table, by condition. The one that is ranked comes first.
+
+    Each full run also gives a sprint, and a model may have played missions on both channels.
+    """
+    tables: dict[tuple[Budget, object], dict[str, Result]] = {}
+
+    def add(budget: Budget, run: Summary, cut_from: Summary | None = None) -> None:
+        results = tables.setdefault((budget, run.settings.difficulty), {})
+        results.setdefault(condition_of(run), Result(budget, [], cut_from)).runs.append(run)
+
+    for run in sorted(entry.runs, key=_place):
+        add(budget_of(run), run)
+        if budget_of(run) == "full":
+            add("sprint", entry.sprints[run_label(run)], cut_from=run)
+    found = []
+    for (budget, _), results in tables.items():
+        if budget != "missions":
+            found.append(results)
             continue
-        results.append(Result(budget, [run]))
-        if budget == "full":
-            results.append(Result("sprint", [entry.sprints[run_label(run)]], cut_from=run))
-    order = [drill.name for drill in DRILLS]
-    for runs in suites.values():
-        results.append(
-            Result("drills", sorted(runs, key=lambda it: order.index(str(it.settings.drill))))
-        )
-    return results
+        has_text = "full" in results and any(map(entry.has_text, results["full"].runs))
+        if has_text:
+            found.append(results)
+        if NO_MESSAGES in results or not has_text:
+            without = {name: it for name, it in results.items() if name != "full" or not has_text}
+            found.append({name: replace(it, budget="signals") for name, it in without.items()})
+    return found
+
+
+def _place(run: Summary) -> tuple[bool, bool, int]:
+    """Talking runs come first, and a suite's tasks in its order."""
+    task, condition = run.settings.task, condition_of(run)
+    order = SUITE_OF[budget_of(run)].tasks.index(task) if task else 0
+    return condition != "full", condition != NO_MESSAGES, order

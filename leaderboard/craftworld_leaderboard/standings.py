@@ -1,21 +1,21 @@
-"""Ranks the entries, for each budget (full game, sprint or drills) and difficulty.
+"""Ranks the entries, for each budget and difficulty.
 
 `assign_ranks` holds the rule.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from craftworld.evaluation.statistics import always_greater, clearly_greater
+from craftworld.evaluation.results.statistics import Interval, clearly_greater
 from craftworld.replay.record import MAX_COUNT
 from craftworld.settings import DIFFICULTIES
 from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.protocol import BUDGETS, Budget
-from craftworld_leaderboard.results import RANKED_BY, Difference, Result, results_of
+from craftworld_leaderboard.results import RANKED_BY, Result, results_of
 from craftworld_leaderboard.submission import Submission
 from craftworld_leaderboard.training import Training, training_of
 from craftworld_leaderboard.wording import figure_text
@@ -123,7 +123,7 @@ class Row:
         estimate = self.estimated and name in ("tokens", "cost") and value is not None
         return "about " * estimate + figure_text(name, value)
 
-    def effect(self, condition: str, measure: str) -> Difference:
+    def effect(self, condition: str, measure: str) -> Interval:
         """Return what talking adds to `measure`, compared with the ablation `condition`."""
         return self.result.minus(self.ablations[condition], measure)
 
@@ -151,7 +151,8 @@ def standings(entries: Iterable[Submission]) -> list[Board]:
     """Rank verified `entries`. Boards come in the order of BUDGETS, and the hardest first."""
     groups: dict[tuple[Budget, str], list[Row]] = {}
     for entry in entries:
-        for row in _rows(entry):
+        for results in results_of(entry):
+            row = Row(entry, results.pop(next(iter(results))), ablations=results)
             groups.setdefault((row.result.budget, row.result.difficulty), []).append(row)
     boards = []
     for budget in BUDGETS:
@@ -167,15 +168,13 @@ def assign_ranks(rows: Sequence[Row], measure: str) -> None:
     """Give each of a board's `rows` its rank by `measure`, in its track and overall.
 
     A row's rank is one more than the number of rows that are clearly better. All play the same
-    worlds, so two rows are compared world by world: one is clearly better if the 95% interval of
-    the difference is above zero, or if it is higher in every world. If neither is clearly better,
-    they are tied. So an erratic row, which few beat clearly, can outrank a steady one with a higher
+    worlds, so two rows are compared world by world: one is clearly better if its lead earns a
+    star. If neither is clearly better, they are tied.
+    So an erratic row, which few beat clearly, can outrank a steady one with a higher
     mean. Non-standard rows are ranked only against each other.
     """
     scores = [row.result.by_world[measure] for row in rows]
-    # A lead that is the same everywhere, such as 100 to 0, has an interval with no width, which is
-    # never significant. But luck wins all of ten worlds only once in 1,024.
-    beats = clearly_greater(scores) | always_greater(scores)
+    beats = clearly_greater(scores)
     tracks = np.array([row.track for row in rows])
 
     def rank(index: int, rivals: np.ndarray) -> Rank:
@@ -186,11 +185,3 @@ def assign_ranks(rows: Sequence[Row], measure: str) -> None:
     for index, row in enumerate(rows):
         row.rank = rank(index, tracks == tracks[index])
         row.overall = None if tracks[index] == "other" else rank(index, tracks != "other")
-
-
-def _rows(entry: Submission) -> Iterator[Row]:
-    conditions: dict[tuple[Budget, str], dict[str, Result]] = {}
-    for result in results_of(entry):
-        conditions.setdefault((result.budget, result.difficulty), {})[result.communication] = result
-    for results in conditions.values():
-        yield Row(entry, results.pop("full"), ablations=results)

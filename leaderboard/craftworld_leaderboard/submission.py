@@ -10,19 +10,26 @@ from pydantic import Field
 
 from craftworld.documents import Damaged, Document, Part, parse_document
 from craftworld.errors import short
-from craftworld.evaluation.checking import verify_summary
+from craftworld.evaluation.results.channel import check_channel
+from craftworld.evaluation.results.checking import verify_summary
+from craftworld.evaluation.results.summary import Summary
 from craftworld.evaluation.sprint import sprint_summary
-from craftworld.evaluation.summary import Summary
 from craftworld.files import KB, MB, read_limited, size_text
 from craftworld.replay import Record
 from craftworld.replay.archive import Archive, Limits
 from craftworld.replay.record import RECORD_MEMBERS
 from craftworld.replay.verify import Mismatch, verify_record
 from craftworld_leaderboard.description import Description
-from craftworld_leaderboard.protocol import budget_of, check_runs, run_label
+from craftworld_leaderboard.protocol import (
+    NO_MESSAGES,
+    budget_of,
+    check_runs,
+    condition_of,
+    run_label,
+)
 
 MANIFEST = "submission.json"
-MAX_RUNS = 120  # each drill of a suite is a run
+MAX_RUNS = 120  # each task of a suite is a run
 LIMITS = Limits(packed=5 * MB, unpacked=64 * MB, members=6000)
 _MAX_MANIFEST_BYTES = 4 * MB
 _DIRECTORY_BYTES = 800 * KB  # a zip ends with a list of its members, which is at most this long
@@ -93,6 +100,14 @@ class Submission:
         """Return whether the messages sent in the world `seed` of `run` were left out for size."""
         return episode_label(run, seed) in self.left_out.messages
 
+    def has_text(self, run: Summary) -> bool:
+        """Return whether the team of `run` was offered text messages, or sent any."""
+        if any(player.track == "llm" for player in run.players):
+            return True
+        texts = (text for seed in run.seeds for text in self.record(run, seed).texts.values())
+        left_out = (self.lacks_messages(run, seed) for seed in run.seeds)
+        return any(left_out) or any(text.message for text in texts)
+
     def verify(self, on_episode: Tick = lambda: None) -> None:
         """Check the protocol, re-simulate each episode and recompute each figure.
 
@@ -109,10 +124,13 @@ class Submission:
                     raise Mismatch(f"{name}: episode {record.seed} is doubled, in place of {seed}")
                 if record.texts and self.lacks_messages(run, seed):
                     raise Mismatch(f"{name}: episode {seed} has text that is said to be left out")
+                if condition_of(run) == NO_MESSAGES and record.without_reasoning().texts:
+                    raise Mismatch(f"{name}: episode {seed} has messages")
                 verify_record(record, f"{name}, episode {seed}")
                 headers.append(record.header)
                 on_episode()
             verify_summary(run, headers, name)
+        check_channel(self.runs, self.record, self.source)
 
     def _check_members(self) -> None:
         """Require the zip to hold its runs' episodes, and nothing else."""

@@ -17,6 +17,9 @@ MEANINGS = {
     "base": "What one agent could do alone.",
     "coordination": "What takes a team: the six families.",
     "score": "The share of all drills won.",
+    "mission_score": "The share of both missions' tasks finished.",
+    "trio": "Three agents have 200 steps.",
+    "sextet": "Six agents have 100 steps.",
     "sync": "Work one tile on the same step.",
     "handover": "One starts a job, and another finishes it in time.",
     "construction": "Pool more goods than one agent can carry, and build.",
@@ -53,7 +56,9 @@ TRACK_MEANINGS = {
 
 def condition_text(communication: str) -> str:
     """Return the setting `communication` in a plain word, where there is one."""
-    return {"full": "talking", "none": "muted"}.get(communication, communication)
+    return {"full": "talking", "none": "muted", "no-messages": "signals alone"}.get(
+        communication, communication
+    )
 
 
 def condition_meaning(communication: str) -> str:
@@ -64,6 +69,8 @@ def condition_meaning(communication: str) -> str:
         "none": "nothing that an agent sends arrives",
         "scrambled": "teammates hear when an agent speaks, but not what it says",
         "noise": "teammates can tell neither what an agent says nor when it speaks",
+        "shuffled": "an agent hears what its teammates sent in another world",
+        "no-messages": "agents send signals, and no text",
         "delay": f"all that an agent sends arrives {amount} steps late",
         "drop": f"what an agent sends in a step is lost with chance {amount}",
         "range": f"what an agent sends carries only {amount} tiles",

@@ -128,7 +128,7 @@ def _print_as_json(chats: Iterable[Chat]) -> None:
 
 
 def _export(chats: Iterable[Chat], path: Path) -> int:
-    from craftworld.evaluation.folder import JOURNAL
+    from craftworld.evaluation.results.folder import JOURNAL
 
     if path.suffix != ".jsonl" or path.name.lower() == JOURNAL:
         raise UserError(f"cannot export to {path}: name a .jsonl file other than {JOURNAL}")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from craftworld.errors import UserError
-from craftworld.evaluation.folder import JOURNAL, RESULT_FILES, RUN, Run, read_document
+from craftworld.evaluation.results.folder import JOURNAL, RESULT_FILES, RUN, Run, read_document
 from craftworld_llm.call_log import CALLS, log_path, logs_of, read_log, shared_log_path
 from craftworld_llm.journal import WORDING, Call
 

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from craftworld.errors import UserError
-from craftworld.evaluation.folder import JOURNAL
-from craftworld.evaluation.own_agent import source_hash
 from craftworld.evaluation.players import Agent, Context, Player, Seat
+from craftworld.evaluation.results.folder import JOURNAL
+from craftworld.evaluation.teams.own_agent import source_hash
 from craftworld.private import tag
 from craftworld.rules.drills import step_limit
 from craftworld.text.chat import ChatMessage, Reply
@@ -55,6 +55,7 @@ class LlmPlayer(Player):
         self._context, self._concurrency = context, limits.concurrency
         self._template = read_template(self._style.prompt_file)
         self._scaffold = load_scaffold(self._style.agent) if self._style.agent else None
+        self.pinned = self._scaffold is None
         self._source = source_hash(self._scaffold) if self._scaffold else {}
         # Its details stay those with which the run began, as its finished episodes hold them.
         self._start = self._client.start

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from craftworld.errors import UserError
-from craftworld.evaluation.episode import episode_key
-from craftworld.evaluation.folder import JOURNAL, RUN, first_max_steps
+from craftworld.evaluation.play.episode import episode_key
+from craftworld.evaluation.results.folder import JOURNAL, RUN, first_max_steps
 from craftworld.replay import Record, find_replays, read_record
 from craftworld.replay.recorder import Recorder
 from craftworld.replay.simulate import resimulate

@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from craftworld.evaluation.drills import run_drills
-from craftworld.evaluation.statistics import mean_interval
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.results.statistics import mean_interval
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay import find_replays, read_record
 from craftworld.replay.archive import pack
 from craftworld.settings import DRILL_NAMES, PROTOCOL_SEEDS, Settings

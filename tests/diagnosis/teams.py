@@ -3,8 +3,8 @@
 import functools
 
 from craftworld import Turn
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.teams.team import Team
 from craftworld.rules.actions import ACTION, Outcome
 from craftworld.rules.constants import RUNES
 from craftworld.rules.observation import as_records

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import craftworld
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.teams.team import Team
 from craftworld.rules.constants import STARVE_STEPS
 from craftworld.settings import Settings
 from tests.envs.playing import by_agent, idle, script, starve

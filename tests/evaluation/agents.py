@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 
-from craftworld.evaluation.teams import RandomAgent
+from craftworld.evaluation.teams.team import RandomAgent
 from craftworld.rules.observation import action_mask
 from craftworld.turn import Turn
 

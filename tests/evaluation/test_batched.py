@@ -3,9 +3,9 @@ import pytest
 
 import craftworld
 from craftworld.errors import UserError
-from craftworld.evaluation.batch import play_episodes
-from craftworld.evaluation.checking import verify_results
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.schedule import play_episodes
+from craftworld.evaluation.results.checking import verified
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay import episode_path
 from craftworld.rules.observation import as_records
 from craftworld.settings import Settings

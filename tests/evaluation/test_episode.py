@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from craftworld.errors import UserError
-from craftworld.evaluation.episode import Episode, seats_of
+from craftworld.evaluation.play.episode import Episode, seats_of
 from craftworld.evaluation.players import ExternalPlayer, FactoryPlayer
-from craftworld.evaluation.teams import RandomAgent, Team
+from craftworld.evaluation.teams.team import RandomAgent, Team
 from craftworld.replay.simulate import make_replay
 from craftworld.replay.verify import verify_replay
 from craftworld.rules import ACTIONS

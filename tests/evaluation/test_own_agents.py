@@ -10,16 +10,16 @@ import sys
 import joblib
 import numpy as np
 import pytest
+from craftworld.evaluation.fingerprint import fingerprint
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import craftworld
 from craftworld.errors import UserError
-from craftworld.evaluation.checking import verify_results
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.fingerprint import fingerprint
-from craftworld.evaluation.summary import summarise
-from craftworld.evaluation.teams import RandomAgent, Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.results.checking import verified
+from craftworld.evaluation.results.summary import summarise
+from craftworld.evaluation.teams.team import RandomAgent, Team
 from craftworld.replay.simulate import make_replay
 from craftworld.settings import Settings
 from tests.cli.running import craftworld as command

@@ -9,14 +9,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from craftworld.errors import UserError
-from craftworld.evaluation.batch import play_episodes
-from craftworld.evaluation.checking import verify_results, verify_summary
 from craftworld.evaluation.drills import run_drills
-from craftworld.evaluation.folder import first_max_steps
+from craftworld.evaluation.play.schedule import play_episodes
 from craftworld.evaluation.players import Context, Paused, Player
+from craftworld.evaluation.results.checking import verified, verify_summary
+from craftworld.evaluation.results.folder import first_max_steps
 from craftworld.evaluation.run import ablate, run
 from craftworld.evaluation.sprint import first_steps, sprint_summary
-from craftworld.evaluation.teams import RandomAgent, Team
+from craftworld.evaluation.teams.team import RandomAgent, Team
 from craftworld.replay import find_replays, read_record
 from craftworld.replay.verify import verify_file, verify_record
 from craftworld.settings import Settings

@@ -7,13 +7,13 @@ import pytest
 
 import craftworld
 from craftworld.errors import UserError
-from craftworld.evaluation.batch import play_episodes
-from craftworld.evaluation.checking import verify_results
-from craftworld.evaluation.folder import ResultFolder
+from craftworld.evaluation.play.schedule import play_episodes
 from craftworld.evaluation.players import Context, FactoryPlayer, Paused, Player
+from craftworld.evaluation.results.checking import verified
+from craftworld.evaluation.results.folder import ResultFolder
+from craftworld.evaluation.results.summary import summarise
 from craftworld.evaluation.run import ablate, run
-from craftworld.evaluation.summary import summarise
-from craftworld.evaluation.teams import RandomAgent, Team
+from craftworld.evaluation.teams.team import RandomAgent, Team
 from craftworld.rules import ACHIEVEMENTS
 from craftworld.settings import PROTOCOL_SEEDS, Settings
 from tests.evaluation.agents import AsyncChatty, Chatty, ReportsProcess, always

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from craftworld.evaluation.statistics import (
+from craftworld.evaluation.results.statistics import (
     Interval,
     clearly_greater,
     mean_interval,

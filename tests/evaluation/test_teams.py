@@ -3,7 +3,7 @@ import pytest
 import craftworld.evaluation.teams as teams
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context, FactoryPlayer
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.teams.team import Team
 from tests.evaluation.agents import Chatty
 
 AGENT = """

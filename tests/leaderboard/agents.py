@@ -1,6 +1,6 @@
 """Teams for the leaderboard's tests. They do not live long, which keeps the tests quick."""
 
-from craftworld.evaluation.teams import RandomAgent
+from craftworld.evaluation.teams.team import RandomAgent
 from craftworld.settings import MAX_MESSAGE
 from craftworld.turn import Turn
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from craftworld.evaluation.players import Paused
-from craftworld.evaluation.teams import RandomAgent
+from craftworld.evaluation.teams.team import RandomAgent
 from craftworld.settings import PROTOCOL_SEEDS
 from craftworld_leaderboard.entries import ENTRIES, read_entries
 from craftworld_leaderboard.submission import MANIFEST

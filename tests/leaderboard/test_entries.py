@@ -2,8 +2,8 @@
 
 import pytest
 
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.teams.team import Team
 from craftworld_leaderboard.entries import ENTRIES, read_entries
 
 OURS = [

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from craftworld.evaluation.statistics import Interval, significant
+from craftworld.evaluation.results.statistics import Interval, significant
 from craftworld.rules import FAMILIES
 from craftworld.settings import PROTOCOL_SEEDS
 from craftworld_leaderboard.downloads import JSON_KEYS

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from craftworld.evaluation.summary import summarise
+from craftworld.evaluation.results.summary import summarise
 from craftworld.replay.record import Header, Participant, Score
 from craftworld.settings import Settings
 from craftworld_leaderboard.description import Description

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from craftworld.errors import UserError
-from craftworld.evaluation.batch import play_episodes
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.summary import summarise
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.play.schedule import play_episodes
+from craftworld.evaluation.results.summary import summarise
+from craftworld.evaluation.teams.team import Team
 from craftworld.files import MB
 from craftworld.replay.archive import pack
 from craftworld.replay.record import RECORD_MEMBERS

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from craftworld.documents import first_difference
-from craftworld.evaluation.folder import read_document
-from craftworld.evaluation.partial import Partial
+from craftworld.evaluation.results.folder import read_document
+from craftworld.evaluation.results.partial import Partial
 from craftworld.replay import read_replay
 from craftworld_leaderboard.ladder import read_ladder
 from craftworld_leaderboard.submission import Submission

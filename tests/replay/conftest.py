@@ -1,7 +1,7 @@
 import pytest
 
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay.simulate import replay_bytes
 from craftworld.settings import Settings
 from tests.evaluation.agents import Chatty

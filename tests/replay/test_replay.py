@@ -9,8 +9,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from craftworld.engine.state import RIM
 from craftworld.errors import UserError
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay import find_replays, frames, read_record, read_replay, write_witness
 from craftworld.replay import recorder as recorder_module
 from craftworld.replay import replay as replay_module

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import craftworld
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.teams import Team
-from craftworld.evaluation.turns import checked_turn
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.teams.team import Team
+from craftworld.evaluation.teams.turns import checked_turn
 from craftworld.rules import FAMILIES
 from craftworld.settings import Settings
 from craftworld.simulation.game import Game

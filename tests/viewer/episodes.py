@@ -6,8 +6,8 @@ import numpy as np
 
 from craftworld.engine.state import RIM
 from craftworld.engine.worldgen.whole import make_every_floor
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay import Replay
 from craftworld.replay.archive import Archive, pack
 from craftworld.replay.recorder import Recorder

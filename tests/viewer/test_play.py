@@ -8,9 +8,9 @@ pytest.importorskip("pygame")
 
 import pygame
 
-from craftworld.evaluation.episode import Episode
+from craftworld.evaluation.play.episode import Episode
 from craftworld.evaluation.players import ExternalPlayer
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay.verify import verify_record
 from craftworld.rules import ACTION, GOOD, GOODS, TILE
 from craftworld.rules.observation import Status

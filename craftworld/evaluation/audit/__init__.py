@@ -6,8 +6,8 @@ from craftworld.documents import Document
 from craftworld.evaluation.audit import drills, game
 from craftworld.evaluation.audit.ladder import Ladder, measured_ladder
 from craftworld.evaluation.audit.lines import Line
-from craftworld.evaluation.drills import Suite
-from craftworld.evaluation.summary import Summary
+from craftworld.evaluation.results.suite import Suite
+from craftworld.evaluation.results.summary import Summary
 from craftworld.settings import Settings
 
 

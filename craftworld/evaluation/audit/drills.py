@@ -5,10 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from craftworld.evaluation.audit.lines import Line, Relation
-from craftworld.evaluation.batch import play_episodes
-from craftworld.evaluation.drills import ConditionScores, Suite, suite_effects, with_drill
-from craftworld.evaluation.summary import summarise
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.schedule import play_episodes
+from craftworld.evaluation.results.suite import DRILL_SUITE, ConditionScores, Suite
+from craftworld.evaluation.results.summary import summarise
+from craftworld.evaluation.teams.team import Team
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.settings import Settings
 
@@ -47,12 +47,14 @@ def play(
     for name, entrant in ENTRANTS.items():
         team, changed = Team.parse(entrant.team), settings.model_copy(update=entrant.changes)
         summaries = {
-            drill: summarise(
-                play_episodes(team, with_drill(changed, drill), seeds, jobs, lambda _: progress())
+            (changed.communication, drill): summarise(
+                play_episodes(
+                    team, DRILL_SUITE.playing(changed, drill), seeds, jobs, lambda _: progress()
+                )
             )
             for drill in entrant.drills
         }
-        suites[name] = Suite.of({changed.communication: summaries})
+        suites[name] = Suite.of(summaries)
     return suites
 
 
@@ -74,7 +76,7 @@ def judge(suites: Mapping[str, Suite]) -> list[Line]:
         return Line.of(team, "drill score", scores[team].score.mean, relation, bound)
 
     def fall(easier: str, harder: str) -> Line:
-        lost = suite_effects(scores[f"slipping, {easier}"], scores[f"slipping, {harder}"]).score
+        lost = scores[f"slipping, {easier}"].minus(scores[f"slipping, {harder}"]).score
         return Line.of("slipping", f"{easier} minus {harder}, low end of 95%", lost.low, ">", 0)
 
     return [

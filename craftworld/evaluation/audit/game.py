@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from craftworld.evaluation.audit.ladder import PLACES
 from craftworld.evaluation.audit.lines import Line, Relation
-from craftworld.evaluation.batch import play_episodes
+from craftworld.evaluation.play.schedule import play_episodes
+from craftworld.evaluation.results.summary import Summary, effects, summarise
 from craftworld.evaluation.sprint import SPRINT_STEPS, sprint_summary
-from craftworld.evaluation.summary import Summary, effects, summarise
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.teams.team import Team
 from craftworld.rules import FAMILIES
 from craftworld.settings import Settings
 

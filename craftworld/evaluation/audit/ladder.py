@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from craftworld.documents import Part
-from craftworld.evaluation.drills import Suite
-from craftworld.evaluation.statistics import Interval
-from craftworld.evaluation.summary import Scores, Summary
+from craftworld.evaluation.results.statistics import Interval
+from craftworld.evaluation.results.suite import Suite
+from craftworld.evaluation.results.summary import Scores, Summary
 
 
 class Place(NamedTuple):

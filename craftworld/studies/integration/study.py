@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
-from craftworld.evaluation.statistics import mean_interval
+from craftworld.evaluation.results.statistics import mean_interval
 from craftworld.studies.integration import prompts, scripted
 from craftworld.studies.integration.arms import ARMS, CONTROLS, Arm, arm_for
 from craftworld.studies.integration.scenarios import PLOTS, SCENARIOS, Scenario, scenario

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from craftworld.evaluation.statistics import Interval, derived_interval
+from craftworld.evaluation.results.statistics import Interval, derived_interval
 
 BUCKETS = 10
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
-from craftworld.evaluation.statistics import mean_interval
+from craftworld.evaluation.results.statistics import mean_interval
 from craftworld.studies.joint_build import judge, scripted
 from craftworld.studies.joint_build.game import LABELS, SETUPS, crew_for, merge_and_check
 from craftworld.studies.joint_build.retention import buckets_of, retention

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context, Player
-from craftworld.evaluation.statistics import mean_interval
+from craftworld.evaluation.results.statistics import mean_interval
 from craftworld.studies.maze import prompts, scripted
 from craftworld.studies.maze.game import SETUPS, MazeGame, check_protocol
 from craftworld.studies.maze.grading import Move, Reading, best_reading, parse_route

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from craftworld.evaluation.players import Player, Seat
-from craftworld.evaluation.summary import added
+from craftworld.evaluation.results.summary import added
 from craftworld.replay.record import Statistics
 from craftworld.turn import Message, Turn
 
@@ -23,6 +23,7 @@ class Controlled(Player):
     def __init__(self, player: Any) -> None:
         super().__init__(player.name)
         self.player, self.track, self.options = player, player.track, player.options
+        self.pinned = player.pinned
 
     def agent(self, seat: Seat) -> "_ControlledAgent":
         """Return the agent of `seat`, which shares its controller with the other seats."""
@@ -74,6 +75,7 @@ class Relay(Player):
         self.track = "llm" if "llm" in (opener.track, successor.track) else "custom"
         self.concurrent = opener.concurrent or successor.concurrent
         self.sequential = opener.sequential or successor.sequential
+        self.pinned = opener.pinned and successor.pinned
         self.options = opener.options | successor.options
 
     def agent(self, seat: Seat) -> "_RelayAgent":

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from craftworld.errors import UserError
-from craftworld.evaluation.episode import seats_of
+from craftworld.evaluation.play.episode import seats_of
 from craftworld.evaluation.players import Context, Player
+from craftworld.evaluation.results.summary import MEASURES, Summary, added, effects
 from craftworld.evaluation.run import run
-from craftworld.evaluation.summary import MEASURES, Summary, added, effects
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.teams.team import Team
 from craftworld.files import write_atomically
 from craftworld.replay import episode_path, read_record
 from craftworld.replay.record import Record, Statistics
@@ -121,7 +121,8 @@ class SoloGapStudy(Study):
     ) -> Summary:
         (player, settings), out = self._lineups[condition], self.context.out
         # A team refuses options that it does not read, and these may be meant for the other player.
-        team = Team([player], self.context if player.options else Context())
+        # The study has already set aside what may not be reused.
+        team = Team([player], self.context if player.options else Context(resume=True))
         summary = run(team, settings, seeds, out / condition if out else None, jobs, progress)
         for seed in seeds:
             if out and not (path := transcript_path(out, condition, seed)).exists():

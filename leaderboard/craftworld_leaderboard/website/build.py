@@ -2,8 +2,9 @@
 
 import functools
 import re
-import shutil
+import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,21 +12,22 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from craftworld.diagnosis import CAUSES, SPEECH, Diagnosis, tally
 from craftworld.errors import UserError
-from craftworld.evaluation.drills import SUITE_SEEDS
-from craftworld.evaluation.sprint import SPRINT_STEPS, first_steps
-from craftworld.evaluation.summary import Summary
-from craftworld.files import size_text, write_atomically, write_json
-from craftworld.replay.simulate import make_replay
+from craftworld.evaluation.results.suite import SUITE_SEEDS
+from craftworld.evaluation.results.summary import Summary
+from craftworld.evaluation.sprint import SPRINT_STEPS
+from craftworld.files import is_clutter, size_text, write_atomically, write_json
+from craftworld.replay.simulate import first_steps, make_replay
 from craftworld.rules import ACHIEVEMENTS, Achievement
 from craftworld.rules.drills import DRILLS
+from craftworld.rules.missions import MISSION_TASKS
 from craftworld.settings import DIFFICULTIES, PROTOCOL_SEEDS, RULES_VERSION
 from craftworld.viewer.trace import trace_assets
 from craftworld_leaderboard import wording
 from craftworld_leaderboard.downloads import CSV_FILES, standings_csv, standings_json
 from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.ladder import Rung, read_ladder
-from craftworld_leaderboard.protocol import BUDGETS, FULL_STEPS
-from craftworld_leaderboard.results import RANKED_BY, SCORES, TEAM_FAMILIES, Result
+from craftworld_leaderboard.protocol import BUDGETS, FULL_STEPS, SUITE_OF, run_label
+from craftworld_leaderboard.results import FAMILIES_OF, RANKED_BY, SCORES, TEAM_FAMILIES, Result
 from craftworld_leaderboard.standings import TRACKS, Board, Row, standings
 from craftworld_leaderboard.submission import LIMITS, Submission
 from craftworld_leaderboard.website import film, plot
@@ -39,8 +41,11 @@ from craftworld_leaderboard.website.traces import (
 )
 
 _HERE = Path(__file__).parent
-_SITE_MARKER = ".craftworld-site"
+_SITE_MARKER = ".craftworld-site"  # it lists the files that builds have written
 _ENTRY_PAGES = "teams"
+_ENTRY_FILE = re.compile(
+    r".*/(index\.html|submission\.zip|(none|easy|medium|hard)-.*-\d{10}\.html)"
+)
 # It goes into a command that visitors paste, so it may hold nothing that a shell would act on.
 _REPOSITORY = re.compile(r"https?://[\w.-]+(:\d+)?(/[\w.~%/+-]*)?", re.ASCII)
 
@@ -49,7 +54,7 @@ def check_options(out: Path, repository: str | None = None) -> None:
     """Refuse an `out` in which a build could replace somebody's files, or an odd `repository`."""
     if out.exists() and not out.is_dir():
         raise UserError(f"{out} is a file: give --out a folder")
-    visible = out.exists() and any(not path.name.startswith(".") for path in out.iterdir())
+    visible = out.exists() and any(not is_clutter(Path(path.name)) for path in out.iterdir())
     if visible and not (out / _SITE_MARKER).exists():
         raise UserError(f"{out} holds files that are not a built site: give --out a new folder")
     if repository is not None and not _REPOSITORY.fullmatch(repository):
@@ -72,10 +77,41 @@ def build_site(
     `repository` is the address at which visitors get the code and send their entries.
     """
     check_options(out, repository)
+    out.mkdir(parents=True, exist_ok=True)
+    # The site stays as it was until all of the new one is written.
+    with tempfile.TemporaryDirectory(prefix=".building-", dir=out) as draft:
+        _write_site(entries, Path(draft), traces, on_trace, repository)
+        _publish(Path(draft), out)
+
+
+def _publish(draft: Path, out: Path) -> None:
+    """Move the site in `draft` into `out`, and remove only what earlier builds left there."""
+    marker = out / _SITE_MARKER
+    listed = set(marker.read_text().splitlines()) if marker.exists() else set()
+    found = {path.relative_to(out).as_posix() for path in out.glob(f"{_ENTRY_PAGES}/*/*")}
+    # Only entries' pages go out of use. A marker that lists none is from before there was a list.
+    earlier = found & listed if listed else set(filter(_ENTRY_FILE.fullmatch, found))
+    names = [path.relative_to(draft).as_posix() for path in draft.rglob("*") if path.is_file()]
+    write_atomically(marker, "\n".join(sorted({*earlier, *names})))
+    for name in sorted(names, key=lambda it: -it.count("/")):  # the first pages link to the rest
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).replace(out / name)
+    for name in earlier.difference(names):
+        (out / name).unlink()
+        with suppress(OSError):  # it still holds something
+            (out / name).parent.rmdir()
+    write_atomically(marker, "\n".join(sorted(names)))
+
+
+def _write_site(
+    entries: Sequence[Submission],
+    out: Path,
+    traces: int,
+    on_trace: Callable[[], None],
+    repository: str | None,
+) -> None:
     boards = standings(entries)
     pages = _environment(boards=boards, traces=traces, repository=repository, ladder=read_ladder())
-    write_atomically(out / _SITE_MARKER, "")
-    shutil.rmtree(out / _ENTRY_PAGES, ignore_errors=True)  # a withdrawn entry leaves no page
     for name, content in _shared_files(boards).items():
         write_atomically(out / name, content)
     write_json(out / "results.json", standings_json(boards))
@@ -86,9 +122,16 @@ def build_site(
         page = pages.get_template("entry.html").render(entry=entry, rows=rows)
         write_atomically(folder / "index.html", page)
         write_atomically(folder / "submission.zip", entry.content)
+        sections = {
+            run_label(run): section_name(result.budget, result.difficulty)
+            for row in reversed(rows)
+            for result in (*row.ablations.values(), row.result)
+            for run in result.submitted
+        }
         for run in entry.runs:
             for seed in run.seeds[:traces]:
-                write_atomically(folder / trace_name(run, seed), trace_page(entry, run, seed))
+                trace = trace_page(entry, run, seed, sections[run_label(run)])
+                write_atomically(folder / trace_name(run, seed), trace)
                 on_trace()
 
     featured, clip = choose_featured(boards, traces), None
@@ -131,6 +174,9 @@ def _environment(**site: Any) -> Environment:
         DIFFICULTIES=list(DIFFICULTIES),
         DRILLS=DRILLS,
         FAMILIES=TEAM_FAMILIES,
+        FAMILIES_OF=FAMILIES_OF,
+        MISSION_TASKS=MISSION_TASKS,
+        SUITE_OF=SUITE_OF,
         FULL_STEPS=FULL_STEPS,
         RANKED_BY=RANKED_BY,
         RULES=RULES_VERSION,

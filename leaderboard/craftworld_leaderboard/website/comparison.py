@@ -1,20 +1,19 @@
 """The data from which compare.js works out the difference between any two entries.
 
 Pairs grow as the square of the entries, so the browser computes the one that is asked for. It is
-given the evaluator's own resamples, and so finds the same intervals as `craftworld compare`.
+given Student's quantiles, and finds the same intervals and stars as `craftworld compare`.
 """
 
-import base64
 import json
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+from scipy.special import stdtrit
 
-from craftworld.evaluation.statistics import resample_indices
-from craftworld.rules.drills import DRILLS
-from craftworld_leaderboard.protocol import BUDGETS
-from craftworld_leaderboard.results import SCORES, TEAM_FAMILIES, Result
+from craftworld.evaluation.results.statistics import LEVEL
+from craftworld.evaluation.results.suite import DRILL_SUITE
+from craftworld_leaderboard.protocol import BUDGETS, SUITE_OF
+from craftworld_leaderboard.results import FAMILIES_OF, SCORES, Result
 from craftworld_leaderboard.standings import Board, Row
 from craftworld_leaderboard.website.traces import section_name
 from craftworld_leaderboard.wording import MEANINGS, condition_text, measure_text
@@ -25,18 +24,16 @@ def comparison_script(boards: Sequence[Board]) -> str:
     sizes = sorted({len(board.rows[0].result.seeds) for board in boards})
     data = {
         "boards": [_board(board) for board in boards],
-        "resamples": {
-            size: base64.b64encode(resample_indices(size).astype(np.uint8).tobytes()).decode()
-            for size in sizes
-        },
+        "level": LEVEL,
+        "quantiles": {size: float(stdtrit(size - 1, 1 - LEVEL / 2)) for size in sizes},
     }
     return f"const COMPARISON = {json.dumps(data)};\n"
 
 
 def _board(board: Board) -> dict[str, Any]:
-    groups = [SCORES[board.budget], TEAM_FAMILIES]
-    if board.budget == "drills":
-        groups.append(tuple(drill.name for drill in DRILLS))
+    groups = [SCORES[board.budget], FAMILIES_OF[board.budget]]
+    if SUITE_OF.get(board.budget) is DRILL_SUITE:
+        groups.append(DRILL_SUITE.tasks)
     return {
         "id": f"{board.budget}-{board.difficulty}",
         "label": f"{BUDGETS[board.budget]}, {board.difficulty}",

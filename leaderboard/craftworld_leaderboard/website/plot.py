@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from craftworld.evaluation.statistics import Interval
+from craftworld.evaluation.results.statistics import Interval
 from craftworld_leaderboard.results import Result
 from craftworld_leaderboard.standings import Row
 from craftworld_leaderboard.website.labels import Box, place_labels
@@ -80,7 +80,7 @@ class Plot:
 def _points(row: Row) -> Iterator[Point]:
     """Yield the entry, and then the entry muted if muting clearly changes its score."""
     yield _point(row, row.result)
-    if "none" in row.ablations and row.effect("none", "coordination").clear:
+    if "none" in row.ablations and row.effect("none", "coordination").significant:
         yield _point(row, row.ablations["none"])
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from craftworld.evaluation.summary import Summary
+from craftworld.evaluation.results.summary import Summary
 from craftworld.replay.simulate import make_replay
 from craftworld.viewer.trace import trace_html
-from craftworld_leaderboard.protocol import budget_of, run_label
+from craftworld_leaderboard.protocol import condition_of, run_label
 from craftworld_leaderboard.standings import Board, Row
 from craftworld_leaderboard.submission import Submission
 from craftworld_leaderboard.wording import condition_text
@@ -31,20 +31,17 @@ def section_name(budget: str, difficulty: object) -> str:
     return str(difficulty) if budget == "full" else f"{budget}-{difficulty}"
 
 
-def trace_page(entry: Submission, run: Summary, seed: int) -> str:
-    """Return the page that plays the world `seed` of `run`, which is one of `entry`'s runs."""
+def trace_page(entry: Submission, run: Summary, seed: int, section: str) -> str:
+    """Return the page that plays the world `seed` of `run`, in that `section` of `entry`."""
     settings = run.settings
-    title = f"{settings.difficulty}, {condition_text(settings.communication)}"
+    title = f"{settings.difficulty}, {condition_text(condition_of(run))}"
     if entry.lacks_messages(run, seed):
         title += " (its messages were left out to fit the size limit)"
     same_world = {
-        condition_text(other.settings.communication): trace_name(other, seed)
+        condition_text(condition_of(other)): trace_name(other, seed)
         for other in entry.runs
-        if other is not run
-        and (other.settings.difficulty, other.settings.drill)
-        == (settings.difficulty, settings.drill)
+        if other is not run and run_label(other) == run_label(run, condition_of(other))
     }
-    section = section_name(budget_of(run), settings.difficulty)
     return trace_html(
         make_replay(entry.record(run, seed)),
         title=title,
@@ -72,7 +69,7 @@ def choose_featured(boards: Sequence[Board], traces: int) -> Featured | None:
 
 def _interest(episode: Featured) -> int:
     row, run, seed = episode
-    if row.entry.lacks_messages(run, seed) or not _opens_lock(run, seed):
+    if run.settings.mission or row.entry.lacks_messages(run, seed) or not _opens_lock(run, seed):
         return 0
     muted = row.ablations["none"].submitted if "none" in row.ablations else []
     return 1 + any(

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from craftworld.errors import UserError
-from craftworld.evaluation.guards import read_statistics
-from craftworld.evaluation.own_agent import import_object, looks_importable
 from craftworld.evaluation.players import Seat
-from craftworld.evaluation.turns import checked_turn
+from craftworld.evaluation.teams.guards import read_statistics
+from craftworld.evaluation.teams.own_agent import import_object, looks_importable
+from craftworld.evaluation.teams.turns import checked_turn
 from craftworld.rules.observation import Status
 from craftworld.text.chat import ChatMessage, Reply
 from craftworld.text.sight import Sight

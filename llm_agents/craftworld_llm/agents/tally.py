@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from craftworld.evaluation.summary import added
+from craftworld.evaluation.results.summary import added
 from craftworld.replay.record import Statistics
 from craftworld.text.chat import ChatMessage, Reply
 from craftworld.text.parser import FAILURES

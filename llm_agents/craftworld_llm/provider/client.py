@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import tenacity
 
 from craftworld.errors import UserError
-from craftworld.evaluation.folder import JOURNAL
 from craftworld.evaluation.players import Context, Paused, Unplayed
+from craftworld.evaluation.results.folder import JOURNAL
 from craftworld.private import public_model
 from craftworld.text.chat import ChatMessage, Reply
 from craftworld_llm.earlier import EarlierCalls, Start, Witness

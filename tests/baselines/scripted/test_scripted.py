@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from craftworld import ACTIONS, Turn, evaluate, unpack
 from craftworld.errors import UserError
-from craftworld.evaluation.episode import Episode
+from craftworld.evaluation.play.episode import Episode
 from craftworld.evaluation.players import ExternalPlayer
-from craftworld.evaluation.statistics import paired_interval
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.results.statistics import paired_interval
+from craftworld.evaluation.teams.team import Team
 from craftworld.rules import FAMILIES, ROLES
 from craftworld.settings import DRILL_NAMES, Settings
 from craftworld.simulation.game import Game

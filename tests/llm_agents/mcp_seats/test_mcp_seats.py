@@ -18,8 +18,8 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from craftworld import ACTIONS, evaluate
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay import episode_path, read_record
 from craftworld.settings import Settings
 from craftworld_llm.mcp_seats import server

@@ -8,7 +8,7 @@ import torch
 
 from craftworld.cli.output import complain
 from craftworld.evaluation.players import Player, Seat
-from craftworld.evaluation.policies import POLICY_BRIEFING
+from craftworld.evaluation.teams.policies import POLICY_BRIEFING
 from craftworld.settings import Settings
 from craftworld.turn import Message, Turn
 from craftworld_baselines.rllib.policies.acting import Policy
@@ -19,6 +19,7 @@ class PolicyPlayer(Player):
     """Plays the policy file or run's folder at `path`, under the team name `name`."""
 
     track = "marl"
+    pinned = True
     briefing = POLICY_BRIEFING
 
     def __init__(self, name: str, path: Path) -> None:

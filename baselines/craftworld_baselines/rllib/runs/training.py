@@ -11,7 +11,7 @@ from pathlib import Path
 
 from craftworld.cli.output import complain
 from craftworld.errors import UserError
-from craftworld.evaluation.folder import ResultFolder
+from craftworld.evaluation.results.folder import ResultFolder
 from craftworld_baselines.rllib.config import NETWORK_FIELDS, TrainConfig
 from craftworld_baselines.rllib.learning.episodes import FIGURES, successes
 from craftworld_baselines.rllib.planning import Resources

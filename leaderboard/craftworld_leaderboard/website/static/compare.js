@@ -1,25 +1,27 @@
-// The difference between two entries, worked out as craftworld/evaluation/statistics.py does it.
+// The difference between two entries, as craftworld/evaluation/results/statistics.py works it out.
 "use strict";
 
-const DUST = 1e-12; // gains and losses that cancel leave this much, which is no difference
+const DUST = 1e-9; // gains and losses that cancel leave this much, which is no difference
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const signedSums = (sizes) => sizes.reduce((sums, size) => sums.flatMap((it) => [it - size, it + size]), [0]);
 
-function quantile(sorted, share) {
-  const place = share * (sorted.length - 1), below = Math.floor(place);
-  const value = sorted[below] + (sorted[Math.ceil(place)] - sorted[below]) * (place - below);
-  return Math.abs(value) < DUST ? 0 : value;
+/** Return the chance of a sum as far from zero as that of `gaps`, if each sign were a coin's. */
+function signFlipP(gaps) {
+  const sizes = gaps.map(Math.abs).filter((it) => it > DUST), total = Math.abs(sum(gaps));
+  if (total <= DUST) return 1;
+  const [left, right] = [0, 1].map((half) => signedSums(sizes.filter((_, place) => place % 2 === half)));
+  let reaching = 0;
+  for (const one of left) for (const other of right) reaching += one + other >= total - DUST;
+  return (2 * reaching) / 2 ** sizes.length;
 }
 
-/** Return the mean of first minus second, with its 95% percentile bootstrap interval. */
+/** Return the mean of first minus second, with Student's 95% interval and whether it earns a star. */
 function pairedInterval(first, second) {
   const gaps = first.map((value, world) => value - second[world]), size = gaps.length;
-  const worlds = atob(COMPARISON.resamples[size]);
-  const means = new Float64Array(worlds.length / size);
-  for (let draw = 0; draw < worlds.length; draw++) means[Math.floor(draw / size)] += gaps[worlds.charCodeAt(draw)];
-  const sorted = means.map((sum) => sum / size).sort();
-  const mean = gaps.reduce((sum, gap) => sum + gap) / size;
-  const [low, high] = [quantile(sorted, 0.025), quantile(sorted, 0.975)];
-  // Every budget has enough worlds for a mark, so only the width is left to check.
-  return { mean, low, high, clear: high - low > DUST && (low > 0 || high < 0) };
+  const mean = sum(gaps) / size, variance = sum(gaps.map((gap) => (gap - mean) ** 2)) / (size - 1);
+  const reach = COMPARISON.quantiles[size] * Math.sqrt(variance / size);
+  const [low, high] = [Math.max(mean - reach, -100), Math.min(mean + reach, 100)];
+  return { mean, low, high, clear: signFlipP(gaps) <= COMPARISON.level };
 }
 
 /** Write one decimal as Python does, which rounds an exact half such as 6.25 to the even digit. */
@@ -54,12 +56,11 @@ function differenceRow(measure, [label, meaning], first, second, interval, wides
   return row;
 }
 
-function verdict(label, first, second, { mean, low, high, clear }) {
+function verdict(label, first, second, { mean, clear }) {
   if (first === second) return ["Choose two different entries."];
   const name = (team) => make("bdi", team === first ? "first" : "second", team.label);
   const [ahead, behind] = mean < 0 ? [second, first] : [first, second];
   const gap = `${figure(Math.abs(mean))} points of ${label}`;
-  if (!clear && (low > 0 || high < 0)) return [name(ahead), " is ahead of ", name(behind), ` by ${gap} in every world.`];
   return clear
     ? [name(ahead), " is clearly ahead of ", name(behind), `, by ${gap}.`]
     : [name(first), " and ", name(second), ` are ${gap} apart, which is not a clear difference.`];

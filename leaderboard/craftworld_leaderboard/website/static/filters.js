@@ -23,8 +23,7 @@ function connectFilters(form) {
   const asked = new URLSearchParams(location.search);
   for (const name of ["difficulty", "track"]) {
     const choices = [...form.querySelectorAll(`[name=${name}]`)];
-    const wanted = asked.get(name) ?? location.hash.slice(1); // release 1.0 linked to `#easy`
-    (choices.find((it) => it.value === wanted) ?? choices[0]).checked = true;
+    (choices.find((it) => it.value === asked.get(name)) ?? choices[0]).checked = true;
   }
   form.hidden = false;
   applyFilters(form);

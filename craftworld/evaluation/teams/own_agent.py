@@ -12,9 +12,9 @@ from types import ModuleType
 from typing import Any
 
 from craftworld.errors import UserError, suggestion
-from craftworld.evaluation.guards import refusing_exit
 from craftworld.evaluation.players import FactoryPlayer, Player
-from craftworld.evaluation.policies import BatchPolicyPlayer, is_batch_policy
+from craftworld.evaluation.teams.guards import refusing_exit
+from craftworld.evaluation.teams.policies import BatchPolicyPlayer, is_batch_policy
 
 
 def looks_importable(name: str) -> bool:

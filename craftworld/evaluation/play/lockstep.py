@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.guards import refusing_exit
-from craftworld.evaluation.policies import BatchedPlayer, PolicyCaller
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.teams.guards import refusing_exit
+from craftworld.evaluation.teams.policies import BatchedPlayer, PolicyCaller
 from craftworld.settings import Settings
 from craftworld.turn import Turn
 

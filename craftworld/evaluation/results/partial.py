@@ -5,9 +5,9 @@ from itertools import takewhile
 from typing import Literal
 
 from craftworld.documents import Document
-from craftworld.evaluation.sprint import first_steps
-from craftworld.evaluation.summary import Summary, summarise
+from craftworld.evaluation.results.summary import Summary, summarise
 from craftworld.replay.record import Header, Record
+from craftworld.replay.simulate import first_steps
 
 
 class Partial(Document):
@@ -43,8 +43,8 @@ def partial_score(
     worlds = [seed for seed in seeds if all(seed in by_seed for by_seed in begun.values())]
     if not begun or not worlds:
         return None
-    if next(iter(begun.values()))[worlds[0]].settings.drill:
-        # Few drills are won in their first steps, so whole ones tell more. Seeds are taken in
+    if next(iter(begun.values()))[worlds[0]].settings.task:
+        # A suite's episodes are short, so whole ones tell more. Seeds are taken in
         # order, as those that happen to be over are the quick ones.
         whole = takewhile(lambda seed: all(is_over(it.get(seed)) for it in begun.values()), worlds)
         worlds = list(whole) or worlds

@@ -1,6 +1,7 @@
 """The one scorer: from episodes' records to a summary, and from two summaries to an effect."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, ClassVar
 
@@ -8,7 +9,13 @@ from pydantic import AfterValidator, Field, field_validator
 
 from craftworld.documents import Document, Part, first_difference
 from craftworld.errors import UserError
-from craftworld.evaluation.statistics import Interval, mean_interval, paired_interval
+from craftworld.evaluation.results.statistics import (
+    PERCENT,
+    Interval,
+    mean_interval,
+    paired_interval,
+    rate_interval,
+)
 from craftworld.private import public_team, team_name
 from craftworld.replay.record import (
     MAX_COUNT,
@@ -20,12 +27,13 @@ from craftworld.replay.record import (
     Record,
     Statistics,
 )
-from craftworld.rules import FAMILIES
+from craftworld.rules import FAMILIES, TASK, TASKS
+from craftworld.rules.missions import MISSION_TASKS, mission_score
 from craftworld.rules.scoring import SCORES, family_scores
-from craftworld.settings import Settings
+from craftworld.settings import DRILL_NAMES, MAX_LABEL, Settings
 
 MEASURES = tuple(SCORES)
-MAX_LABEL = 80
+SIGNALS_ALONE = "no messages"  # a model's departure that is a standard channel in missions
 TeamName = Annotated[str, AfterValidator(public_team)]
 Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
 # Counts that show that a run was not played by one harness throughout
@@ -43,7 +51,7 @@ class Scores(Part):
 class EpisodeResult(Part):
     """One episode's line in a summary."""
 
-    later_fields: ClassVar = ("ending",)
+    later_fields: ClassVar = ("ending", "finished")
 
     seed: int
     steps: int
@@ -53,6 +61,7 @@ class EpisodeResult(Part):
     achievements: list[AchievementName]
     statistics: Statistics = Field(default_factory=dict)
     ending: EndingName | None = None  # how a drill ended
+    finished: list[str] | None = None  # the names of a mission's finished tasks, in order
 
     @property
     def success(self) -> bool | None:
@@ -63,13 +72,14 @@ class EpisodeResult(Part):
 class Summary(Document):
     """A team's result, in percent of the points on offer. Equal runs give equal summaries."""
 
-    later_fields: ClassVar = ("partial", "label", "success")
+    later_fields: ClassVar = ("partial", "label", "success", "mission_score")
 
     partial: bool = False  # true in the score of a paused run, which is no result
     team: TeamName
     label: Label | None = None  # the user's name for the team, in tables and plots
     settings: Settings
     success: Interval | None = None  # in a drill, the percent of episodes that were won
+    mission_score: Interval | None = None  # in a mission, the percent of its tasks finished
     scores: Scores
     families: dict[str, Percent]
     statistics: Statistics = Field(default_factory=dict)
@@ -91,32 +101,57 @@ class Summary(Document):
     @property
     def nonstandard(self) -> list[str]:
         """The players' departures from their track's standard harness, such as macros."""
-        return nonstandard(self.players)
+        return nonstandard(self.players, in_mission=bool(self.settings.mission))
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        """The names of the scores by which its kind of game is judged."""
+        if self.settings.mission:
+            return ("mission_score",)
+        return ("success",) if self.settings.drill else MEASURES
+
+    def by_world(self) -> dict[str, list[float]]:
+        """Return each episode's percent in each of its `measures`, and then in each family."""
+        if self.settings.drill:
+            return {"success": [100.0 * bool(episode.success) for episode in self.episodes]}
+        if self.settings.mission:
+            rows = [mission_scores(episode.finished or ()) for episode in self.episodes]
+        else:
+            rows = [
+                {name: getattr(it, name) for name in MEASURES} | family_scores(it.achievements)
+                for it in self.episodes
+            ]
+        return {name: [row[name] for row in rows] for name in rows[0]}
 
     def values(self, measure: str) -> list[float]:
-        """Return each episode's "base", "coordination" or "total", or its "success" as 100 or 0."""
-        if measure == "success":
-            return [100.0 * bool(episode.success) for episode in self.episodes]
+        """Return each episode's "base", "coordination" or "total", or a figure of `by_world`."""
+        if measure not in MEASURES:
+            return self.by_world()[measure]
         return [getattr(episode, measure) for episode in self.episodes]
 
 
 class Ablation(Document):
     """The same worlds under several conditions. An effect is `full` minus the condition."""
 
-    later_fields: ClassVar = ("success_effects",)
+    later_fields: ClassVar = ("success_effects", "mission_effects")
 
     conditions: dict[str, Summary]
     effects: dict[str, Scores]
     success_effects: dict[str, Interval] | None = None  # in a drill, on the percent won
+    mission_effects: dict[str, Interval] | None = None  # in a mission, on its score
 
     @classmethod
     def of(cls, conditions: dict[str, Summary]) -> "Ablation":
         """Pair the summary of each of `conditions` with the one named "full"."""
         full = conditions["full"]
         others = {name: summary for name, summary in conditions.items() if name != "full"}
-        won = {name: success_effect(full, it) for name, it in others.items() if full.success}
-        losses = {name: effects(full, it) for name, it in others.items()}
-        return cls(conditions=conditions, effects=losses, success_effects=won or None)
+        headline = {name: effect(full, it, full.measures[0]) for name, it in others.items()}
+        return cls(
+            conditions=conditions,
+            effects={name: effects(full, it) for name, it in others.items()},
+            success_effects=headline if full.settings.drill else None,
+            mission_effects=headline if full.settings.mission else None,
+        )
 
 
 def summarise(episodes: Iterable[Record | Header], label: str | None = None) -> Summary:
@@ -133,13 +168,15 @@ def summarise(episodes: Iterable[Record | Header], label: str | None = None) -> 
         player.model_copy(update={"statistics": _add(h.players[seat] for h in headers)})
         for seat, player in enumerate(first.players)
     ]
-    scores = {m: mean_interval([getattr(h.score, m) for h in headers]) for m in MEASURES}
+    scores = {m: mean_interval([getattr(h.score, m) for h in headers], PERCENT) for m in MEASURES}
     won = [100.0 * bool(header.success) for header in headers]
+    done = [header.mission_score or 0 for header in headers]
     return Summary(
         team=team_name([player.name for player in players]),
         label=label,
         settings=first.settings,
-        success=mean_interval(won) if first.settings.drill else None,
+        success=rate_interval(won) if first.settings.drill else None,
+        mission_score=mean_interval(done, PERCENT) if first.settings.mission else None,
         scores=Scores(**scores),
         families={f: math.fsum(it[f] for it in by_family) / len(headers) for f in FAMILIES},
         statistics=_add(players),
@@ -148,23 +185,30 @@ def summarise(episodes: Iterable[Record | Header], label: str | None = None) -> 
     )
 
 
+def mission_scores(finished: Iterable[str]) -> dict[str, float]:
+    """Return the percent of a mission's tasks that are `finished`: of all, and of each family."""
+    done, every = (
+        Counter(TASKS[TASK[it]].family for it in one) for one in (finished, MISSION_TASKS)
+    )
+    by_family = {name: 100 * done[name] / every[name] for name in FAMILIES if name in every}
+    return {"mission_score": mission_score(done.total()), **by_family}
+
+
+def score_interval(measure: str, values: Sequence[float]) -> Interval:
+    """Return the mean of the `values` of a `measure`. One drill's rate has an exact interval."""
+    is_rate = measure == "success" or measure in DRILL_NAMES
+    return rate_interval(values) if is_rate else mean_interval(values, PERCENT)
+
+
+def effect(first: Summary, second: Summary, measure: str) -> Interval:
+    """Return first minus second in `measure`, world by world."""
+    require_same_worlds(first.seeds, second.seeds)
+    return paired_interval(first.values(measure), second.values(measure), PERCENT)
+
+
 def effects(first: Summary, second: Summary) -> Scores:
-    """Return first minus second, world by world."""
-    require_same_worlds(first.seeds, second.seeds)
-    return Scores(**{m: paired_interval(first.values(m), second.values(m)) for m in MEASURES})
-
-
-def success_effect(first: Summary, second: Summary) -> Interval:
-    """Return the percent of a drill's episodes won, first minus second, world by world."""
-    require_same_worlds(first.seeds, second.seeds)
-    return paired_interval(first.values("success"), second.values("success"))
-
-
-def family_effects(first: Summary, second: Summary) -> dict[str, Interval]:
-    """Return each family's score, first minus second, world by world."""
-    require_same_worlds(first.seeds, second.seeds)
-    a, b = ([family_scores(e.achievements) for e in it.episodes] for it in (first, second))
-    return {f: paired_interval([it[f] for it in a], [it[f] for it in b]) for f in FAMILIES}
+    """Return first minus second in the three scores, world by world."""
+    return Scores(**{measure: effect(first, second, measure) for measure in MEASURES})
 
 
 def setup(settings: Settings, players: Sequence[Participant]) -> dict[str, Any]:
@@ -176,7 +220,9 @@ def setup(settings: Settings, players: Sequence[Participant]) -> dict[str, Any]:
     }
 
 
-def nonstandard(players: Sequence[Participant], counted: Iterable[str] = ()) -> list[str]:
+def nonstandard(
+    players: Sequence[Participant], counted: Iterable[str] = (), in_mission: bool = False
+) -> list[str]:
     """Return the ways in which any of `players` departs from its track's standard harness.
 
     `counted` names any of their statistics that are kept apart from them.
@@ -184,7 +230,8 @@ def nonstandard(players: Sequence[Participant], counted: Iterable[str] = ()) -> 
     counts = {*counted, *(name for player in players for name in player.statistics)}
     listed = [player.details.get("nonstandard") or [] for player in players]
     listed += [reason for name, reason in _MIXTURES.items() if name in counts]
-    return sorted({str(it) for one in listed for it in (one if type(one) is list else [one])})
+    reasons = {str(it) for one in listed for it in (one if type(one) is list else [one])}
+    return sorted(reasons - {SIGNALS_ALONE} if in_mission else reasons)
 
 
 def seeds_text(seeds: Sequence[int]) -> str:
@@ -211,6 +258,7 @@ def _result(header: Header) -> EpisodeResult:
         achievements=header.achievements,
         statistics=_add(header.players),
         ending=header.ending,
+        finished=header.finished,
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from craftworld.evaluation.guards import refusing_exit
+from craftworld.evaluation.teams.guards import refusing_exit
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from craftworld.errors import UserError, short, suggestion
-from craftworld.evaluation.guards import plain_number
+from craftworld.evaluation.teams.guards import plain_number
 from craftworld.replay.record import MAX_THOUGHT, Text
 from craftworld.rules import ACTIONS
 from craftworld.settings import MAX_MESSAGE, is_integer

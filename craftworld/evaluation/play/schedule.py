@@ -14,16 +14,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import cloudpickle
 import joblib
 
 from craftworld.errors import UserError
-from craftworld.evaluation.batched import batches, play_batch
-from craftworld.evaluation.episode import Episode
-from craftworld.evaluation.fingerprint import fingerprint, imported_definitions
-from craftworld.evaluation.loop import Loop
-from craftworld.evaluation.players import Context, FactoryPlayer, Paused
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.play.episode import Episode
+from craftworld.evaluation.play.lockstep import batches, play_batch
+from craftworld.evaluation.play.loop import Loop
+from craftworld.evaluation.players import Context, Paused
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay.record import Record
 from craftworld.replay.simulate import replay_bytes
 from craftworld.settings import Settings, is_integer
@@ -43,6 +41,7 @@ class Job(NamedTuple):
     seed: int
     key: str | None = None
     folder: Path | None = None
+    donor: Record | None = None
 
 
 class Played(NamedTuple):
@@ -51,16 +50,6 @@ class Played(NamedTuple):
     job: int  # its index in the list of jobs
     record: Record
     replay: bytes | None  # the content of its replay file, if that was wanted
-
-
-class _Imports(NamedTuple):
-    """The agents' code that workers import afresh, and its fingerprint in the main process."""
-
-    definitions: list[Any]
-    fingerprint: str
-
-
-_imports_match: dict[str, bool] = {}  # in a worker, by fingerprint, as found before it played
 
 
 def play_episodes(
@@ -82,7 +71,8 @@ def play_episodes(
         if on_finish and played.record.complete:
             on_finish(played.record)
 
-    play_jobs([Job(team, settings, seed) for seed in seeds], keep, at_once=jobs)
+    if pause := play_jobs([Job(team, settings, seed) for seed in seeds], keep, at_once=jobs):
+        raise pause
     return [records[index] for index in range(len(seeds))]
 
 
@@ -93,12 +83,12 @@ def play_jobs(
     at_once: int | None = None,
     replays: bool = False,
     on_step: Callable[[], None] = lambda: None,
-) -> None:
+) -> Paused | None:
     """Play episodes whose teams share a context, and call `keep` in this process as each ends.
 
-    If the run pauses, `keep` is also given the episodes that were under way. `at_once` is the
-    command's `--jobs`, and `replays` asks for each one's replay file. Only async and batched
-    teams report `on_step`.
+    If the run pauses, `keep` is also given the episodes that were under way, and the pause is
+    returned. `at_once` is the command's `--jobs`, and `replays` asks for each one's replay file.
+    Only async and batched teams report `on_step`.
     """
     if at_once is not None and not (is_integer(at_once) and at_once >= 1):
         raise UserError(f"bad jobs {at_once!r}: use a whole number from 1")
@@ -118,10 +108,11 @@ def play_jobs(
             with closing(_play_on_cores(jobs, running, at_once, replays)) as finished:
                 for played in finished:
                     keep(played)
-    except Paused:
+    except Paused as pause:
         for index in [index for index, episode in running.items() if episode.game.steps]:
             finish(index)
-        raise
+        return pause
+    return None
 
 
 def run_concurrently(
@@ -173,9 +164,9 @@ def _play_on_loop(
     on_step: Callable[[], None],
 ) -> None:
     # Where a pause loses nothing, all episodes take turns, so that it leaves a score over every
-    # world. Drills are short, and there it is whole seeds that give a useful score.
+    # world. A suite's are short, and there it is whole seeds that give a useful score.
     in_step = all(
-        team.journalled and not (team.sequential or settings.drill) for team, settings, *_ in jobs
+        team.journalled and not (team.sequential or settings.task) for team, settings, *_ in jobs
     )
     turns = asyncio.Semaphore(at_once)
 
@@ -211,9 +202,11 @@ def _play_on_cores(
     """Start here, which compiles the engine once, and spread out once enough work is in sight."""
     cores = joblib.cpu_count()
     workers = min(at_once or cores, max(cores, 2))  # more would cost memory and gain nothing
-    teams = list(dict.fromkeys(job.team for job in jobs))
-    imports = _imports_of(teams if workers > 1 else [])
-    may_spread = workers > 1 and _is_picklable([teams, imports])
+    teams = dict.fromkeys(job.team for job in jobs)
+    # A worker imports other modules afresh, without what the user's program has changed in them.
+    is_safe = at_once or all(team.pinned or team.context.is_command for team in teams)
+    pickled = {team: team.pickled() for team in teams if workers > 1 and is_safe}
+    may_spread = pickled and all(pickled.values())
     spent = 0.0
 
     def finish(index: int) -> Played:
@@ -228,16 +221,10 @@ def _play_on_cores(
             patience = 0.0 if at_once else _WORTH_PROCESSES * (index + 1) / len(rest) - spent
             running[index].play_until(started + patience)
             if time.perf_counter() >= started + patience:
-                with _in_workers(
-                    {it: jobs[it] for it in rest}, workers, replays, imports
-                ) as others:
+                calls = [(it, pickled[jobs[it].team], jobs[it][1:], replays) for it in rest]
+                with _in_workers(calls, workers, job.team.context) as others:
                     yield finish(index)
-                    for other in others:
-                        if isinstance(other, Played):
-                            yield other
-                        else:
-                            running[other] = Episode(*jobs[other])
-                            yield finish(other)
+                    yield from others
                 return
         yield finish(index)
         spent += time.perf_counter() - started
@@ -245,17 +232,17 @@ def _play_on_cores(
 
 @contextmanager
 def _in_workers(
-    jobs: dict[int, Job], workers: int, replays: bool, imports: _Imports
-) -> Iterator[Iterator[Played | int]]:
+    calls: Sequence[tuple[Any, ...]], workers: int, context: Context
+) -> Iterator[Iterator[Played]]:
     # joblib's workers are not forked, which torch's threads would not survive, and they need
     # no `__main__` guard. It keeps them while `initargs` stay the same: here, for one command.
     played = joblib.Parallel(
-        n_jobs=max(2, min(workers, len(jobs))),  # with 1 it would play them here
+        n_jobs=max(2, min(workers, len(calls))),  # with 1 it would play them here
         return_as="generator_unordered",
         batch_size=1,
         initializer=_start_worker,
-        initargs=(os.getpid(), next(iter(jobs.values())).team.context.token),
-    )(joblib.delayed(_play)(index, job, replays, imports) for index, job in jobs.items())
+        initargs=(os.getpid(), context.token),
+    )(joblib.delayed(_play)(*call) for call in calls)
     try:
         yield played
     except BrokenExecutor as error:
@@ -267,32 +254,12 @@ def _in_workers(
             played.close()
 
 
-def _imports_of(teams: Sequence[Team]) -> _Imports:
-    members = (member for team in teams for member in team.members)
-    definitions = imported_definitions(
-        [it.factory for it in members if isinstance(it, FactoryPlayer)]
-    )
-    return _Imports(definitions, fingerprint(definitions))
-
-
-def _is_picklable(value: object) -> bool:
-    try:
-        cloudpickle.dumps(value)
-    except Exception:  # such as a factory that holds a lock or a socket
-        return False
-    return True
-
-
-def _play(index: int, job: Job, replays: bool, imports: _Imports) -> Played | int:
-    """Hand `index` back if the agent is not the same here, as after `Agent.rate = 2` in a sweep."""
-    if imports.fingerprint not in _imports_match:
-        _imports_match[imports.fingerprint] = (
-            fingerprint(imports.definitions) == imports.fingerprint
-        )
-    if not _imports_match[imports.fingerprint]:
-        return index
-    record = Episode(*job).play()
+def _play(index: int, team: bytes, episode: tuple[Any, ...], replays: bool) -> Played:
+    record = Episode(_unpickled(team), *episode).play()
     return Played(index, record, replay_bytes(record) if replays else None)
+
+
+_unpickled = functools.cache(Team.unpickled)  # a worker loads a team once, for all its episodes
 
 
 def _played(index: int, episode: Episode, replays: bool) -> Played:

@@ -1,18 +1,20 @@
 """From a TEAM as typed to the players in its seats."""
 
+import inspect
 import os
-import uuid
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
+import cloudpickle
 import numpy as np
 
 from craftworld.errors import UserError, suggestion
-from craftworld.evaluation.own_agent import factory_player, import_player, looks_importable
 from craftworld.evaluation.players import AgentFactory, Context, FactoryPlayer, Player
-from craftworld.evaluation.policies import MAX_BATCH, BatchedPlayer, BatchPolicy
+from craftworld.evaluation.teams.own_agent import factory_player, import_player, looks_importable
+from craftworld.evaluation.teams.policies import MAX_BATCH, BatchedPlayer, BatchPolicy
 from craftworld.extras import load_plugin
 from craftworld.private import team_name
 from craftworld.rules.observation import action_mask
@@ -65,9 +67,10 @@ class Team:
         waits = self.concurrent or self.sequential
         return not waits and any(hasattr(player, "batch_policy") for player in self.players)
 
-    def fingerprint(self) -> str:
-        """Return the players' fingerprints as one text, which is empty if none has any."""
-        return "".join(player.fingerprint() for player in self.players)
+    @property
+    def pinned(self) -> bool:
+        """Whether its players' names and details decide how it plays."""
+        return all(player.pinned for player in self.players)
 
     def seated(self, num_agents: int) -> tuple[Player, ...]:
         """Return the player of each of `num_agents` seats."""
@@ -116,14 +119,36 @@ class Team:
         """Return a team whose seats hold the players at these `places` of this one."""
         return self._changed([self.members[i] for i in places], [self.players[i] for i in places])
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Worker processes load named players for themselves, so those need not pickle.
+    def pickled(self) -> bytes | None:
+        """Return the team for `unpickled` in a worker process, or None if it cannot be sent."""
         context = self.context
-        return _rebuild, (self.token, self.members, self._home, context.out, context.options)
+        # Workers load named players for themselves, so those need not pickle. But a program may
+        # have changed its own agent, as in `Agent.rate = 2`, so that goes with its whole module.
+        members = [
+            member if player.pinned or context.is_command else player
+            for member, player in zip(self.members, self.players, strict=True)
+        ]
+        own = (it.factory for it in members if isinstance(it, FactoryPlayer) and not it.pinned)
+        modules = {inspect.getmodule(getattr(it, "func", it)) for it in own}
+        with ExitStack() as stack:
+            for module in filter(None, modules):
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+            try:
+                return cloudpickle.dumps((members, self._home, context.out, context.options))
+            except Exception:  # such as a factory that holds a lock or a socket
+                return None
+
+    @classmethod
+    def unpickled(cls, content: bytes) -> "Team":
+        """Return the team that this run's main process has `pickled` as `content`."""
+        members, home, out, options = cloudpickle.loads(content)
+        team = cls.__new__(cls)
+        team._load(members, Context(out, options), home)
+        return team
 
     def _load(self, members: Sequence[Member], context: Context, home: Path) -> None:
         self.context, self._home = context, home
-        self.token = uuid.uuid4().hex
         self.batch: int | None = None  # how many worlds it plays side by side
         # A class becomes a Player here, once: a worker could not find the source of one that
         # was defined in `__main__`.
@@ -136,9 +161,7 @@ class Team:
 
     def _changed(self, members: Sequence[str | Player], players: Sequence[Player]) -> "Team":
         team = Team.__new__(Team)
-        vars(team).update(
-            vars(self), token=uuid.uuid4().hex, members=tuple(members), players=tuple(players)
-        )
+        vars(team).update(vars(self), members=tuple(members), players=tuple(players))
         return team
 
     def _refuse_unread_options(self) -> None:
@@ -194,16 +217,3 @@ def _load_players(names: Iterable[str], context: Context, home: Path) -> dict[st
         if Path.cwd() == home:
             os.chdir(moved_to)
     return players
-
-
-_rebuilt: dict[str, Team] = {}  # a worker's teams, by token, each loaded once for all its episodes
-
-
-def _rebuild(
-    token: str, members: tuple[Member, ...], home: Path, out: Path | None, options: dict[str, Any]
-) -> Team:
-    if token not in _rebuilt:
-        team = Team.__new__(Team)
-        team._load(members, Context(out, options), home)
-        _rebuilt[token] = team
-    return _rebuilt[token]

@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 
 from craftworld.errors import UserError
-from craftworld.evaluation.guards import exit_error, read_statistics, refusing_exit
-from craftworld.evaluation.loop import Loop
+from craftworld.evaluation.play.loop import Loop
 from craftworld.evaluation.players import Paused, Player, Seat, Unplayed
-from craftworld.evaluation.teams import Team
-from craftworld.evaluation.turns import checked_turn
+from craftworld.evaluation.teams.guards import exit_error, read_statistics, refusing_exit
+from craftworld.evaluation.teams.team import Team
+from craftworld.evaluation.teams.turns import checked_turn
 from craftworld.replay.record import Participant, Record, Statistics, Text
 from craftworld.replay.recorder import Recorder
-from craftworld.settings import Settings, checked_seed
+from craftworld.settings import Settings, checked_seed, refuse_shuffled
 from craftworld.turn import Turn
 
 
@@ -35,14 +35,17 @@ class Episode:
         seed: int,
         key: str | None = None,
         folder: Path | None = None,
+        donor: Record | None = None,
         rehearsal: bool = False,
     ):
-        """The last three arguments are what each `Seat` is told. `key` is its `episode`."""
+        """Each `Seat` is told `key`, `folder` and `rehearsal`. `Recorder` explains `donor`."""
+        if not (donor or rehearsal):
+            refuse_shuffled(settings)
         self.team = team
         self.settings = settings
         self.seed = checked_seed(seed)
         self.players = team.seated(settings.num_agents)
-        self.recorder = Recorder(settings, self.seed)
+        self.recorder = Recorder(settings, self.seed, donor)
         self.game = self.recorder.game
         key = key or episode_key(settings, self.seed)
         self.seats = [

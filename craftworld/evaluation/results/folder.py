@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,16 +15,18 @@ from pydantic import field_validator
 
 from craftworld.documents import Damaged, Document, Model, first_difference, parse_document
 from craftworld.errors import UserError
-from craftworld.evaluation.summary import Summary
-from craftworld.files import MB, read_limited, write_json
+from craftworld.evaluation.results.suite import SUITES
+from craftworld.evaluation.results.summary import Summary
+from craftworld.files import MB, is_clutter, read_limited, write_json
 from craftworld.private import public_player, public_team
 from craftworld.replay.replay import EARLIER, find_replays
-from craftworld.rules.drills import DRILL
 
 RUN, SUMMARY, ABLATION, USAGE = "run.json", "summary.json", "ablation.json", "usage.json"
-STUDY, DRILLS, CROSSPLAY, PARTIAL = "study.json", "drills.json", "crossplay.json", "partial.json"
+STUDY, CROSSPLAY, PARTIAL = "study.json", "crossplay.json", "partial.json"
 JOURNAL = "journal.jsonl"  # a language model's paid calls
-RESULT_FILES = {"eval": SUMMARY, "ablate": ABLATION, "drills": DRILLS}  # by command
+# By command, of those that play one team
+RESULT_FILES = {"eval": SUMMARY, "ablate": ABLATION} | {it.name: f"{it.name}.json" for it in SUITES}
+_RESULTS = (*RESULT_FILES.values(), CROSSPLAY, STUDY)
 _MAX_JSON_BYTES = 64 * MB
 _LOCK = ".lock"
 
@@ -36,7 +38,7 @@ class Run(Document):
 
     identity: dict[str, Any]
     first_max_steps: int | None = None  # the limit that it began with, once that has been raised
-    fingerprints: list[str] | None = None  # the team's, as the run began and as it last stopped
+    fingerprints: list[str] | None = None  # earlier releases stored these, and nothing reads them
 
     @field_validator("identity")
     @classmethod
@@ -65,7 +67,7 @@ class ResultFolder:
         path: Path,
         identity: Mapping[str, Any],
         *,
-        fingerprint: Callable[[], str] = str,
+        ignored: Collection[str] = (),
         extends: bool = False,
         fixed_by: str | None = None,
         first_max_steps: int | None = None,
@@ -74,7 +76,7 @@ class ResultFolder:
         Args:
             path: the folder, which is made if need be.
             identity: all that decides the results, as JSON values.
-            fingerprint: returns a hash of what else decides how the team plays, or "".
+            ignored: keys, anywhere in the identity, whose values may have changed.
             extends: whether `settings.max_steps` in the identity may be raised.
             fixed_by: the name of a player that refuses that all the same.
             first_max_steps: the first limit of the run that this folder is part of.
@@ -82,7 +84,7 @@ class ResultFolder:
         self.path = Path(path).absolute()
         self.first_max_steps = first_max_steps
         self._identity = json.loads(json.dumps(identity))
-        self._fingerprint, self._fingerprints = fingerprint, [fingerprint()]
+        self._ignored = ignored
         self._extends, self._fixed_by = extends, fixed_by
         self._lock = FileLock(self.path / _LOCK, blocking=False)
 
@@ -104,13 +106,54 @@ class ResultFolder:
         return self
 
     def __exit__(self, *_: object) -> None:
-        try:
-            # What an agent changes as it plays, such as a log that it appends to, is no edit.
-            if (latest := self._fingerprint()) not in self._fingerprints:
-                self._fingerprints[1:] = [latest]
-                self._write_run()
-        finally:
-            self._lock.release()
+        self._lock.release()
+
+    def refuse_narrower(self, parts: Collection[Sequence[str]], seeds: Sequence[int]) -> None:
+        """Refuse a command whose result would leave out any episode or trial that is kept here.
+
+        `parts` are the folders within this one that the command plays, each on all of `seeds`.
+        """
+        wanted = {part_path(Path(), part) for part in parts}
+        for top in (self.path, self.path / EARLIER):
+            for path in _played(top):
+                inner = path.parent.relative_to(top)
+                part = inner.parent if inner.name == "episodes" else Path(inner.name)
+                if part not in wanted:
+                    raise UserError(
+                        f"{self.path} also holds {part.as_posix()}, which this result would leave "
+                        "out: ask for all of its conditions and tasks, or change --out"
+                    )
+                if path.stem.isdecimal() and int(path.stem) not in seeds:
+                    raise UserError(
+                        f"{self.path} holds more episodes, as {path.stem} is not among the "
+                        f"{len(seeds)} asked for: raise --episodes, or change --out"
+                    )
+
+    def set_aside(self, unfinished: Sequence[Path]) -> None:
+        """Before a finished run grows, keep its whole result in a subfolder.
+
+        Then remove the summaries that are about to be outdated: its own, and those of the
+        `unfinished` result folders within it.
+        """
+        if _is_finished(self.path):
+            _keep_earlier(self.path)
+        for path in (*map(self.path.joinpath, _RESULTS), *(it / SUMMARY for it in unfinished)):
+            path.unlink(missing_ok=True)
+
+    def start_afresh(self) -> int:
+        """Set aside all that has been played, and return how many episodes or trials that is."""
+        played = len(_played(self.path))
+        if played and (_is_finished(self.path) or not _is_finished(self.path / EARLIER)):
+            _keep_earlier(self.path)
+        for path in reversed(_result_files(self.path)):
+            path.unlink()
+        return played
+
+    def finish(self, name: str, result: Document) -> None:
+        """Write the run's `result` as the file `name`, and remove what it outdates."""
+        write_json(self.path / name, result.to_json())
+        (self.path / PARTIAL).unlink(missing_ok=True)
+        _forget_earlier(self.path)
 
     @contextmanager
     def noting_usage(self, usage: Callable[[], Mapping[str, Any]]) -> Iterator[None]:
@@ -133,15 +176,8 @@ class ResultFolder:
                 self._resume(stored)
         elif any((self.path / name).exists() for name in (*RESULT_FILES.values(), USAGE)):
             raise UserError(f"{self.path} holds results but no {RUN} to resume: change --out")
-        self._write_run()
-
-    def _write_run(self) -> None:
-        run = Run(
-            identity=self._identity,
-            first_max_steps=self.first_max_steps,
-            fingerprints=self._fingerprints if any(self._fingerprints) else None,
-        )
-        write_json(self.path / RUN, run.to_json())
+        run = Run(identity=self._identity, first_max_steps=self.first_max_steps)
+        write_json(path, run.to_json())
 
     def _resume(self, stored: Run) -> None:
         identity, old, new = (
@@ -152,10 +188,9 @@ class ResultFolder:
         is_raised = self._extends and 0 < old < new
         if is_raised:
             identity = identity | {"settings": identity["settings"] | {"max_steps": new}}
-        difference = first_difference(identity, self._identity)
-        known = stored.fingerprints or self._fingerprints  # release 1.0 stored none
-        if not difference and self._fingerprints[0] not in known:
-            difference = "agent had other code, or held other values"
+        difference = first_difference(
+            *(_without(it, self._ignored) for it in (identity, self._identity))
+        )
         if self._extends and 0 < new < old and _differ_in_limit_alone(identity, self._identity):
             raise UserError(
                 f"{self.path} holds another run, whose {difference}, and a limit cannot be "
@@ -171,7 +206,6 @@ class ResultFolder:
                 f"{self.path} cannot be extended, as {self._fixed_by} would play its first steps "
                 f"anew: keep --max-steps {old}, or change --out"
             )
-        self._fingerprints = list(known)
         first = stored.first_max_steps or (old if is_raised else None)
         self.first_max_steps = self.first_max_steps or first
 
@@ -191,9 +225,16 @@ class ResultFolder:
 
     def _holds_results(self) -> bool:
         return any(
-            path.is_file() and path.name not in (RUN, USAGE, _LOCK) and path.stat().st_size
+            path.is_file() and path.name not in (RUN, USAGE) and path.stat().st_size
             for path in self.path.rglob("*")
+            if not is_clutter(path.relative_to(self.path))
         )
+
+
+def _without(value: Any, keys: Collection[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _without(inner, keys) for key, inner in value.items() if key not in keys}
+    return [_without(inner, keys) for inner in value] if isinstance(value, list) else value
 
 
 def _max_steps(identity: Mapping[str, Any]) -> int:
@@ -211,41 +252,44 @@ def first_max_steps(folder: Path) -> int | None:
     return read_document(Run, folder / RUN).first_max_steps if (folder / RUN).exists() else None
 
 
-def set_aside(folder: Path, unfinished: Sequence[Path]) -> None:
-    """Before a finished run in `folder` grows, keep its whole result in a subfolder.
-
-    Then remove the summaries that are about to be outdated: its own, and those of the
-    `unfinished` result folders within it.
-    """
-    results = [folder / name for name in RESULT_FILES.values()]
-    if any(path.exists() for path in results):
-        for path in _result_files(folder):
-            copy = folder / EARLIER / path.relative_to(folder)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.unlink(missing_ok=True)
-            try:
-                os.link(path, copy)  # safe, as files are replaced and never changed
-            except OSError:
-                shutil.copyfile(path, copy)
-    for path in (*results, *(inner / SUMMARY for inner in unfinished)):
-        path.unlink(missing_ok=True)
+def _is_finished(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _RESULTS)
 
 
-def forget_earlier(folder: Path) -> None:
-    """Remove what `set_aside` kept, now that the run in `folder` has finished."""
+def _played(folder: Path) -> list[Path]:
+    """Return the file of each episode in a result `folder`, and of each trial of a study."""
+    episodes = [path for path in find_replays(folder) if path.parent.name == "episodes"]
+    return [*episodes, *folder.glob("trials/*/[0-9]*.json")]
+
+
+def _result_files(folder: Path) -> list[Path]:
+    """Return all that a run wrote in `folder` as its result, and the result's own file last."""
+    played = _played(folder)
+    inner = {place for path in played for place in path.parents if folder in place.parents}
+    places = [*sorted(inner, reverse=True), folder]
+    documents = (place / name for place in places for name in (PARTIAL, *_RESULTS))
+    transcripts = folder.glob("transcripts/*/[0-9]*.txt")
+    return [*played, *transcripts, *(path for path in documents if path.exists())]
+
+
+def _keep_earlier(folder: Path) -> None:
+    _forget_earlier(folder)
+    for path in _result_files(folder):
+        copy = folder / EARLIER / path.relative_to(folder)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(path, copy)  # safe, as files are replaced and never changed
+        except OSError:
+            shutil.copyfile(path, copy)
+
+
+def _forget_earlier(folder: Path) -> None:
     earlier = folder / EARLIER
-    for path in _result_files(earlier):
+    for path in reversed(_result_files(earlier)):
         path.unlink()
     for inner in sorted(earlier.glob("**/"), reverse=True):
         with suppress(OSError):  # it holds something else too
             inner.rmdir()
-
-
-def _result_files(folder: Path) -> list[Path]:
-    replays = find_replays(folder)
-    places = {folder, *(path.parent.parent for path in replays if path.parent != folder)}
-    documents = (place / name for place in places for name in RESULT_FILES.values())
-    return [*replays, *(path for path in documents if path.exists())]
 
 
 def unfinished(folder: Path) -> Damaged:
@@ -266,8 +310,10 @@ def read_summary(path: Path) -> Summary:
             conditions = condition_folders(path)
             if conditions:
                 raise UserError(f"{path} is an ablation: name a condition, as in {conditions[0]}")
-            if drill_folders(path):
-                raise UserError(f"{path} is a drill suite: name a drill, as in DIR/full/DRILL")
+            if tasks := suite_folders(path):
+                raise UserError(
+                    f"{path} is a suite: name a task, as in {next(iter(tasks.values()))}"
+                )
             if (path / CROSSPLAY).exists():
                 raise UserError(f"{path} is cross-play: name a pairing, as in DIR/1-with-2")
             if (path / STUDY).exists():
@@ -281,13 +327,13 @@ def read_summary(path: Path) -> Summary:
     return summary
 
 
-def condition_path(ablation: Path, condition: str) -> Path:
-    """Return the result folder of `condition` within the folder of an `ablation`."""
-    return ablation / (condition.replace(":", "_") if os.name == "nt" else condition)
+def part_path(folder: Path, part: Sequence[str]) -> Path:
+    """Return the result folder of a `part`, such as ("full", "boulder"), within `folder`."""
+    return folder.joinpath(*(it.replace(":", "_") if os.name == "nt" else it for it in part))
 
 
 def condition_name(folder: Path) -> str:
-    """Return the condition that `condition_path` gave this `folder` to."""
+    """Return the condition that `part_path` gave this `folder` to."""
     return folder.name.replace("_", ":")  # Windows allows no colon in a folder's name
 
 
@@ -299,19 +345,21 @@ def condition_folders(path: Path) -> list[Path]:
     return sorted(folders, key=lambda folder: (folder.name != "full", folder.name))
 
 
-def drill_folders(path: Path) -> dict[str, dict[str, Path]]:
-    """Return a drill suite's result folders by condition and drill; none for any other folder.
+def suite_folders(path: Path) -> dict[tuple[str, str], Path]:
+    """Return a suite's result folders by condition and task; none for any other folder.
 
-    `full` comes first, and the drills are in the order of `craftworld.DRILLS`.
+    `full` comes first, and the tasks are in the suite's order.
     """
-    if not (_is_result(path) or (path / DRILLS).exists()):
+    if not (_is_result(path) or any((path / RESULT_FILES[it.name]).exists() for it in SUITES)):
         return {}
     conditions = sorted(path.iterdir(), key=lambda inner: (inner.name != "full", inner.name))
-    found = {
-        condition_name(inner): {name: inner / name for name in DRILL if _is_result(inner / name)}
+    return {
+        (condition_name(inner), task): inner / task
         for inner in conditions
+        for kind in SUITES
+        for task in kind.tasks
+        if _is_result(inner / task)
     }
-    return {condition: drills for condition, drills in found.items() if drills}
 
 
 def _is_result(path: Path) -> bool:

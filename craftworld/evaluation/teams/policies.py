@@ -7,7 +7,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from craftworld.errors import UserError, short
-from craftworld.evaluation.fingerprint import fingerprint
 from craftworld.evaluation.players import Agent, Player, Seat
 from craftworld.rules import ACTIONS
 from craftworld.settings import Settings
@@ -69,10 +68,6 @@ class BatchPolicyPlayer(Player):
         """Return the hash of the files that define the policy."""
         return self._details
 
-    def fingerprint(self) -> str:
-        """Return a hash of what the policy holds, such as its weights."""
-        return fingerprint(self._source)
-
 
 class BatchedPlayer(Player):
     """A player that has a `batch_policy`, set to play `size` worlds at once.
@@ -83,6 +78,7 @@ class BatchedPlayer(Player):
     def __init__(self, player: Player, size: int):
         super().__init__(player.name)
         self.track, self.options, self.briefing = player.track, player.options, player.briefing
+        self.pinned = player.pinned
         self._player: Any = player
         self._details = player.details() | {"batch": size}
 
@@ -106,10 +102,6 @@ class BatchedPlayer(Player):
     def details(self) -> dict[str, Any]:
         """Return the player's details, and the size of the batch."""
         return self._details
-
-    def fingerprint(self) -> str:
-        """Return the player's own fingerprint."""
-        return self._player.fingerprint()
 
 
 class PolicyCaller:

@@ -1,0 +1,42 @@
+"""The rows of `craftworld compare` as a picture: a dot and its 95% interval for each."""
+
+import io
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+
+from craftworld.evaluation.comparison import Row
+from craftworld.printable import one_line
+
+_LONGEST_NAME = 48
+
+
+def plot(rows: Sequence[Row], form: str) -> bytes:
+    """Return a file in the format `form` with a panel for each game in `rows`, such as a level."""
+    games = list(dict.fromkeys((row.game, row.seeds) for row in rows))
+    # Two unlabelled results may have one name, and each needs a line of its own.
+    lines = [
+        (row.title, sum(it[:5] == row[:5] for it in rows[:place])) for place, row in enumerate(rows)
+    ]
+    names = list(dict.fromkeys(lines))
+    size = 3 + 3.2 * len(games), 1.3 + 0.35 * len(names)
+    figure = Figure(figsize=size, layout="constrained")
+    panels = figure.subplots(1, len(games), sharey=True, squeeze=False)[0]
+    for row, line in zip(rows, lines, strict=True):
+        panel, place = panels[games.index((row.game, row.seeds))], names.index(line)
+        score, colour = row.score(row.measures[0]), f"C{place % 10}"
+        panel.hlines(place, score.low, score.high, color=colour)
+        panel.plot(score.mean, place, "o", color=colour, clip_on=False)
+        panel.set_title(f"{row.game}; {len(row.seeds)} worlds", fontsize=10)
+        panel.set_xlabel(f"{row.measures[0].replace('_', ' ').capitalize()} %, 95% interval")
+    for panel in panels:
+        panel.set_xlim(0, 100)
+        panel.grid(axis="x", color="0.92")
+        panel.set_axisbelow(True)
+        panel.spines[["top", "right"]].set_visible(False)
+    labels = [one_line(name)[:_LONGEST_NAME] for name, _ in names]
+    panels[0].set_yticks(range(len(names)), labels, parse_math=False)
+    panels[0].set_ylim(len(names) - 0.5, -0.5)
+    picture = io.BytesIO()
+    figure.savefig(picture, format=form, dpi=130)
+    return picture.getvalue()

@@ -1,0 +1,146 @@
+"""Lines up any number of verified results, with a row for each team, condition and game."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from craftworld.errors import UserError
+from craftworld.evaluation.results.checking import Result
+from craftworld.evaluation.results.statistics import (
+    PERCENT,
+    Interval,
+    paired_interval,
+    seeds_difference,
+    seeds_interval,
+)
+from craftworld.evaluation.results.suite import Suite
+from craftworld.evaluation.results.summary import Ablation, Summary, score_interval
+from craftworld.printable import not_a_formula
+from craftworld.settings import Settings
+
+
+class Row(NamedTuple):
+    """One team under one condition in one game. Results with one label are its training seeds."""
+
+    name: str
+    condition: str
+    game: str  # rows pair only if they have the same game and the same worlds
+    level: int | None  # the drills'
+    seeds: tuple[int, ...]
+    runs: list[dict[str, list[float]]]  # for each result, by measure and world; the headline first
+    nonstandard: list[str]
+
+    @property
+    def title(self) -> str:
+        """Its name, with any condition but full communication."""
+        return self.name if self.condition == "full" else f"{self.name} ({self.condition})"
+
+    @property
+    def measures(self) -> list[str]:
+        """The names of its figures, the headline first."""
+        return list(self.runs[0])
+
+    def values(self, measure: str) -> np.ndarray:
+        """Return `measure`, shaped [runs, worlds]."""
+        return np.array([run[measure] for run in self.runs])
+
+    def score(self, measure: str) -> Interval:
+        """Return the mean of `measure`, over its worlds and its runs."""
+        if len(self.runs) == 1:
+            return score_interval(measure, self.runs[0][measure])
+        return seeds_interval(self.values(measure), PERCENT)
+
+    def minus(self, other: "Row") -> Interval:
+        """Return its headline minus that of `other`, which played the same game and worlds."""
+        own, theirs = (row.values(self.measures[0]) for row in (self, other))
+        if len(own) == len(theirs) == 1:
+            return paired_interval(own[0], theirs[0], PERCENT)
+        return seeds_difference(own, theirs)
+
+
+def rows_of(results: Sequence[Result]) -> list[Row]:
+    """Return the rows of `results`, game by game, and otherwise in the order given."""
+    rows: dict[tuple[Any, ...], Row] = {}
+    for number, result in enumerate(results):
+        for row, is_labelled in _rows(result):
+            key = (row.game, row.seeds, row.title, is_labelled or number)
+            if rows.setdefault(key, row) is not row and row.runs[0] not in rows[key].runs:
+                rows[key].runs.extend(row.runs)
+                rows[key].nonstandard.extend(set(row.nonstandard) - set(rows[key].nonstandard))
+    games = list(dict.fromkeys(key[:2] for key in rows))
+    return sorted(rows.values(), key=lambda row: games.index((row.game, row.seeds)))
+
+
+def differences(rows: Sequence[Row]) -> list[Interval | None]:
+    """Return each row's headline minus that of the first of its game, and None for the first."""
+    firsts = {(row.game, row.seeds): row for row in reversed(rows)}
+    leaders = (firsts[row.game, row.seeds] for row in rows)
+    return [None if row is it else row.minus(it) for row, it in zip(rows, leaders, strict=True)]
+
+
+def records(rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """Return `rows` as flat JSON objects, with the mean of every measure after the headline."""
+    flat = []
+    for row, gap in zip(rows, differences(rows), strict=True):
+        headline, *others = row.measures
+        flat.append(
+            {
+                **{key: getattr(row, key) for key in ("name", "condition", "game", "level")},
+                "worlds": len(row.seeds),
+                "first_seed": row.seeds[0],
+                "runs": len(row.runs),
+                "nonstandard": ", ".join(row.nonstandard),
+                "measure": headline,
+                **row.score(headline).to_json(),
+                **{f"difference_{key}": gap and getattr(gap, key) for key in Interval.model_fields},
+                **{measure: row.score(measure).mean for measure in others},
+            }
+        )
+    return flat
+
+
+def as_csv(rows: Sequence[Row]) -> str:
+    """Return the `records` of `rows` as a CSV file."""
+    flat, text = records(rows), io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for it in flat for key in it)))
+    writer.writeheader()
+    writer.writerows({key: not_a_formula(value) for key, value in it.items()} for it in flat)
+    return text.getvalue()
+
+
+def _rows(result: Result) -> Iterator[tuple[Row, bool]]:
+    """Yield each condition's row, and whether it has a label."""
+    if isinstance(result, Ablation):
+        for condition, summary in result.conditions.items():
+            ((row, is_labelled),) = _rows(summary)
+            yield row._replace(condition=condition), is_labelled
+        return
+    if isinstance(result, Suite):
+        kind, tasks, level = result.kind, list(result.scores.tasks), result.level
+        what = kind.name if len(tasks) == len(kind.tasks) else "+".join(tasks)
+        conditions = {name: it.by_world() for name, it in result.conditions.items()}
+    elif isinstance(result, Summary):
+        what = result.settings.task or "game"
+        level = result.settings.drill_level if result.settings.drill else None
+        headline = result.measures[-1]
+        conditions = {result.settings.communication: {headline: []} | result.by_world()}
+    else:
+        raise UserError("cannot compare cross-play: name its pairings, as in DIR/1-with-2")
+    game, name = _game(what, result.settings, level), result.label or result.team
+    for condition, run in conditions.items():
+        row = Row(name, condition, game, level, tuple(result.seeds), [run], result.nonstandard)
+        yield row, bool(result.label)
+
+
+def _game(what: str, settings: Settings, level: int | None) -> str:
+    told = {"difficulty", "communication", "drill", "drill_level", "mission"}
+    odd = settings.model_dump(exclude_defaults=True, exclude=told)
+    rest = [
+        f"{name} {it}" for name, it in odd.items() if name != "num_agents" or not settings.mission
+    ]
+    return ", ".join(
+        [what, str(settings.difficulty), *rest, *[f"level {level}"] * (level is not None)]
+    )

@@ -1,0 +1,1 @@
+"""Playing episodes: one (`episode`), many (`schedule`), and a whole run (`arms`)."""

@@ -1,0 +1,1 @@
+"""Scores and their intervals, the folders that keep them, and verifying those."""
