@@ -1,10 +1,12 @@
 """Makes text from users and models safe to show.
 
-Both functions deal with the same characters: those that can move a cursor, reorder a line or break
+These functions deal with the same characters: those that can move a cursor, reorder a line or break
 an encoder. A terminal has them spelled out, and a picture, which has little room, drops them.
 """
 
+import sys
 import unicodedata
+from contextlib import suppress
 
 _CONTROLS, _FORMATTING, _LINE_BREAKS = ("Cc", "Cs"), ("Cf",), ("Zl", "Zp")
 _UNSAFE = (*_CONTROLS, *_FORMATTING, *_LINE_BREAKS)
@@ -16,6 +18,12 @@ def escaped(text: object) -> str:
     return "".join(
         ascii(char)[1:-1] if unicodedata.category(char) in _UNSAFE else char for char in str(text)
     )
+
+
+def complain(line: str) -> None:
+    """Print one `line` on stderr, with anything that could steer a terminal spelled out."""
+    with suppress(OSError):  # there is nowhere left to say so
+        print(escaped(line), file=sys.stderr)
 
 
 def printable(text: str) -> str:

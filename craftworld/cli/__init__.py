@@ -11,10 +11,10 @@ from typing import Any
 
 import typer
 
-from craftworld.cli.output import complain
 from craftworld.errors import UserError, suggestion
 from craftworld.evaluation.players import Paused
 from craftworld.extras import load_plugin
+from craftworld.printable import complain
 
 COMMANDS = {
     "eval": "craftworld.cli.evaluate:evaluate",

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 from typer import Argument
 
 from craftworld.cli.flags import Json
-from craftworld.cli.output import complain, print_json, stdout
+from craftworld.cli.output import print_json, stdout
 from craftworld.documents import first_difference
 from craftworld.errors import UserError
+from craftworld.printable import complain
 from craftworld.settings import Settings
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from craftworld.cli.output import complain, interval_text, print_json, stdout, table
+from craftworld.cli.output import interval_text, print_json, stdout, table
 from craftworld.errors import UserError
 from craftworld.evaluation.statistics import FEWEST_EPISODES, Interval, significant
 from craftworld.evaluation.summary import added, seeds_text
 from craftworld.extras import require_extra
 from craftworld.files import write_atomically
-from craftworld.printable import escaped
+from craftworld.printable import complain, escaped
 from craftworld.studies.forecast import Forecast
 from craftworld.studies.study import Figure, Findings, Table
 

@@ -13,17 +13,11 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 
 from craftworld.files import to_json
-from craftworld.printable import escaped
+from craftworld.printable import complain, escaped
 
 # Markup is off, so that brackets in a name or a message stay text.
 stdout = Console(markup=False, emoji=False, highlight=False)
 stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
-
-
-def complain(line: str) -> None:
-    """Print one `line` on stderr, with anything that could steer a terminal spelled out."""
-    with suppress(OSError):  # there is nowhere left to say so
-        print(escaped(line), file=sys.stderr)
 
 
 def print_json(value: Any) -> None:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from craftworld.cli.output import complain, print_json, stdout, table
+from craftworld.cli.output import print_json, stdout, table
 from craftworld.errors import UserError
 from craftworld.evaluation.teams import Team
-from craftworld.printable import escaped
+from craftworld.printable import complain, escaped
 from craftworld.private import public_name
 from craftworld.settings import PROTOCOL_SEEDS, Settings
 

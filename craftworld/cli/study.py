@@ -8,9 +8,10 @@ from typer import Argument, Option, Typer
 
 from craftworld.cli.evaluate import EPISODES, DryRun
 from craftworld.cli.flags import Jobs, Json, Out, Resume, settings_flags, team_flags, with_flags
-from craftworld.cli.output import agents_on_stderr, complain, print_json, progress
+from craftworld.cli.output import agents_on_stderr, print_json, progress
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
+from craftworld.printable import complain
 from craftworld.settings import Settings
 from craftworld.studies.maze.game import DEFAULT_TURNS
 from craftworld.studies.maze.grid import MazeShape

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 from typer import Argument, Exit
 
 from craftworld.cli.flags import Json
-from craftworld.cli.output import complain, print_json, progress
+from craftworld.cli.output import print_json, progress
 from craftworld.documents import Damaged
 from craftworld.extras import load_plugin
-from craftworld.printable import escaped
+from craftworld.printable import complain, escaped
 
 
 def verify(

@@ -6,18 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, Typer
 
 from craftworld.cli.flags import Json
-from craftworld.cli.output import (
-    complain,
-    figure_text,
-    print_json,
-    progress,
-    stdout,
-    table,
-)
+from craftworld.cli.output import figure_text, print_json, progress, stdout, table
 from craftworld.documents import Damaged
 from craftworld.errors import UserError
 from craftworld.files import size_text, write_atomically
-from craftworld.printable import escaped
+from craftworld.printable import complain, escaped
 from craftworld.settings import PROTOCOL_SEEDS
 from craftworld_leaderboard.wording import (
     FIGURES,

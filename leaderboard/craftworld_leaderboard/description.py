@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator
 
-from craftworld.cli.toml_files import read_toml
 from craftworld.documents import Part
 from craftworld.errors import UserError, first_fault, short, suggestion
 from craftworld.replay.record import MAX_COUNT
+from craftworld.toml_files import read_toml
 
 _DIRECTION_OVERRIDES = set("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 

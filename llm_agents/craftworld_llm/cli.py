@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from craftworld.cli.flags import Json
-from craftworld.cli.output import complain, print_json, stdout, table
+from craftworld.cli.output import print_json, stdout, table
 from craftworld.errors import UserError
-from craftworld.printable import escaped
+from craftworld.printable import complain, escaped
 
 if TYPE_CHECKING:
     from craftworld_llm.transcript import Transcript

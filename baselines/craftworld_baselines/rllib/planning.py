@@ -7,8 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from craftworld.cli.toml_files import read_toml
 from craftworld.errors import UserError
+from craftworld.toml_files import read_toml
 from craftworld_baselines.rllib.config import (
     CONFIG_NAMES,
     MAX_COUNT,

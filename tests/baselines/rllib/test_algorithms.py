@@ -3,7 +3,7 @@ import pytest
 
 from craftworld import rllib
 from craftworld.errors import UserError
-from craftworld_baselines.rllib.learning.curriculum import Level
+from craftworld_baselines.rllib.aids.curriculum import Level
 from craftworld_baselines.rllib.ray_glue import runner
 from craftworld_baselines.rllib.ray_glue.algorithms import ALGORITHMS, IPPO
 from tests.baselines.rllib.tasks import Recall, Relay

@@ -11,11 +11,11 @@ from craftworld.rules.drills import DRILL
 from craftworld.rules.observation import OBSERVATION, as_records
 from craftworld.rules.table import ids
 from craftworld.simulation.game import Game
+from craftworld_baselines.rllib.aids.bonuses import Bonuses
+from craftworld_baselines.rllib.aids.curriculum import ORDINARY, assign, rallied
+from craftworld_baselines.rllib.aids.posts import off_lane
 from craftworld_baselines.rllib.config import BONUSES
-from craftworld_baselines.rllib.learning.bonuses import Bonuses
-from craftworld_baselines.rllib.learning.curriculum import assign, rallied
-from craftworld_baselines.rllib.learning.episodes import ORDINARY, most_recent, summarise
-from craftworld_baselines.rllib.learning.posts import off_lane
+from craftworld_baselines.rllib.learning.episodes import most_recent, summarise
 from craftworld_baselines.rllib.learning.rollout import RALLY_STEPS, Worlds, collect
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.scripted.drill_player import scripted_agent

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from craftworld.evaluation.players import Context
-from craftworld_baselines.rllib.learning.curriculum import Level
+from craftworld_baselines.rllib.aids.curriculum import Level
 from craftworld_baselines.rllib.policies.player import checkpoint
 from craftworld_baselines.rllib.policies.snapshot import load_snapshot, load_state
 from craftworld_baselines.rllib.runs import training

@@ -10,17 +10,18 @@ from craftworld.rules.actions import Outcome
 from craftworld.rules.drills import DRILL
 from craftworld.rules.observation import OBSERVATION, as_records
 from craftworld.simulation.game import Game
-from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.learning.curriculum import (
+from craftworld_baselines.rllib.aids.curriculum import (
+    ORDINARY,
     Level,
     assign,
     drill_share,
     next_levels,
     starting_levels,
 )
-from craftworld_baselines.rllib.learning.episodes import EPISODE, ORDINARY, most_recent, summarise
+from craftworld_baselines.rllib.aids.shaping import DrillRewards
+from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.learning.episodes import EPISODE, most_recent, summarise
 from craftworld_baselines.rllib.learning.rollout import Worlds, collect, evaluate
-from craftworld_baselines.rllib.learning.shaping import DrillRewards
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.scripted.drill_player import scripted_agent
 

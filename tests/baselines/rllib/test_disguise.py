@@ -5,8 +5,8 @@ import craftworld
 from craftworld.rules import ACTION, GOOD
 from craftworld.rules.drills import DRILL
 from craftworld.rules.observation import OBSERVATION, action_mask, as_records
-from craftworld_baselines.rllib.learning.disguise import Disguises
-from craftworld_baselines.rllib.learning.episodes import ORDINARY
+from craftworld_baselines.rllib.aids.curriculum import ORDINARY
+from craftworld_baselines.rllib.aids.disguise import Disguises
 from craftworld_baselines.rllib.learning.rollout import Worlds, collect
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.networks.sampling import log_prob_and_entropy

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from craftworld_baselines.rllib.networks.embedding import TokenSum, portable_sum
+from craftworld_baselines.rllib.kernels.embedding import TokenSum, portable_sum
 
 
 @pytest.mark.parametrize("relu", [False, True])

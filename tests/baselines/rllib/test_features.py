@@ -7,8 +7,8 @@ from craftworld.rules.constants import FACINGS
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, Bearing, Status
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
-from craftworld_baselines.rllib.networks.features import BLOCKS, SLOTS, STARTS, encode, vocabulary
-from craftworld_baselines.rllib.networks.rich_features import RICH_BLOCKS, RICH_STARTS
+from craftworld_baselines.rllib.features.rich import RICH_BLOCKS, RICH_STARTS
+from craftworld_baselines.rllib.features.tokens import BLOCKS, SLOTS, STARTS, encode, vocabulary
 
 
 def meadow():

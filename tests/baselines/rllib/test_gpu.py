@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import craftworld
-from craftworld_baselines.rllib.learning.curriculum import assign, starting_levels
+from craftworld_baselines.rllib.aids.curriculum import assign, starting_levels
 from craftworld_baselines.rllib.learning.rollout import Worlds, collect
 from craftworld_baselines.rllib.networks.catalogue import NETWORKS, new_network
 from craftworld_baselines.rllib.planning import plan, read_config

@@ -6,8 +6,8 @@ import torch
 
 from craftworld.rules import ACTIONS
 from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.features.tokens import vocabulary
 from craftworld_baselines.rllib.networks.catalogue import NETWORKS, new_network
-from craftworld_baselines.rllib.networks.features import vocabulary
 from craftworld_baselines.rllib.networks.network import Outputs
 
 KINDS = [{"algorithm": name} for name in NETWORKS] + [

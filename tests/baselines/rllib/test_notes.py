@@ -7,15 +7,15 @@ import craftworld
 from craftworld.rules import GOOD, TASK, TILE
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE
 from craftworld.rules.tasks import Stage
-from craftworld_baselines.rllib.learning.rollout import Worlds
-from craftworld_baselines.rllib.networks.catalogue import new_network
-from craftworld_baselines.rllib.networks.notes import (
+from craftworld_baselines.rllib.features.notes import (
     LANDMARKS,
     NOTE_BLOCKS,
     NOTE_STARTS,
     blank_notes,
     note_tokens,
 )
+from craftworld_baselines.rllib.learning.rollout import Worlds
+from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.policies.acting import Policy
 from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot
 from tests.baselines.rllib.test_curriculum import config_of

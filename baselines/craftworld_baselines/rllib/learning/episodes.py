@@ -6,9 +6,9 @@ from craftworld.rules import ACHIEVEMENTS
 from craftworld.rules.achievements import FAMILIES
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.rules.scoring import SCORES
+from craftworld_baselines.rllib.aids.curriculum import ORDINARY
 from craftworld_baselines.rllib.config import TrainConfig
 
-ORDINARY = -1  # in place of a drill's index
 RECENT_EPISODES = 256
 FIGURES = (*SCORES, "episode_steps")  # what a point of the learning curve holds
 EPISODE = np.dtype(

@@ -9,15 +9,16 @@ import torch
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.rules.observation import as_records
 from craftworld.rules.scoring import SCORES
+from craftworld_baselines.rllib.aids.bonuses import Bonuses
+from craftworld_baselines.rllib.aids.curriculum import ORDINARY
+from craftworld_baselines.rllib.aids.disguise import Disguises
+from craftworld_baselines.rllib.aids.shaping import DrillRewards
 from craftworld_baselines.rllib.config import BONUSES, TrainConfig
-from craftworld_baselines.rllib.learning.bonuses import Bonuses
-from craftworld_baselines.rllib.learning.disguise import Disguises
-from craftworld_baselines.rllib.learning.episodes import EPISODE, ORDINARY
+from craftworld_baselines.rllib.features.notes import blank_notes, note_tokens
+from craftworld_baselines.rllib.features.tokens import encode
+from craftworld_baselines.rllib.learning.episodes import EPISODE
 from craftworld_baselines.rllib.learning.returns import advantages
-from craftworld_baselines.rllib.learning.shaping import DrillRewards
-from craftworld_baselines.rllib.networks import features
 from craftworld_baselines.rllib.networks.network import Network, Outputs
-from craftworld_baselines.rllib.networks.notes import blank_notes, note_tokens
 
 EVALUATION_SEED = 3_000_000_000  # above the protocol's seeds
 TRAINING_SEEDS = (2**40, 2**62)  # above both
@@ -111,7 +112,7 @@ class Worlds:
         noted = note_tokens(as_records(self.observations), self.notes)
         disguises.lend(noted)
         shown = disguises.observations(self.observations)
-        rows = features.encode(shown, config.view, config.features, noted)
+        rows = encode(shown, config.view, config.features, noted)
         if shown is not self.observations:
             rows["legal"] = self.infos["action_mask"].astype(np.uint8)
         seen = {name: part.reshape(self.shape + part.shape[1:]) for name, part in rows.items()}

@@ -1,1 +1,1 @@
-"""The networks, their input features, and each algorithm's loss. They need torch, but not Ray."""
+"""Each algorithm's layers, choice of moves and loss. They need torch, but not Ray."""

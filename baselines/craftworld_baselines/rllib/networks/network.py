@@ -10,10 +10,10 @@ from torch import Tensor, nn
 
 from craftworld.rules import ACTIONS
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.networks.embedding import TokenSum
-from craftworld_baselines.rllib.networks.features import vocabulary
-from craftworld_baselines.rllib.networks.fused import MinGruScan, TwoLayers, suits
-from craftworld_baselines.rllib.networks.normalising import Standardise
+from craftworld_baselines.rllib.features.tokens import vocabulary
+from craftworld_baselines.rllib.kernels.embedding import TokenSum
+from craftworld_baselines.rllib.kernels.fused import MinGruScan, TwoLayers, suits
+from craftworld_baselines.rllib.kernels.normalising import Standardise
 from craftworld_baselines.rllib.networks.sampling import ILLEGAL
 
 Arrays = dict[str, np.ndarray]
@@ -41,7 +41,7 @@ class Network(nn.Module, ABC):
     def forward(self, batch: Batch) -> Outputs:
         """Run over a fragment: a few steps of some worlds.
 
-        `batch` has the columns of `features.encode`, `first` [worlds, time] to mark an episode's
+        `batch` has the columns of `tokens.encode`, `first` [worlds, time] to mark an episode's
         first observation, and `memory` [worlds, seats, width] from before the fragment.
         """
 
@@ -64,7 +64,7 @@ class Network(nn.Module, ABC):
         """
 
     def fuse(self) -> Self:
-        """Use fused.py's faster kernels from now on. They round differently in the last digits."""
+        """Use the faster kernels from now on. They round differently in the last digits."""
         for module in self.modules():
             if isinstance(module, MinGru | Head | Standardise):
                 module.fused = True

@@ -1,11 +1,10 @@
-"""Drawing moves from logits, and their chances. The kernel skips the many illegal actions."""
+"""Drawing moves from logits, and their chances."""
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
-from craftworld_baselines.rllib.networks.categorical import Categorical
+from craftworld_baselines.rllib.kernels.categorical import Categorical, draw_rows
 
 ILLEGAL = -1e9  # finite, so that probability 0 times its logarithm is 0
 
@@ -17,7 +16,7 @@ def draw(logits: Tensor, legal: Tensor | None, rng: np.random.Generator) -> tupl
     """
     rows = logits.flatten(0, -2).contiguous().numpy()
     mask = np.ones(rows.shape, np.uint8) if legal is None else legal.numpy().reshape(rows.shape)
-    indices, log_probs = _draw(rows, mask, rng.random(len(rows)))
+    indices, log_probs = draw_rows(rows, mask, rng.random(len(rows)))
     shape = logits.shape[:-1]
     return torch.from_numpy(indices).view(shape), torch.from_numpy(log_probs).view(shape)
 
@@ -42,26 +41,3 @@ def plain_log_prob_and_entropy(
     log_probs = logits.log_softmax(-1)
     entropy = -(logits.softmax(-1) * log_probs).sum(-1)
     return log_probs.gather(-1, choices.long()[..., None]).squeeze(-1), entropy
-
-
-@numba.njit
-def _draw(rows: np.ndarray, mask: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    indices, log_probs = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
-    legal, totals = np.zeros(rows.shape[1], np.uint32), np.empty(rows.shape[1], np.float32)
-    for row in range(len(rows)):
-        count = 0
-        for index in range(rows.shape[1]):
-            legal[count] = index
-            count += mask[row, index] != 0
-        best, total = np.float32(ILLEGAL), np.float32(0)
-        for place in range(count):
-            best = max(best, rows[row, legal[place]])
-        for place in range(count):
-            total += np.exp(rows[row, legal[place]] - best)
-            totals[place] = total
-        passed = 0
-        for place in range(count - 1):
-            passed += totals[place] <= chances[row] * total
-        indices[row] = legal[passed]
-        log_probs[row] = rows[row, legal[passed]] - best - np.log(total)
-    return indices, log_probs

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 import torch
 
-from craftworld.cli.output import complain
 from craftworld.errors import UserError, short
+from craftworld.printable import complain
 from craftworld.rules.observation import as_records
-from craftworld_baselines.rllib.networks import features
-from craftworld_baselines.rllib.networks.notes import blank_notes, note_tokens
+from craftworld_baselines.rllib.features.notes import blank_notes, note_tokens
+from craftworld_baselines.rllib.features.tokens import encode
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.snapshot import Snapshot, load_snapshot
 
@@ -75,7 +75,7 @@ class Policy:
             for it in np.hsplit(np.asarray(memory), [config.width])
         )
         noted = note_tokens(records, notes)
-        seen = features.encode(observations, config.view, config.features, noted)
+        seen = encode(observations, config.view, config.features, noted)
         # To the network, each row is a world of one seat, and its fragment is one step long.
         batch = {name: torch.from_numpy(part[:, None, None]) for name, part in seen.items()}
         batch["first"] = torch.zeros(rows, 1)

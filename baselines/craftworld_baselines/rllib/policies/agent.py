@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from craftworld.cli.output import complain
 from craftworld.evaluation.players import Player, Seat
 from craftworld.evaluation.policies import POLICY_BRIEFING
+from craftworld.printable import complain
 from craftworld.settings import Settings
 from craftworld.turn import Message, Turn
 from craftworld_baselines.rllib.policies.acting import Policy

@@ -9,7 +9,7 @@ from craftworld.rules import ACHIEVEMENTS, ACTIONS, CREATURES, GOODS, TASKS, TIL
 from craftworld.rules.observation import action_mask
 from craftworld.settings import Settings
 from craftworld.simulation.game import Game
-from craftworld_baselines.rllib.networks.features import BLOCKS
+from craftworld_baselines.rllib.features.tokens import BLOCKS
 
 PROBE_STEPS = 400
 

@@ -16,8 +16,8 @@ from safetensors import SafetensorError
 from craftworld.errors import UserError
 from craftworld.files import MB, read_limited, write_atomically
 from craftworld.settings import RULES_VERSION
+from craftworld_baselines.rllib.aids.curriculum import Level
 from craftworld_baselines.rllib.config import AIDS, MAX_COUNT, STRICT, Stored, TrainConfig
-from craftworld_baselines.rllib.learning.curriculum import Level
 from craftworld_baselines.rllib.learning.updates import ADAM_PARTS
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.networks.network import Arrays, Network

@@ -23,11 +23,12 @@ from ray.rllib.utils.metrics import (
 import craftworld
 from craftworld.errors import UserError
 from craftworld.rules import ACTIONS
+from craftworld_baselines.rllib.aids import curriculum
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.learning import curriculum, episodes, rollout
+from craftworld_baselines.rllib.features.tokens import slots, vocabulary
+from craftworld_baselines.rllib.learning import episodes, rollout
 from craftworld_baselines.rllib.learning.rollout import Rollout
 from craftworld_baselines.rllib.learning.updates import load_optimizer, optimizer_arrays
-from craftworld_baselines.rllib.networks import features
 from craftworld_baselines.rllib.networks.network import Arrays, Network
 from craftworld_baselines.rllib.planning import Resources, refuse_shared_gpu
 from craftworld_baselines.rllib.ray_glue import cluster
@@ -99,11 +100,11 @@ class ArrayConfig(AlgorithmConfig):
     def get_default_rl_module_spec(self) -> RLModuleSpec:
         """Return how to build the module that holds the settings' network."""
         config = self.checked_recipe()
-        last_token = features.vocabulary(config.view, config.features) - 1
+        last_token = vocabulary(config.view, config.features) - 1
         return RLModuleSpec(
             module_class=ArrayModule,
             observation_space=gymnasium.spaces.Box(
-                0, last_token, (features.slots(config.view, config.features),), np.int16
+                0, last_token, (slots(config.view, config.features),), np.int16
             ),
             action_space=gymnasium.spaces.MultiDiscrete(
                 [len(ACTIONS), max(config.settings.signals, 1)]

@@ -17,8 +17,8 @@ from ray._private import ray_constants
 from ray._private.node import Node
 from ray.exceptions import AuthenticationError
 
-from craftworld.cli.output import complain
 from craftworld.errors import UserError
+from craftworld.printable import complain
 from craftworld_baselines.rllib.planning import Resources
 
 LOOPBACK = "127.0.0.1"

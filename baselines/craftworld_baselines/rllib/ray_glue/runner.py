@@ -14,8 +14,8 @@ from ray.rllib.utils.checkpoints import Checkpointable
 from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 from torch import Tensor
 
+from craftworld_baselines.rllib.aids.curriculum import Levels, assign, disguised, rallied
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.learning.curriculum import Levels, assign, disguised, rallied
 from craftworld_baselines.rllib.learning.rollout import Rollout, Worlds, collect, training_seed
 from craftworld_baselines.rllib.learning.updates import (
     apply_gradients,

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from craftworld.cli.output import complain
 from craftworld.errors import UserError
 from craftworld.evaluation.folder import ResultFolder
+from craftworld.printable import complain
 from craftworld_baselines.rllib.config import NETWORK_FIELDS, TrainConfig
 from craftworld_baselines.rllib.learning.episodes import FIGURES, successes
 from craftworld_baselines.rllib.planning import Resources

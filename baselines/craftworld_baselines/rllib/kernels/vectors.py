@@ -9,12 +9,13 @@ from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from craftworld_baselines.rllib.jit import inlined
 
 # Six rows of twice this many floats fill three quarters of the vector registers.
 LANES = 32 if llvmlite.binding.get_host_cpu_features().get("avx512f") else 8
@@ -24,9 +25,6 @@ _LOG2_E = float(np.log2(np.e))
 _EXP2 = tuple(  # a polynomial for 2 ** x on [0, 1], highest power first
     np.polyfit(np.linspace(0, 1, 256), np.exp2(np.linspace(0, 1, 256)), 6).astype(np.float32)
 )
-# Without numba's runtime a kernel cannot allocate, and counts no references.
-kernel = numba.njit(error_model="numpy", forceinline=False, _nrt=False)
-inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 
 class _Vector(types.Type):

@@ -26,10 +26,10 @@ from craftworld.rules.constants import DAY_LENGTH, RUNES, STEPS, VIEW_COLUMNS, V
 from craftworld.rules.observation import Bearing, Status, as_records
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_AGENTS, MAX_SIGNALS
-from craftworld_baselines.rllib.networks.notes import NOTE_BLOCKS, add_note_tokens
-from craftworld_baselines.rllib.networks.rich_features import RICH_BLOCKS, add_rich_tokens
-from craftworld_baselines.rllib.networks.tables import IS_VITAL
-from craftworld_baselines.rllib.networks.vectors import inlined
+from craftworld_baselines.rllib.features.notes import NOTE_BLOCKS, add_note_tokens
+from craftworld_baselines.rllib.features.rich import RICH_BLOCKS, add_rich_tokens
+from craftworld_baselines.rllib.features.tables import IS_VITAL
+from craftworld_baselines.rllib.jit import inlined
 
 PADDING = 0  # ends a row of tokens
 SLOTS = {"near": 128, "full": 256}  # tokens in a row; past that, the last achievements are dropped

@@ -12,15 +12,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from craftworld_baselines.rllib.networks.features import PADDING
-from craftworld_baselines.rllib.networks.vectors import (
-    at_least,
-    kernel,
-    load,
-    store,
-    where_positive,
-    zeros,
-)
+from craftworld_baselines.rllib.features.tokens import PADDING
+from craftworld_baselines.rllib.jit import kernel
+from craftworld_baselines.rllib.kernels.vectors import at_least, load, store, where_positive, zeros
 
 _STRIP = 128  # the most units that are summed in one pass over a row's tokens
 

@@ -9,10 +9,10 @@ from craftworld.rules.actions import Outcome
 from craftworld.rules.constants import CODE_LENGTH, RUNES
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.rules.tasks import Stage
+from craftworld_baselines.rllib.aids.curriculum import ORDINARY
+from craftworld_baselines.rllib.aids.posts import off_lane
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.learning.episodes import ORDINARY
-from craftworld_baselines.rllib.learning.posts import off_lane
-from craftworld_baselines.rllib.networks.vectors import inlined, kernel
+from craftworld_baselines.rllib.jit import inlined, kernel
 
 # Shares of `shaping`
 OPENING_SHARE = 0.2  # for the first attempt, window or offer that can be accepted

@@ -10,11 +10,11 @@ from craftworld.rules.actions import Outcome
 from craftworld.rules.constants import HEALTH_PER_POINT
 from craftworld.rules.creatures import Temper
 from craftworld.rules.observation import ACHIEVEMENT_BYTES
+from craftworld_baselines.rllib.aids.curriculum import ORDINARY
+from craftworld_baselines.rllib.aids.posts import nearness_to_post, off_lane
 from craftworld_baselines.rllib.config import BONUSES, TrainConfig
-from craftworld_baselines.rllib.learning.episodes import ORDINARY
-from craftworld_baselines.rllib.learning.posts import nearness_to_post, off_lane
-from craftworld_baselines.rllib.networks.notes import PLOTS, STALE, visited_plot
-from craftworld_baselines.rllib.networks.vectors import inlined, kernel
+from craftworld_baselines.rllib.features.notes import PLOTS, STALE, visited_plot
+from craftworld_baselines.rllib.jit import inlined, kernel
 
 # Shares of `task_bonus`. Each can be earned only so often, so that none is worth farming.
 FINISHED, ANSWERED, WOUNDED = 1.0, 0.4, 0.2  # for the whole team

@@ -7,11 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from craftworld_baselines.rllib.networks.vectors import (
+from craftworld_baselines.rllib.jit import inlined, kernel
+from craftworld_baselines.rllib.kernels.vectors import (
     LANES,
     at_least,
-    inlined,
-    kernel,
     load,
     never_inline,
     store,

@@ -4,11 +4,13 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
 import torch
 from torch import Tensor
 
-from craftworld_baselines.rllib.networks.vectors import exp, kernel, largest, load, store, total
+from craftworld_baselines.rllib.jit import kernel
+from craftworld_baselines.rllib.kernels.vectors import exp, largest, load, store, total
 
 _FAR_BELOW = 1e9  # any logit
 
@@ -78,3 +80,27 @@ def _softmax_back(options: int) -> Callable[..., None]:
             slope[row, choices[row]] += of_log_prob[row]
 
     return softmax_back
+
+
+@numba.njit
+def draw_rows(rows: Any, mask: Any, chances: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Draw from the logits `rows` within `mask`, by uniform `chances`. See `sampling.draw`."""
+    indices, log_probs = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)
+    legal, totals = np.zeros(rows.shape[1], np.uint32), np.empty(rows.shape[1], np.float32)
+    for row in range(len(rows)):
+        count = 0
+        for index in range(rows.shape[1]):
+            legal[count] = index
+            count += mask[row, index] != 0
+        best, total = np.float32(-_FAR_BELOW), np.float32(0)
+        for place in range(count):
+            best = max(best, rows[row, legal[place]])
+        for place in range(count):
+            total += np.exp(rows[row, legal[place]] - best)
+            totals[place] = total
+        passed = 0
+        for place in range(count - 1):
+            passed += totals[place] <= chances[row] * total
+        indices[row] = legal[passed]
+        log_probs[row] = rows[row, legal[passed]] - best - np.log(total)
+    return indices, log_probs

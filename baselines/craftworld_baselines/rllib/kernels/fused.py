@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from craftworld_baselines.rllib.networks.products import (
+from craftworld_baselines.rllib.jit import kernel
+from craftworld_baselines.rllib.kernels.products import (
     NO_FLOOR,
     add_up,
     apply,
@@ -19,10 +20,9 @@ from craftworld_baselines.rllib.networks.products import (
     matrix,
     multiply,
 )
-from craftworld_baselines.rllib.networks.vectors import (
+from craftworld_baselines.rllib.kernels.vectors import (
     LANES,
     exp,
-    kernel,
     load,
     store,
     where_positive,

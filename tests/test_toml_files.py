@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from craftworld.cli.toml_files import read_toml
+from craftworld.toml_files import read_toml
 
 LETTERS = st.characters(categories=["L", "N", "P", "Zs"], max_codepoint=0xFFFF)
 

@@ -8,15 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from craftworld_baselines.rllib.networks.fused import suits
-from craftworld_baselines.rllib.networks.vectors import (
-    at_least,
-    kernel,
-    load,
-    store,
-    total,
-    where_positive,
-)
+from craftworld_baselines.rllib.jit import kernel
+from craftworld_baselines.rllib.kernels.fused import suits
+from craftworld_baselines.rllib.kernels.vectors import at_least, load, store, total, where_positive
 
 _EPSILON = 1e-5  # added to the variance
 

@@ -15,8 +15,8 @@ from craftworld.rules import GOOD, TASK, TASKS, TILE
 from craftworld.rules.constants import PLOT_SIDE, PLOTS_ACROSS, SIDE, VIEW_COLUMNS, VIEW_ROWS
 from craftworld.rules.observation import record
 from craftworld.rules.tasks import Stage
-from craftworld_baselines.rllib.networks.tables import PICK_NEEDED
-from craftworld_baselines.rllib.networks.vectors import inlined, kernel
+from craftworld_baselines.rllib.features.tables import PICK_NEEDED
+from craftworld_baselines.rllib.jit import inlined, kernel
 
 LANDMARKS = ("water", "tree", "bench", "furnace", "iron_ore", "chest", "stairs_down", "stairs_up")
 PLOTS = PLOTS_ACROSS**2

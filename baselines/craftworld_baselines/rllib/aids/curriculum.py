@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 from craftworld.rules.drills import DRILL
 from craftworld.settings import MAX_DRILL_LEVEL
 from craftworld_baselines.rllib.config import MAX_COUNT, STRICT, TrainConfig
-from craftworld_baselines.rllib.learning.episodes import ORDINARY
 
+ORDINARY = -1  # in place of a drill's index
 JUDGED_EPISODES = 200  # at a level, before it may move
 RISE_AT, FALL_BELOW = 0.5, 0.1  # shares of those that were won
 REVIEW_SHARE = 0.3  # of starts, which come from the levels below

@@ -16,8 +16,8 @@ from craftworld.rules.goods import TIERS
 from craftworld.rules.observation import Bearing, Status
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
-from craftworld_baselines.rllib.networks.tables import PICK_NEEDED
-from craftworld_baselines.rllib.networks.vectors import inlined
+from craftworld_baselines.rllib.features.tables import PICK_NEEDED
+from craftworld_baselines.rllib.jit import inlined
 
 _COARSE = 3  # tiles to a unit of the agent's own position
 _REACH = 12  # an offset along one axis is cut off at this distance

@@ -1,0 +1,1 @@
+"""From byte observations to the tokens that a network reads. This needs neither torch nor Ray."""
