@@ -21,7 +21,8 @@ from ray.tune.registry import register_env
 import craftworld
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning import updates
-from craftworld_baselines.rllib.learning.rollout import Worlds, collect, training_seed
+from craftworld_baselines.rllib.learning.rollout import collect, training_seed
+from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.ray_glue.algorithms import ALGORITHMS
 from craftworld_baselines.rllib.ray_glue.cluster import start_local

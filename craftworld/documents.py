@@ -1,19 +1,14 @@
 """JSON documents that carry a format and a rules version: reading and comparing them."""
 
 import math
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    SerializerFunctionWrapHandler,
-    ValidationError,
-    model_serializer,
-)
+from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import from_json
 
 from craftworld.errors import UserError, first_fault, short
 from craftworld.settings import RULES_VERSION
+from craftworld.stored import Stored
 
 FORMAT = 1
 Model = TypeVar("Model", bound=BaseModel)
@@ -23,25 +18,14 @@ class Damaged(UserError):
     """A file of ours that is cut off, corrupt, past a limit or at odds with itself."""
 
 
-class Part(BaseModel):
+class Part(Stored):
     """A piece of a stored document."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-    # Fields that came after release 1.0. They are written only when they are not at their
-    # defaults, so that a document which does not use them keeps its bytes.
-    later_fields: ClassVar[tuple[str, ...]] = ()
 
     def to_json(self) -> dict[str, Any]:
         """Return the part as JSON values, as it is stored."""
         return self.model_dump(mode="json")
-
-    @model_serializer(mode="wrap")
-    def _without_unused_fields(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        values = dump(self)
-        for name in self.later_fields:
-            if getattr(self, name) == type(self).model_fields[name].default:
-                values.pop(name, None)
-        return values
 
 
 class Document(Part):

@@ -13,6 +13,8 @@ RELEASED = (
 
 
 class Later(Settings):
+    later_fields = (*Settings.later_fields, "weather")
+
     weather: str = "fair"
 
 

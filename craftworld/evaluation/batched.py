@@ -1,17 +1,15 @@
 """Playing many episodes side by side, with one call of a policy for a seat in all of them."""
 
-import hashlib
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
 
-from craftworld.evaluation.episode import Episode
+from craftworld.evaluation.episode import Episode, seat_rng
 from craftworld.evaluation.guards import refusing_exit
 from craftworld.evaluation.policies import BatchedPlayer, PolicyCaller
 from craftworld.settings import Settings
+from craftworld.simulation.threads import one_torch_thread
 from craftworld.turn import Turn
 
 T = TypeVar("T")
@@ -33,7 +31,7 @@ def play_batch(episodes: Sequence[Episode], on_step: Callable[[], None] = lambda
     observations = np.stack([episode.game.observations for episode in episodes])
     moves = np.zeros((len(episodes), 2, len(first.players)), np.int64)  # actions, then signals
     playing = list(range(len(episodes)))
-    with refusing_exit(first.team.name), _one_torch_thread():
+    with refusing_exit(first.team.name), one_torch_thread():
         batched = [
             _BatchedSeat(player, seat, first.settings, observations)
             for seat, player in enumerate(first.players)
@@ -54,21 +52,6 @@ def play_batch(episodes: Sequence[Episode], on_step: Callable[[], None] = lambda
             on_step()
 
 
-@contextmanager
-def _one_torch_thread() -> Iterator[None]:
-    """torch's other threads spin while they wait, which on a busy machine wastes most of it."""
-    torch = sys.modules.get("torch")
-    if torch is None:
-        yield
-        return
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
 class _BatchedSeat:
     """One seat in every world of a batch, with a memory and a random generator of its own."""
 
@@ -77,9 +60,7 @@ class _BatchedSeat:
     ):
         self.seat = seat
         self._worlds = np.arange(len(observations))  # those that have rows in the policy's memory
-        # Seeded by what the seat sees anyway, as an unbatched seat's generator is.
-        sight = hashlib.sha256(bytes([seat]) + observations[:, seat].tobytes())
-        rng = np.random.default_rng(int.from_bytes(sight.digest()))
+        rng = seat_rng(seat, observations[:, seat])
         policy = player.batch_policy(settings)
         self._caller = PolicyCaller(player.name, policy, len(observations), settings, rng)
 

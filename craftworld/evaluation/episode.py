@@ -199,12 +199,15 @@ def seats_of(players: Sequence[Player], settings: Settings, observations: np.nda
     notes = {index: player.briefing_in(settings) for index, player in enumerate(players)}
     seats = []
     for index, observation in enumerate(observations):
-        # Seeded by what the seat sees anyway, so that no search of seeds can learn more from it.
-        sight = hashlib.sha256(bytes([index]) + observation.tobytes())
-        rng = np.random.default_rng(int.from_bytes(sight.digest()))
         briefings = {other: note for other, note in notes.items() if note and other != index}
-        seats.append(Seat(index, settings, rng, briefings=briefings))
+        seats.append(Seat(index, settings, seat_rng(index, observation), briefings=briefings))
     return seats
+
+
+def seat_rng(index: int, first_seen: np.ndarray) -> np.random.Generator:
+    """Return a seat's generator. Its seed is what it sees anyway, so it tells the seat nothing."""
+    sight = hashlib.sha256(bytes([index]) + first_seen.tobytes())
+    return np.random.default_rng(int.from_bytes(sight.digest()))
 
 
 def participant(player: Player, statistics: Statistics | None = None) -> Participant:

@@ -63,7 +63,7 @@ class BatchPolicyPlayer(Player):
 
     def agent(self, seat: Seat) -> Agent:
         """Return an agent that plays `seat` as a batch of one row."""
-        return _OneRow(PolicyCaller(self.name, self._policy, 1, seat.settings, seat.rng))
+        return OneRow(self.name, self._policy, seat)
 
     def details(self) -> dict[str, Any]:
         """Return the hash of the files that define the policy."""
@@ -156,9 +156,12 @@ class PolicyCaller:
         return moves
 
 
-class _OneRow:
-    def __init__(self, caller: PolicyCaller):
-        self._caller = caller
+class OneRow:
+    """Plays `seat` for one episode with the `policy` called `name`, as a batch of one row."""
+
+    def __init__(self, name: str, policy: BatchPolicy, seat: Seat):
+        self._caller = PolicyCaller(name, policy, 1, seat.settings, seat.rng)
 
     def act(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> Turn:
+        """Return a move for the byte `observation`. A policy does not read the text in `inbox`."""
         return Turn(*self._caller.act(observation[None])[0].tolist())

@@ -5,7 +5,7 @@ import functools
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
@@ -32,7 +32,8 @@ def advancing(
     alone = bind(advance, worlds, inputs, out, 0, len(worlds))
     if threads == 1 or _pool_was_lost:
         return alone
-    _start_pool()
+    with one_torch_thread():  # starting numba's pool resets torch's count, which this puts back
+        numba.get_num_threads()
     threads = min(threads, numba.config.NUMBA_NUM_THREADS)
     cursors = np.zeros((threads, LINE), np.int64)  # wide, so that none share a cache line
     together = bind(advance_in_parallel, worlds, inputs, out, cursors)
@@ -49,12 +50,21 @@ def advancing(
     return run
 
 
-def _start_pool() -> None:
-    """Start numba's pool. That resets torch's thread count, so put it back."""
+@contextlib.contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """Keep torch, if it is loaded, on one thread, and then give it back those that it had.
+
+    Its other threads spin while they wait, which on a busy machine wastes most of it.
+    """
     torch = sys.modules.get("torch")
-    before = torch.get_num_threads() if torch else 0
-    numba.get_num_threads()
-    if torch:
+    if torch is None:
+        yield
+        return
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
         torch.set_num_threads(before)
 
 

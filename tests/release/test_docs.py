@@ -8,18 +8,18 @@ from pathlib import Path
 import pytest
 
 from craftworld import evaluate
+from craftworld_baselines.rllib.policies.snapshot import load_state
+from tests.baselines.rllib.conftest import local_ray  # noqa: F401
 from tests.cli.running import craftworld
 from tests.model_server import ModelServer
 from tests.release.surface import commands
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 MODELS = "gpt-5", "gpt-5-mini", "gpt-5-nano"  # priced, and played by the test's own server
-# These need a window, a cluster, many minutes or a shell. Other tests run their like.
-NOT_RUN = re.compile(
-    r"^(audit|bench|curves|leaderboard|play|train)|^watch(?!.*--export)|\$|checkpoint:|--from"
-)
+# These need a window, many minutes or a shell. Other tests run their like.
+NOT_RUN = re.compile(r"^(audit|bench|leaderboard|play)|^watch(?!.*--export)|\$")
+LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
 
 
 def blocks(page, language):
@@ -31,8 +31,34 @@ def command_lines(script):
     return [line.removeprefix("craftworld ") for line in lines if line.startswith("craftworld ")]
 
 
+def commands_to_run(page):
+    lines = [line for script in blocks(page, "bash") for line in command_lines(script)]
+    return [line for line in lines if not NOT_RUN.search(line)]
+
+
+def commands_shown(page):
+    scripts = [*blocks(page, "bash"), *re.findall(r"`(craftworld [^`\n]+)`", page.read_text())]
+    return [line for script in scripts for line in command_lines(script)]
+
+
+def trains(page):
+    return any(line.startswith("train ") for line in commands_to_run(page))
+
+
+def each_page(has):
+    """A case for each page that `has` something to check, so that no case passes by default."""
+    pages = [page for page in PAGES if has(page)]
+    assert pages
+    return pytest.mark.parametrize("page", pages, ids=lambda page: str(page.relative_to(ROOT)))
+
+
 def shortened(line, page, url):
-    words = shlex.split(re.sub(r"@http\S+", "", line), comments=True)
+    # Servers and clusters are left out: the test's own process and server stand in for them.
+    words = shlex.split(re.sub(r"@http\S+|--(address|env-runners) \S+", "", line), comments=True)
+    if words[0] == "train":  # for one iteration
+        origin = words[words.index("--from") + 1] if "--from" in words else None
+        trained = load_state(Path(origin)).header.steps if origin else 0
+        words += ["--stop-at", trained + 1, "--evaluation-episodes", 1]
     talks = "llm:" in line
     if talks:
         for stand_in, model in zip(("MODEL|ONE|STRONG", "TWO|WEAK", "THREE"), MODELS, strict=True):
@@ -52,20 +78,31 @@ def workplace(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
     (agent,) = (it for it in blocks(ROOT / "docs/evaluation.md", "python") if "# mine.py" in it)
     Path("mine.py").write_text(agent)
-    shutil.copytree(ROOT / "leaderboard/descriptions", "leaderboard/descriptions")
+    for folder in ("leaderboard/descriptions", "baselines/recipes"):
+        shutil.copytree(ROOT / folder, folder)
 
 
-@each_page
-def test_commands_run(page, workplace):
-    lines = [line for script in blocks(page, "bash") for line in command_lines(script)]
+def run_commands(page):
     with ModelServer(lambda request: "<action>north</action>") as server:
-        for line in lines:
-            if not NOT_RUN.search(line):
-                outcome = craftworld(*shortened(line, page, server.url))
-                assert outcome.status == 0, (line, outcome.err)
+        for line in commands_to_run(page):
+            outcome = craftworld(*shortened(line, page, server.url))
+            assert outcome.status == 0, (line, outcome.err)
 
 
-@each_page
+@each_page(lambda page: commands_to_run(page) and not trains(page))
+def test_commands_run(page, workplace):
+    run_commands(page)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("local_ray")
+@each_page(trains)
+def test_training_commands_run(page, workplace):
+    shutil.copytree(ROOT / "checkpoints", "checkpoints")
+    run_commands(page)
+
+
+@each_page(lambda page: blocks(page, "python"))
 def test_python_runs(page, workplace):
     for code in blocks(page, "python"):
         if "results/scripted" in code:
@@ -74,20 +111,19 @@ def test_python_runs(page, workplace):
         exec(compile(short, str(page), "exec"), {"__name__": "example"})
 
 
-@each_page
+@each_page(commands_shown)
 def test_commands_and_flags_exist(page):
-    known, text = commands(), page.read_text()
-    scripts = [*blocks(page, "bash"), *re.findall(r"`(craftworld [^`\n]+)`", text)]
-    for line in (line for script in scripts for line in command_lines(script)):
+    known = commands()
+    for line in commands_shown(page):
         words = shlex.split(line, comments=True)
         command = known.get(" ".join(words[:2])) or known[words[0]]
         flags = {flag for it in command.params for flag in (*it.opts, *it.secondary_opts)}
         assert {word for word in words if word.startswith("--")} <= {*flags, "--help"}, line
 
 
-@each_page
+@each_page(lambda page: LINK.search(page.read_text()))
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for path, anchor in LINK.findall(page.read_text()):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

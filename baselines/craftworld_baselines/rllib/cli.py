@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 from typer import Argument, Context, Option
 
 from craftworld.cli.flags import Json, unchecked_settings_flags, with_flags
@@ -14,22 +14,21 @@ from craftworld.cli.output import print_json
 from craftworld.extras import require_extra
 from craftworld.printable import escaped
 from craftworld.settings import Settings
-from craftworld_baselines.rllib.config import CURRICULUM_FIELDS, TrainConfig
+from craftworld_baselines.rllib.config import FIELDS, AidSettings, TrainConfig
 from craftworld_baselines.rllib.planning import Resources, plan, read_config
-from craftworld_baselines.rllib.policies.policy import policy_path
 
 _PREFIXES = ("pretrained:", "checkpoint:")
 _FLAG_TYPES: dict[Any, type] = {bool: bool, float: float, float | None: float}
 
 
-def _flags_of(model: type[BaseModel], panel: str) -> Callable[..., dict[str, Any]]:
+def _flags_of(fields: dict[str, FieldInfo], panel: str) -> Callable[..., dict[str, Any]]:
     """Return a group of flags, one for each described field, that yields those that were given."""
 
     def given(**values: Any) -> dict[str, Any]:
         return {name: value for name, value in values.items() if value is not None}
 
     parameters = []
-    for name, field in model.model_fields.items():
+    for name, field in fields.items():
         if not field.description:
             continue
         kind = _FLAG_TYPES.get(field.annotation, str)  # a count is read as text, to admit 1e9
@@ -37,7 +36,7 @@ def _flags_of(model: type[BaseModel], panel: str) -> Callable[..., dict[str, Any
         option = Option(
             help=field.description,
             show_default=shown,
-            rich_help_panel="Curriculum" if name in CURRICULUM_FIELDS else panel,
+            rich_help_panel="Curriculum" if name in AidSettings.model_fields else panel,
             metavar=None if kind is bool else "VALUE",
         )
         annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
@@ -52,8 +51,8 @@ def _flags_of(model: type[BaseModel], panel: str) -> Callable[..., dict[str, Any
 
 @with_flags(
     settings=unchecked_settings_flags,
-    learning=_flags_of(TrainConfig, "Learning"),
-    placing=_flags_of(Resources, "Resources"),
+    learning=_flags_of({name: TrainConfig.model_fields[name] for name in FIELDS}, "Learning"),
+    placing=_flags_of(Resources.model_fields, "Resources"),
 )
 def train(
     context: Context,
@@ -126,6 +125,7 @@ def curves(
 ) -> None:
     """Plot learning curves, or write them as CSV. Runs that differ only in seed share a band."""
     require_extra("train", "torch", "safetensors", "matplotlib")
+    from craftworld_baselines.rllib.policies.policy import policy_path
     from craftworld_baselines.rllib.policies.snapshot import load_snapshot
     from craftworld_baselines.rllib.runs.plotting import write_curves
 

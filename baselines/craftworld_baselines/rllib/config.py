@@ -17,6 +17,7 @@ from pydantic import (
 from craftworld.errors import UserError, first_fault, short, suggestion
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.settings import MAX_DRILL_LEVEL, Settings
+from craftworld.stored import Stored
 
 MAX_COUNT = 2**53  # TensorBoard, JSON readers and the schedule all hold counts as doubles
 MAX_BATCH = 2**22  # world steps in one iteration: about 5 GB of experience for three seats
@@ -72,30 +73,8 @@ Count = Annotated[int, Field(le=MAX_COUNT), BeforeValidator(_whole)]
 STRICT = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
 
-class Stored(BaseModel):
-    """A model that is written to files. What came after release 1.0 is written only when used.
-
-    `last_of_first_release` names the last field that 1.0 had. Add new fields after it.
-    """
-
-    model_config = STRICT
-    last_of_first_release: ClassVar[str]
-
-    @model_serializer(mode="wrap")
-    def _without_unused_fields(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        fields = type(self).model_fields
-        later = list(fields)[list(fields).index(self.last_of_first_release) + 1 :]
-        unused = {name for name in later if getattr(self, name) == fields[name].default}
-        return {name: value for name, value in dump(self).items() if name not in unused}
-
-
-class TrainConfig(Stored):
-    """All that shapes what is learned. Make one with `TrainConfig.of`; the defaults are `small`.
-
-    Stored files and `with_recipe` call these settings the run's recipe.
-    """
-
-    last_of_first_release = "final_epsilon"
+class RunSettings(BaseModel):
+    """What is trained, on which game, and for how long."""
 
     algorithm: Literal["ippo", "mappo", "hypermarl", "pqn-vdn"]
     settings: Settings
@@ -108,12 +87,28 @@ class TrainConfig(Stored):
     )
     seed: Count = Field(0, ge=0, description="Seeds the weights, the worlds and the sampling.")
 
+
+class NetworkSettings(BaseModel):
+    """The network and its inputs. A run that starts `--from` another cannot change them."""
+
     view: Literal["near", "full"] = Field(
         "near", description="near: close tiles and the nearest of each kind. full: every tile too."
     )
     cell: Literal["min-gru", "gru"] = Field("min-gru", description="The memory: min-gru or gru.")
     width: Count = Field(64, ge=2, le=2048, description="Units in each layer.")
     per_role: bool = Field(False, description="ippo only: a network for each role.")
+    features: Literal["basic", "rich", "notes"] = Field(
+        "basic",
+        description="rich adds position, exact offsets and the nearest task's two ends. "
+        "notes also adds the way to things seen earlier.",
+    )
+    layer_norm: bool = Field(
+        False, description="PPO: normalise the trunk's layers, which keeps a long run steady."
+    )
+
+
+class OptimiserSettings(BaseModel):
+    """How experience is gathered, and how it becomes gradient steps."""
 
     worlds: Count = Field(512, ge=1, le=2**16, description="Worlds at once, over all runners.")
     horizon: Count = Field(16, ge=1, le=4096, description="Steps of each world in an iteration.")
@@ -138,15 +133,14 @@ class TrainConfig(Stored):
     final_epsilon: float = Field(
         0.02, ge=0, le=1, description="PQN: epsilon after that, and in play."
     )
-
     final_entropy: float | None = Field(
         None, ge=0, description="PPO: the entropy's weight moves to this over the schedule."
     )
-    features: Literal["basic", "rich", "notes"] = Field(
-        "basic",
-        description="rich adds position, exact offsets and the nearest task's two ends. "
-        "notes also adds the way to things seen earlier.",
-    )
+
+
+class AidSettings(BaseModel):
+    """The aids, and what tunes them. All are off by default."""
+
     drills: Annotated[str, BeforeValidator(_drill_names)] = Field(
         "", description="Drills to mix in: all, or NAME,NAME. A repeated name gets more worlds."
     )
@@ -211,9 +205,22 @@ class TrainConfig(Stored):
     tour_bonus: float = Field(
         0.0, ge=0, le=100, description="The bonus for visiting a plot, once in 600 steps at most."
     )
-    layer_norm: bool = Field(
-        False, description="PPO: normalise the trunk's layers, which keeps a long run steady."
-    )
+
+
+# The flat order of flags and files. Two of the network's settings stand where 1.1 wrote them.
+_LATER = ("final_entropy", "features", *AidSettings.model_fields, "layer_norm")
+_FIRST = RunSettings.model_fields | NetworkSettings.model_fields | OptimiserSettings.model_fields
+FIELDS = (*(name for name in _FIRST if name not in _LATER), *_LATER)
+
+
+class TrainConfig(Stored, AidSettings, OptimiserSettings, NetworkSettings, RunSettings):
+    """All that shapes what is learned. Make one with `TrainConfig.of`; the defaults are `small`.
+
+    Stored files and `with_recipe` call these settings the run's recipe.
+    """
+
+    model_config = STRICT
+    later_fields: ClassVar = _LATER
 
     @classmethod
     def of(cls, /, **values: Any) -> Self:
@@ -232,7 +239,7 @@ class TrainConfig(Stored):
             )
         if config.worlds * config.horizon > MAX_BATCH:
             raise UserError(f"worlds times horizon may be {MAX_BATCH:,} at most: lower one of them")
-        config._check_curriculum()
+        config._check_aids()
         return config
 
     def flat(self) -> dict[str, Any]:
@@ -241,7 +248,8 @@ class TrainConfig(Stored):
 
     def every_setting(self) -> dict[str, Any]:
         """Return `flat`, and also the settings that it leaves out for being unused."""
-        return {name: value for name, value in self if name != "settings"} | dict(self.settings)
+        own = {name: getattr(self, name) for name in FIELDS if name != "settings"}
+        return own | dict(self.settings)
 
     def aids(self) -> list[str]:
         """Return the names of the AIDS that this config uses."""
@@ -265,7 +273,12 @@ class TrainConfig(Stored):
         """Return how far `steps` world steps are through the schedule, from 0 to 1."""
         return min(steps / self.steps, 1)
 
-    def _check_curriculum(self) -> None:
+    @model_serializer(mode="wrap")
+    def _canonical(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        values = super()._canonical(dump)  # type: ignore[operator]
+        return {name: values[name] for name in FIELDS if name in values}
+
+    def _check_aids(self) -> None:
         """Refuse settings that clash, or that would silently do nothing."""
         game = self.settings
         if self.drills and game.drill:
@@ -319,18 +332,7 @@ LARGE: dict[str, Any] = {
     "entropy": 0.01,
 }
 PQN: dict[str, Any] = {"learning_rate": 3e-3, "td_lambda": 0.5}
-CURRICULUM_FIELDS = (
-    *("drills", "drill_share", "drills_first", "adaptive_levels", "top_level", "drill_reward"),
-    *("shaping", "wrong_answer_penalty", "speaker_loss", "listener_loss"),
-    *("rally_share", "disguise_share", *BONUSES),
-)
-NETWORK_FIELDS = (
-    *("algorithm", "preset", "view", "cell", "width", "per_role", "signals", "features"),
-    "layer_norm",
-)
-CONFIG_NAMES = [name for name in TrainConfig.model_fields if name != "settings"] + [
-    *Settings.model_fields
-]
+CONFIG_NAMES = [name for name in (*FIELDS, *Settings.model_fields) if name != "settings"]
 Model = TypeVar("Model", bound=BaseModel)
 
 

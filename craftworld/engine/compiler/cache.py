@@ -13,6 +13,7 @@ from typing import Any
 import numba
 from numba.core import caching
 from numba.core.registry import cpu_target
+from platformdirs import user_cache_path
 
 _IMPORT = re.compile(r"^from (craftworld[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
@@ -21,8 +22,7 @@ def cache_folder() -> Path:
     """Return the folder that holds all of craftworld's compiled code."""
     if chosen := os.environ.get("NUMBA_CACHE_DIR"):
         return Path(chosen, "craftworld")
-    home = os.path.expanduser("~")  # noqa: PTH111 (Path.home raises for a user with no home)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path(home, ".cache"), "craftworld")
+    return user_cache_path("craftworld")
 
 
 @functools.cache

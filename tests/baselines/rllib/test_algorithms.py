@@ -77,14 +77,14 @@ def test_an_rllib_checkpoint_restores_the_run_and_samples_with_its_weights(tmp_p
     np.testing.assert_equal(state_of(second), state_of(first))
     learned = second.train()["learners"]["default_policy"]
     assert learned["kl"] < 1e-6  # on the first minibatch, sampled and recomputed chances agree
-    assert second.env_runner.worlds.env.seed != first.env_runner.worlds.env.seed
+    assert second.env_runner.sampler.worlds.env.seed != first.env_runner.sampler.worlds.env.seed
 
 
 def test_an_rllib_checkpoint_keeps_the_drills_levels(tmp_path):
     config = IPPO.get_default_config().with_recipe(**QUICK, steps=10**6)
     first = config.with_recipe(drill="well", adaptive_levels=True).build_algo()
-    first.levels = {"well": Level(level=3, played=7, won=2)}
-    assert IPPO.from_checkpoint(first.save_to_path(tmp_path)).levels == first.levels
+    first.history.levels = {"well": Level(level=3, played=7, won=2)}
+    assert IPPO.from_checkpoint(first.save_to_path(tmp_path)).history.levels == first.history.levels
 
 
 def test_two_learners_on_one_gpu_are_refused():
@@ -107,7 +107,7 @@ def test_a_runner_with_a_gpu_plays_a_copy_with_the_latest_weights(monkeypatch):
 def test_counters_and_the_schedule_are_exact_for_huge_counts(start):
     donor, algorithm = (build("ippo", Recall, steps=4 * start) for _ in range(2))
     donor.train()
-    algorithm.continue_from(donor.network(), donor.optimizer_state(), start)
+    algorithm.continue_from(donor.network(), donor.optimizer_state(), start, {})
     result = algorithm.train()
     # Two of the ten calls only reset the worlds.
     assert result["num_env_steps_sampled_lifetime"] == algorithm.steps == start + 128 * 8

@@ -16,7 +16,8 @@ from craftworld_baselines.rllib.aids.curriculum import ORDINARY, assign, rallied
 from craftworld_baselines.rllib.aids.posts import off_lane
 from craftworld_baselines.rllib.config import BONUSES
 from craftworld_baselines.rllib.learning.episodes import most_recent, summarise
-from craftworld_baselines.rllib.learning.rollout import RALLY_STEPS, Worlds, collect
+from craftworld_baselines.rllib.learning.rollout import collect, play_step
+from craftworld_baselines.rllib.learning.worlds import RALLY_STEPS, Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.scripted.drill_player import scripted_agent
 from tests.baselines.rllib.test_curriculum import config_of, played
@@ -176,7 +177,7 @@ def test_bonuses_reach_the_learner_in_ordinary_worlds_and_never_the_logs():
             Worlds(craftworld.vector_env, config, 2, 0, assignment),
             new_network(config),
         )
-        rewards = sum(worlds.step(network, 0)["rewards"] for _ in range(3))
+        rewards = sum(play_step(worlds, network, 0)["rewards"] for _ in range(3))
         found.append((rewards, worlds.results()))
     (plain, plain_log), (paid, paid_log) = found
     assert (plain == paid).all((1, 2)).tolist() == [True, False]

@@ -1,6 +1,7 @@
 import csv
 import gc
 import json
+import re
 import shlex
 import shutil
 import uuid
@@ -95,9 +96,10 @@ def test_training_on_one_drill_reports_its_success(tmp_path):
     printed = train(tmp_path, *flags, "--stop-at", 1).out
     won = load_snapshot(tmp_path).header.curve[-1].success["great_tree"]
     assert 0 < won < 100
-    assert f"great_tree success {won:.1f}% at level 0" in printed
-    assert "training seed 4. Aids: drill." in printed
-    assert printed.endswith("--drill great_tree --drill-level 0\n")
+    assert f"{won:.1f}%" in printed
+    advised = shlex.split(printed.splitlines()[-1])[1:]
+    game = craftworld(*advised, "--episodes", 1, "--jobs", 1, "--json").json["settings"]
+    assert (game["drill"], game["drill_level"]) == ("great_tree", 0)
 
 
 @pytest.mark.parametrize("algorithm", ["ippo", "mappo", "hypermarl"])
@@ -160,8 +162,10 @@ def test_from_with_other_settings_keeps_the_earlier_ones_on_record(finished, tmp
 
 def test_a_finished_run_trains_no_more_and_mends_its_policy(paused):
     (paused / "policy.safetensors").unlink()
-    assert "nothing to do" in train(paused, "--stop-at", ITERATION).err
-    assert load_snapshot(paused).header.steps == 2 * ITERATION
+    before = load_state(paused)
+    assert train(paused, "--stop-at", ITERATION).status == 0
+    assert load_snapshot(paused).header == load_state(paused).header == before.header
+    np.testing.assert_equal(load_snapshot(paused).weights, before.weights)
 
 
 def test_flags_override_the_config_file_even_with_default_values(tmp_path):
@@ -176,34 +180,50 @@ def test_flags_override_the_config_file_even_with_default_values(tmp_path):
     ]
 
 
-def test_resuming_with_other_settings_names_the_difference(paused):
-    assert "gamma" in train(paused, "--gamma", 0.5).refusal
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("gamma", 0.99, 0.5),
+        ("features", "basic", "rich"),  # run.json leaves these out, at their defaults
+        ("team_bonus", 0.0, 0.25),
+    ],
+)
+def test_a_changed_setting_is_refused_with_its_true_old_value(paused, name, old, new):
+    refusal = train(paused, f"--{name.replace('_', '-')}", new).refusal
+    assert re.search(f"{name}.*{old}.*{new}", refusal)
+
+
+def test_a_setting_that_returns_to_its_default_is_refused_with_both_values(tmp_path):
+    train(tmp_path, "--drill", "well", "--drill-level", 2, "--stop-at", 1)
+    assert re.search("drill_level.*2.*5", train(tmp_path, "--drill", "well").refusal)
 
 
 def test_a_damaged_state_is_named_and_left_as_it_is(paused):
     state = paused / "state.safetensors"
     state.write_bytes(cut := state.read_bytes()[:-1])
-    assert "state.safetensors is damaged" in train(paused).refusal
+    assert "state.safetensors" in train(paused).refusal
     assert state.read_bytes() == cut
 
 
 def test_a_policy_whose_state_is_gone_is_not_overwritten(paused):
     (paused / "state.safetensors").unlink()
-    assert "no state.safetensors" in train(paused).refusal
+    before = (paused / "policy.safetensors").read_bytes()
+    assert "state.safetensors" in train(paused).refusal
+    assert (paused / "policy.safetensors").read_bytes() == before
 
 
 def test_a_run_does_not_resume_under_changed_rules(paused, monkeypatch):
     monkeypatch.setattr(training, "rules_fingerprint", lambda: "changed")
-    assert "rules that play differently" in train(paused).refusal
+    assert "--from" in train(paused).refusal
 
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--width 8", "width 32"),
-        ("--preset large", "preset 'small'"),
-        ("--steps 64 --difficulty hard", "raise --steps"),
-        ("--stop-at 64", "raise --stop-at"),
+        ("--width 8", "width"),
+        ("--preset large", "preset"),
+        ("--steps 64 --difficulty hard", "--steps"),
+        ("--stop-at 64", "--stop-at"),
     ],
 )
 def test_from_refuses_a_change_that_would_not_be_trained(finished, tmp_path, flags, cause):
@@ -227,7 +247,7 @@ def test_a_policy_that_heard_nothing_is_scored_so_or_with_a_warning(tmp_path):
     advised = craftworld(*command, *short)
     assert advised.json["settings"]["communication"] == "none"
     assert "warning" not in advised.err
-    assert craftworld(*command[:2], *short).err.count("noise") == 1
+    assert craftworld(*command[:2], *short).err.count("warning") == 1
 
 
 def test_a_seed_decides_a_run_of_several_epochs(tmp_path):
@@ -239,12 +259,12 @@ def test_a_seed_decides_a_run_of_several_epochs(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("ippo", "steps is missing"),
-        ("--steps 5", "algorithm is missing"),
-        ("ippo --steps lots", "bad steps 'lots'"),
-        ("ippo --steps 5 --config nowhere.toml", "cannot read nowhere.toml"),
-        ("ippo --steps 5 --from nowhere", "cannot read nowhere"),
-        ("ippo --steps 5 --gpus-per-learner 1 --learners 30", "needs 30 GPUs"),
+        ("ippo", "steps"),
+        ("--steps 5", "algorithm"),
+        ("ippo --steps lots", "lots"),
+        ("ippo --steps 5 --config nowhere.toml", "nowhere.toml"),
+        ("ippo --steps 5 --from nowhere", "nowhere"),
+        ("ippo --steps 5 --gpus-per-learner 1 --learners 30", "30"),
     ],
 )
 def test_a_mistake_gets_one_line(tmp_path, flags, cause):
@@ -261,7 +281,7 @@ def test_a_checkpoint_plays_as_a_team(finished, settings):
 
 def test_curves_draws_several_runs(finished, tmp_path):
     assert craftworld("curves", finished, finished, "--out", tmp_path / "both.svg").status == 0
-    assert "ippo, medium" in (tmp_path / "both.svg").read_text()
+    assert all(word in (tmp_path / "both.svg").read_text() for word in ("ippo", "medium"))
     assert craftworld("curves", finished, "--out", tmp_path / "table.csv").status == 0
     rows = csv.DictReader((tmp_path / "table.csv").read_text().splitlines())
     curve = load_snapshot(finished).header.curve

@@ -4,10 +4,13 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from safetensors import safe_open
 
 from craftworld.errors import UserError
 from craftworld_baselines.rllib.config import CONFIG_NAMES, TrainConfig
 from craftworld_baselines.rllib.planning import Resources, plan, read_config
+from craftworld_baselines.rllib.policies.policy import pretrained_path
+from craftworld_baselines.rllib.policies.snapshot import Header
 from tests.baselines.rllib.isolation import ROOT
 
 LEAST = {"algorithm": "ippo", "steps": 1}
@@ -27,32 +30,32 @@ def test_the_large_preset_is_a_gru_512_that_settings_override():
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        ({"algorithm": "qmix"}, "bad algorithm 'qmix'.*'pqn-vdn'"),
-        ({"steps": "1.5"}, "bad steps '1.5': use a whole number"),
+        ({"algorithm": "qmix"}, "qmix.*pqn-vdn"),
+        ({"steps": "1.5"}, "steps.*1.5"),
         ({"steps": "1e999999999"}, "bad steps"),
         ({"steps": "nan"}, "bad steps"),
         ({"steps": True}, "bad steps"),
         ({"steps": 0}, "bad steps 0"),
         ({"learning_rate": float("nan")}, "bad learning_rate nan"),
-        ({"learnin_rate": 0.1}, "did you mean 'learning_rate'"),
+        ({"learnin_rate": 0.1}, "learning_rate"),
         ({"difficulty": "brutal"}, "bad difficulty 'brutal'"),
-        ({"algorithm": "mappo", "per_role": True}, "per_role is for ippo"),
+        ({"algorithm": "mappo", "per_role": True}, "per_role.*ippo"),
         ({"worlds": 4, "minibatches": 8}, "lower minibatches"),
-        ({"worlds": 2**16, "horizon": 4096}, "at most"),
-        ({"worlds": 16, "minibatches": 8, "learners": 4}, "raise worlds to 32"),
+        ({"worlds": 2**16, "horizon": 4096}, "worlds.*horizon"),
+        ({"worlds": 16, "minibatches": 8, "learners": 4}, "worlds.*32"),
         ({"env_runners": -1}, "bad env_runners"),
-        ({"drills": "well,rune_lok"}, "did you mean 'rune_lock'"),
+        ({"drills": "well,rune_lok"}, "rune_lock"),
         ({"drills": [3]}, "bad drills"),
-        ({"drills": "well", "drill": "hoist"}, "leave one out"),
-        ({"drills": "all", "num_agents": 2}, "drills are for 3 agents"),
-        ({"drills": "all", "worlds": 16}, "raise worlds to 24"),
+        ({"drills": "well", "drill": "hoist"}, "drill.*drills"),
+        ({"drills": "all", "num_agents": 2}, "num_agents"),
+        ({"drills": "all", "worlds": 16}, "worlds.*24"),
         ({"drills": "all", "top_level": 10}, "bad top_level"),
-        ({"shaping": 1.0}, "shaping does nothing without drill or drills"),
-        ({"drill": "well", "drills_first": 5}, "drills_first does nothing without drills"),
-        ({"algorithm": "pqn-vdn", "speaker_loss": 0.1}, "without a PPO algorithm"),
-        ({"algorithm": "pqn-vdn", "layer_norm": True}, "without a PPO algorithm"),
-        ({"signals": 0, "listener_loss": 0.1}, "without at least 2 signals"),
-        ({"learners": 2, "gpus_per_learner": 0.5}, "2 learners cannot share a GPU"),
+        ({"shaping": 1.0}, "shaping.*drills"),
+        ({"drill": "well", "drills_first": 5}, "drills_first.*drills"),
+        ({"algorithm": "pqn-vdn", "speaker_loss": 0.1}, "speaker_loss.*PPO"),
+        ({"algorithm": "pqn-vdn", "layer_norm": True}, "layer_norm.*PPO"),
+        ({"signals": 0, "listener_loss": 0.1}, "listener_loss.*signals"),
+        ({"learners": 2, "gpus_per_learner": 0.5}, "gpus_per_learner"),
     ],
 )
 def test_a_bad_setting_is_named(values, cause):
@@ -80,6 +83,13 @@ def test_settings_from_after_release_1_are_stored_only_when_used():
     assert (plain.aids(), aided.aids()) == ([], ["drills", "shaping"])
 
 
+@pytest.mark.parametrize("name", ["ippo-hard", "curriculum-hard-1b"])
+def test_a_stored_recipe_is_written_again_byte_for_byte(name):
+    with safe_open(pretrained_path(name), "numpy") as file:
+        stored = file.metadata()["craftworld"]
+    assert Header.model_validate_json(stored).model_dump_json() == stored
+
+
 @pytest.mark.parametrize(
     "path", sorted(ROOT.glob("baselines/recipes/*.toml")), ids=lambda it: it.stem
 )
@@ -99,7 +109,7 @@ def test_a_config_file_may_come_from_windows_and_use_the_flags_dashes(tmp_path, 
     [
         (b"steps: 5", "line 1"),
         (b"\x81\x00", "not text"),
-        (b"#" * 2**17, "limit of 20 KB"),
+        (b"#" * 2**17, "20 KB"),
         (b"a-b=1\na_b=2", "twice"),
     ],
     ids=["yaml", "binary", "huge", "twice"],

@@ -21,7 +21,8 @@ from craftworld_baselines.rllib.aids.curriculum import (
 from craftworld_baselines.rllib.aids.shaping import DrillRewards
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.episodes import EPISODE, most_recent, summarise
-from craftworld_baselines.rllib.learning.rollout import Worlds, collect, evaluate
+from craftworld_baselines.rllib.learning.rollout import collect, evaluate, play_step
+from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.scripted.drill_player import scripted_agent
 
@@ -97,7 +98,7 @@ def test_each_episode_is_noted_under_the_drill_and_level_that_the_game_played():
     drills = set()
     for _ in range(30):
         worlds.set_drills(rng.integers(-1, 12, 16), rng.integers(3, size=16))
-        worlds.step(network, progress=0)
+        play_step(worlds, network, progress=0)
         noted = worlds.results()
         noted = noted[noted["drill"] != ORDINARY]
         rows = np.flatnonzero(worlds.infos.get("_success", []))[::3]

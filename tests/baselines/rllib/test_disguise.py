@@ -7,7 +7,8 @@ from craftworld.rules.drills import DRILL
 from craftworld.rules.observation import OBSERVATION, action_mask, as_records
 from craftworld_baselines.rllib.aids.curriculum import ORDINARY
 from craftworld_baselines.rllib.aids.disguise import Disguises
-from craftworld_baselines.rllib.learning.rollout import Worlds, collect
+from craftworld_baselines.rllib.learning.rollout import collect
+from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.networks.sampling import log_prob_and_entropy
 from tests.baselines.rllib.test_curriculum import config_of
@@ -49,7 +50,7 @@ def test_a_disguised_drill_keeps_its_true_mask_and_is_learned_from_as_it_was_pla
     worlds.env._worlds["agents"]["goods"][3, :, GOOD["wood"]] = 9
     batch = {name: torch.from_numpy(it) for name, it in collect(worlds, network, 0).batch.items()}
     assert batch["first"].any(1).tolist() == [False, True, True, True]
-    legal = worlds.look(network)[0]["legal"]
+    legal = worlds.observe()["legal"]
     np.testing.assert_array_equal(legal.reshape(12, -1), action_mask(worlds.observations))
     assert not batch["legal"][0, ..., ACTION["place_bench"]].any()
     assert batch["legal"][3, ..., ACTION["place_bench"]].any()

@@ -14,9 +14,10 @@ from craftworld_baselines.rllib.features.notes import (
     blank_notes,
     note_tokens,
 )
-from craftworld_baselines.rllib.learning.rollout import Worlds
+from craftworld_baselines.rllib.learning.rollout import play_step
+from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
-from craftworld_baselines.rllib.policies.acting import Policy
+from craftworld_baselines.rllib.policies.policy import Policy
 from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot
 from tests.baselines.rllib.test_curriculum import config_of
 
@@ -97,7 +98,7 @@ def test_a_policy_keeps_the_notes_that_training_kept_and_leaves_its_argument_alo
         memory[worlds.first.repeat(3)] = 0
         given_memory, copy = memory, memory.copy()
         _, memory = policy.act(worlds.observations, given_memory)
-        worlds.step(network, progress=1)
+        play_step(worlds, network, progress=1)
         np.testing.assert_array_equal(given_memory, copy)
         np.testing.assert_array_equal(memory[:, 32:], worlds.notes)
         np.testing.assert_allclose(memory[:, :32], worlds.memory.reshape(6, 32), atol=1e-4)

@@ -9,7 +9,8 @@ import craftworld
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
 from craftworld.settings import Settings
-from craftworld_baselines.rllib.learning.rollout import Worlds
+from craftworld_baselines.rllib.learning.rollout import play_step
+from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.policies.player import pretrained
 from craftworld_baselines.rllib.policies.policy import load_policy, policy_path, pretrained_path
 
@@ -32,7 +33,7 @@ def test_a_policy_moves_as_its_network_did_in_training(name):
     memory, rng = policy.initial_memory(12), np.random.default_rng(5)
     for _ in range(20):
         moves, memory = policy.act(worlds.observations, memory, rng)
-        trained = worlds.step(policy.network, progress=1)["choices"]
+        trained = play_step(worlds, policy.network, progress=1)["choices"]
         np.testing.assert_array_equal(moves, trained.reshape(12, 2))
 
 
@@ -53,7 +54,10 @@ def test_a_players_policy_keeps_to_a_smaller_channel(observations):
     many = np.tile(observations, (100, 1))
     largest = [
         policy.act(many, policy.initial_memory(1200), np.random.default_rng(0))[0][:, 1].max()
-        for policy in (player.batch_policy(), player.batch_policy(Settings.of(signals=2)))
+        for policy in (
+            player.batch_policy(Settings.of()),
+            player.batch_policy(Settings.of(signals=2)),
+        )
     ]
     assert largest[0] > 1 >= largest[1]
 

@@ -6,8 +6,8 @@ import torch
 
 from craftworld import evaluate
 from craftworld.files import MB
+from craftworld_baselines.rllib.networks.network import Network
 from craftworld_baselines.rllib.planning import plan, read_config
-from craftworld_baselines.rllib.policies.acting import Policy
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.policy import PRETRAINED, pretrained_path
 from craftworld_baselines.rllib.policies.snapshot import load_snapshot, load_state
@@ -30,8 +30,10 @@ def test_a_shipped_drills_policy_is_small_and_wins_most_drills(name):
 
 
 def test_an_agent_plays_on_one_thread_and_restores_the_callers(monkeypatch):
-    act, threads, during = Policy.act, torch.get_num_threads(), set()
-    monkeypatch.setattr(Policy, "act", lambda *it: during.add(torch.get_num_threads()) or act(*it))
+    look, threads, during = Network.look, torch.get_num_threads(), set()
+    monkeypatch.setattr(
+        Network, "look", lambda *it: during.add(torch.get_num_threads()) or look(*it)
+    )
     torch.set_num_threads(2)
     evaluate("pretrained:ippo-hard", episodes=1, max_steps=2, jobs=1)
     after = torch.get_num_threads()
@@ -68,14 +70,20 @@ def test_the_billion_step_policies_have_the_settings_that_the_docs_give():
 
 
 @pytest.mark.slow
-def test_the_curriculums_policy_coordinates_and_needs_its_signals():
-    worlds = "--difficulty", "hard", "--episodes", 32, "--seed", 8_000_000_000, "--batch", 32
+def test_the_curriculums_policy_earns_its_published_scores_and_needs_its_signals():
+    worlds = "--difficulty", "hard", "--episodes", 64, "--seed", 8_000_000_000, "--batch", 64
     flags = *worlds, "--conditions", "none", "--jobs", 1, "--json"
     played = craftworld("ablate", "pretrained:curriculum-hard-1b", *flags).json
     full = played["conditions"]["full"]
-    assert full["scores"]["total"]["low"] >= 20 and full["scores"]["coordination"]["low"] >= 15
+    found = (
+        full["scores"]["total"],
+        full["scores"]["coordination"],
+        played["effects"]["none"]["coordination"],
+    )
+    # The figures of docs/curriculum.md. Another processor rounds, and so plays, differently:
+    # over 64 worlds, 7 points are about three standard errors.
+    assert [it["mean"] for it in found] == pytest.approx([54.6, 44.6, 26.6], abs=7)
     assert min(full["families"].values()) > 0
-    assert played["effects"]["none"]["coordination"]["low"] >= 5
 
 
 def test_the_long_run_continues_from_the_shipped_state(local_ray, tmp_path):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from craftworld_baselines.rllib.learning.returns import advantages
+from craftworld_baselines.rllib.learning.rollout import advantages
 
 REWARDS, VALUES = [1, 2, 4], [8, 4, 2, 16]
 

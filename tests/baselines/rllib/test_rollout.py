@@ -9,11 +9,11 @@ from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.episodes import FIGURES, summarise
 from craftworld_baselines.rllib.learning.rollout import (
     EVALUATION_SEED,
-    Worlds,
     collect,
     evaluate,
     training_seed,
 )
+from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot
 from tests.baselines.rllib.tasks import Recall

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from craftworld.rules import GOOD, TASK, TASKS, TILE
+from craftworld.rules import GOOD, TASK, TILE
 from craftworld.rules.constants import PLOT_SIDE, PLOTS_ACROSS, SIDE, VIEW_COLUMNS, VIEW_ROWS
 from craftworld.rules.observation import record
 from craftworld.rules.tasks import Stage
 from craftworld_baselines.rllib.features.tables import PICK_NEEDED
+from craftworld_baselines.rllib.features.vocabulary import TASKS, known
 from craftworld_baselines.rllib.jit import inlined, kernel
 
 LANDMARKS = ("water", "tree", "bench", "furnace", "iron_ore", "chest", "stairs_down", "stairs_up")
@@ -66,7 +67,8 @@ def note_tokens(records: np.ndarray, notes: np.ndarray) -> np.ndarray:
     """
     tokens = np.full((len(records), _MOST_TOKENS if notes.size else 0), -1, np.int16)
     if notes.size:
-        _note(records, notes, notes.view(_NOTES)[:, 0], np.empty(_MARKS + 1, np.int64), tokens)
+        cells = np.empty(_MARKS + 1, np.int64)
+        _note(known(records), notes, notes.view(_NOTES)[:, 0], cells, tokens)
     return tokens
 
 

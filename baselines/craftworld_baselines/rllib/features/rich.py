@@ -10,13 +10,14 @@ from typing import Any
 import numba
 import numpy as np
 
-from craftworld.rules import GOOD, TASK, TASKS
+from craftworld.rules import GOOD, TASK
 from craftworld.rules.constants import CODE_LENGTH, RUNES, SIDE, STEPS, VIEW_COLUMNS, VIEW_ROWS
 from craftworld.rules.goods import TIERS
 from craftworld.rules.observation import Bearing, Status
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
 from craftworld_baselines.rllib.features.tables import PICK_NEEDED
+from craftworld_baselines.rllib.features.vocabulary import TASKS
 from craftworld_baselines.rllib.jit import inlined
 
 _COARSE = 3  # tiles to a unit of the agent's own position

@@ -10,18 +10,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from craftworld.rules import (
-    ACHIEVEMENTS,
-    ACTION_ROWS,
-    CREATURE,
-    CREATURES,
-    FLOORS,
-    GOODS,
-    ROLES,
-    TASKS,
-    TILES,
-)
-from craftworld.rules.actions import Effect, Outcome
+from craftworld.rules import ACTION_ROWS, CREATURE, ROLES
+from craftworld.rules.actions import Effect
 from craftworld.rules.constants import DAY_LENGTH, RUNES, STEPS, VIEW_COLUMNS, VIEW_ROWS
 from craftworld.rules.observation import Bearing, Status, as_records
 from craftworld.rules.tasks import Stage
@@ -29,6 +19,16 @@ from craftworld.settings import MAX_AGENTS, MAX_SIGNALS
 from craftworld_baselines.rllib.features.notes import NOTE_BLOCKS, add_note_tokens
 from craftworld_baselines.rllib.features.rich import RICH_BLOCKS, add_rich_tokens
 from craftworld_baselines.rllib.features.tables import IS_VITAL
+from craftworld_baselines.rllib.features.vocabulary import (
+    ACHIEVEMENTS,
+    CREATURES,
+    FLOORS,
+    GOODS,
+    OUTCOMES,
+    TASKS,
+    TILES,
+    known,
+)
 from craftworld_baselines.rllib.jit import inlined
 
 PADDING = 0  # ends a row of tokens
@@ -61,7 +61,7 @@ BLOCKS = {
     "hour": DAY_LENGTH // 10,
     "beat": _BEAT,
     "action": _ACTIONS,
-    "outcome": len(Outcome),
+    "outcome": len(OUTCOMES),
     "hurt": 1,
     "kills_needed": _FEW,
     "request": len(GOODS),
@@ -125,7 +125,7 @@ def encode(
     `note_tokens` returned. The result holds `tokens`, the action mask `legal`, each seat's role in
     `roles`, and in `acting` whether it is up.
     """
-    records = as_records(observations)
+    records = known(as_records(observations))
     tokens = np.zeros((len(records), slots(view, features)), np.int16)
     legal = np.empty((len(records), _ACTIONS), np.uint8)
     _encode(records, view == "full", vocabulary(view), tokens, legal)

@@ -6,7 +6,13 @@ from craftworld.rules import ACHIEVEMENTS
 from craftworld.rules.achievements import FAMILIES
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.rules.scoring import SCORES
-from craftworld_baselines.rllib.aids.curriculum import ORDINARY
+from craftworld_baselines.rllib.aids.curriculum import (
+    ORDINARY,
+    Levels,
+    drill_share,
+    next_levels,
+    starting_levels,
+)
 from craftworld_baselines.rllib.config import TrainConfig
 
 RECENT_EPISODES = 256
@@ -23,6 +29,35 @@ EPISODE = np.dtype(
     ]
 )
 _POINTS = np.array([[row.points * (row.family == it) for it in FAMILIES] for row in ACHIEVEMENTS])
+
+
+class History:
+    """What a run under `config` keeps of its episodes: the latest ones, and the drills' `levels`.
+
+    The levels start from the `earlier` ones, where those apply.
+    """
+
+    def __init__(self, config: TrainConfig, earlier: Levels) -> None:
+        self.config, self.levels = config, starting_levels(config, earlier)
+        self.recent = np.empty(0, EPISODE)
+
+    def add(self, ended: np.ndarray) -> None:
+        """Count the EPISODE records `ended`, which may move the levels."""
+        self.levels = next_levels(self.config, self.levels, ended)
+        self.recent = most_recent(np.concatenate([self.recent, ended]))
+
+    def figures(self, steps: int) -> dict[str, float]:
+        """Return `summarise` of the latest episodes, and the curriculum's state after `steps`.
+
+        Success here is over every level that was played, unlike that of an evaluation.
+        """
+        figures = summarise(self.config, self.recent)
+        if self.config.drills:
+            figures["drill_share"] = drill_share(self.config, steps)
+        for name in self.config.drill_names():
+            level = self.levels[name].level if self.levels else self.config.highest_level()
+            figures[f"level/{name}"] = level
+        return figures
 
 
 def summarise(config: TrainConfig, episodes: np.ndarray) -> dict[str, float]:

@@ -9,18 +9,18 @@ from torch import Tensor, nn
 
 from craftworld.rules import ROLES
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.networks.ippo import Ppo
+from craftworld_baselines.rllib.networks.ippo import Ippo
 from craftworld_baselines.rllib.networks.network import Batch, Outputs, Trunk, dense
 
 ROLE_EMBEDDING = 4
 HYPER_WIDTH = 16
 
 
-class HyperMarl(Ppo):
+class HyperMarl(Ippo):
     """One trunk for every seat, and an actor and a critic that are generated for each role."""
 
-    def __init__(self, config: TrainConfig) -> None:
-        super().__init__(config)
+    def build(self, config: TrainConfig) -> None:
+        """Make the layers that `config` asks for."""
         self.trunk = Trunk(config)
         self.role_embeddings = nn.Parameter(
             nn.init.orthogonal_(torch.empty(len(ROLES), ROLE_EMBEDDING))

@@ -18,14 +18,26 @@ from craftworld_baselines.rllib.networks.sampling import draw, log_prob_and_entr
 from craftworld_baselines.rllib.networks.signalling import listener_loss, speaker_loss
 
 
-class Ppo(Network):
-    """The clipped policy-gradient rule, which MAPPO and HyperMARL share."""
+class Ippo(Network):
+    """One set of weights for every seat. MAPPO and HyperMARL keep its `choose` and `losses`."""
+
+    def build(self, config: TrainConfig) -> None:
+        """Make the layers that `config` asks for."""
+        self.trunk = Trunk(config)
+        self.actor = Head(config.width, config.width, sum(self.choice_sizes), gain=0.01)
+        self.critic = Head(config.width, config.width // 2, 1, gain=1)
+
+    def forward(self, batch: Batch) -> Outputs:
+        """Run over the fragment in `batch`, as `Network.forward` describes."""
+        features, memory = self.trunk(batch)
+        actions, signals = self.split(self.actor(features))
+        return Outputs(actions, signals, self.critic(features).squeeze(-1), memory)
 
     def choose(
-        self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
+        self, outputs: Outputs, legal: np.ndarray, rng: np.random.Generator, progress: float
     ) -> tuple[Tensor, Tensor]:
         """Sample from the policy. The arguments are as in `Network.choose`."""
-        action, action_log_prob = draw(outputs.actions, legal, rng)
+        action, action_log_prob = draw(outputs.actions, torch.as_tensor(legal), rng)
         signal, signal_log_prob = draw(outputs.signals, None, rng)
         return torch.stack([action, signal], -1), action_log_prob + signal_log_prob
 
@@ -69,31 +81,15 @@ class Ppo(Network):
         }
 
 
-class Ippo(Ppo):
-    """One set of weights for every seat."""
-
-    def __init__(self, config: TrainConfig) -> None:
-        super().__init__(config)
-        self.trunk = Trunk(config)
-        self.actor = Head(config.width, config.width, sum(self.choice_sizes), gain=0.01)
-        self.critic = Head(config.width, config.width // 2, 1, gain=1)
-
-    def forward(self, batch: Batch) -> Outputs:
-        """Run over the fragment in `batch`, as `Network.forward` describes."""
-        features, memory = self.trunk(batch)
-        actions, signals = self.split(self.actor(features))
-        return Outputs(actions, signals, self.critic(features).squeeze(-1), memory)
-
-
-class IppoPerRole(Ppo):
+class IppoPerRole(Ippo):
     """A whole network for each role.
 
     Roles are dealt anew each episode, so a fragment can hold two for one seat. Every network
     therefore reads every seat, and the seat's role picks whose answer counts.
     """
 
-    def __init__(self, config: TrainConfig) -> None:
-        super().__init__(config)
+    def build(self, config: TrainConfig) -> None:
+        """Make the layers that `config` asks for."""
         self.networks = nn.ModuleList(Ippo(config) for _ in ROLES)
 
     def forward(self, batch: Batch) -> Outputs:

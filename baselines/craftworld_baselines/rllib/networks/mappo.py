@@ -3,16 +3,16 @@
 import torch
 
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.networks.ippo import Ppo
+from craftworld_baselines.rllib.networks.ippo import Ippo
 from craftworld_baselines.rllib.networks.network import Batch, Head, Outputs, Trunk
 
 
-class Mappo(Ppo):
+class Mappo(Ippo):
     """The critic reads a seat's features beside the mean of all seats', so its size does not
     depend on the number of seats, nor its answer on their order."""
 
-    def __init__(self, config: TrainConfig) -> None:
-        super().__init__(config)
+    def build(self, config: TrainConfig) -> None:
+        """Make the layers that `config` asks for."""
         self.trunk = Trunk(config)
         self.actor = Head(config.width, config.width, sum(self.choice_sizes), gain=0.01)
         self.critic = Head(2 * config.width, config.width // 2, 1, gain=1)

@@ -36,6 +36,11 @@ class Network(nn.Module, ABC):
         super().__init__()
         self.config = config
         self.choice_sizes = [len(ACTIONS), max(config.settings.signals, 1)]
+        self.build(config)
+
+    @abstractmethod
+    def build(self, config: TrainConfig) -> None:
+        """Make the layers that `config` asks for."""
 
     @abstractmethod
     def forward(self, batch: Batch) -> Outputs:
@@ -47,12 +52,12 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def choose(
-        self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
+        self, outputs: Outputs, legal: np.ndarray, rng: np.random.Generator, progress: float
     ) -> tuple[Tensor, Tensor]:
         """Return (action, signal) pairs drawn with `rng`, and their log-probabilities.
 
-        `outputs` and the action mask `legal` are on the CPU. `progress` runs from 0 to 1 over
-        the schedule, and is 1 outside training.
+        `outputs` come from `look`, and `legal` is the action mask. `progress` runs from 0 to 1
+        over the schedule, and is 1 outside training.
         """
 
     @abstractmethod
@@ -62,6 +67,18 @@ class Network(nn.Module, ABC):
         `outputs` are this network's for `batch`, which `rollout.collect` made, and `progress` is
         as in `choose`.
         """
+
+    @torch.inference_mode()
+    def look(self, seen: Arrays, memory: Tensor | np.ndarray) -> Outputs:
+        """Run over the columns `seen`, from `memory`, with no gradient.
+
+        On a GPU the new memory stays there, and the other outputs come back.
+        """
+        device, batch = next(self.parameters()).device, {**seen, "memory": memory}
+        outputs = self({name: torch.as_tensor(it, device=device) for name, it in batch.items()})
+        return Outputs(
+            outputs.actions.cpu(), outputs.signals.cpu(), outputs.values.cpu(), outputs.memory
+        )
 
     def fuse(self) -> Self:
         """Use the faster kernels from now on. They round differently in the last digits."""

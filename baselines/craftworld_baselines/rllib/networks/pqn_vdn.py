@@ -25,8 +25,8 @@ from craftworld_baselines.rllib.networks.sampling import ILLEGAL, draw
 class PqnVdn(Network):
     """One Q-network for every seat."""
 
-    def __init__(self, config: TrainConfig) -> None:
-        super().__init__(config)
+    def build(self, config: TrainConfig) -> None:
+        """Make the layers that `config` asks for."""
         self.trunk = Trunk(config, normalised=True)
         self.hidden = nn.Sequential(
             dense(config.width, config.width), nn.LayerNorm(config.width), nn.ReLU()
@@ -45,11 +45,11 @@ class PqnVdn(Network):
         return Outputs(actions, signals, values, memory)
 
     def choose(
-        self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
+        self, outputs: Outputs, legal: np.ndarray, rng: np.random.Generator, progress: float
     ) -> tuple[Tensor, Tensor]:
         """Choose ε-greedily. The arguments are as in `Network.choose`."""
         epsilon = np.interp(progress, [0, self.config.exploration], [1, self.config.final_epsilon])
-        q_values = masked(outputs.actions, legal), outputs.signals
+        q_values = masked(outputs.actions, torch.as_tensor(legal)), outputs.signals
         parts = [_epsilon_greedy(part, epsilon, rng) for part in q_values]
         return torch.stack(parts, -1), torch.zeros_like(outputs.values)  # no loss reads the latter
 

@@ -5,18 +5,25 @@ import hashlib
 
 import numpy as np
 
-from craftworld.rules import ACHIEVEMENTS, ACTIONS, CREATURES, GOODS, TASKS, TILES
+from craftworld.rules import ACTIONS
 from craftworld.rules.observation import action_mask
 from craftworld.settings import Settings
 from craftworld.simulation.game import Game
 from craftworld_baselines.rllib.features.tokens import BLOCKS
+from craftworld_baselines.rllib.features.vocabulary import (
+    ACHIEVEMENTS,
+    CREATURES,
+    GOODS,
+    TASKS,
+    TILES,
+)
 
 PROBE_STEPS = 400
 
 
 @functools.cache
 def inputs_fingerprint() -> str:
-    """Hash what tokens and actions mean. Under another hash, weights are nonsense."""
+    """Hash what tokens and actions mean. Appending a row to a table leaves it alone."""
     names = [
         [row.name for row in table] for table in (ACHIEVEMENTS, CREATURES, GOODS, TASKS, TILES)
     ]

@@ -1,27 +1,64 @@
 """The teams `checkpoint:PATH` and `pretrained:NAME`. They need torch, but not Ray."""
 
 from pathlib import Path
+from typing import Any
 
 from craftworld.errors import UserError
-from craftworld.evaluation.players import Context, Player
-from craftworld.extras import require_extra
-from craftworld_baselines.rllib.policies.policy import pretrained_path
+from craftworld.evaluation.players import Agent, Context, Player, Seat
+from craftworld.evaluation.policies import POLICY_BRIEFING, OneRow
+from craftworld.printable import complain
+from craftworld.settings import Settings
+from craftworld_baselines.rllib.policies.policy import Policy, pretrained_path, read_policy
 
 
 def checkpoint(argument: str, context: Context) -> Player:
     """Return the player for the run's folder or policy file `argument`. It needs no `context`."""
     if not argument:
         raise UserError("checkpoint needs a run's folder or a policy file, as in checkpoint:runs/a")
-    return _player(f"checkpoint:{argument}", Path(argument).expanduser())
+    return PolicyPlayer(f"checkpoint:{argument}", Path(argument).expanduser())
 
 
 def pretrained(argument: str, context: Context) -> Player:
     """Return the player for the shipped policy named `argument`. It needs no `context`."""
-    return _player(f"pretrained:{argument}", pretrained_path(argument))
+    return PolicyPlayer(f"pretrained:{argument}", pretrained_path(argument))
 
 
-def _player(name: str, path: Path) -> Player:
-    require_extra("train", "torch", "safetensors")
-    from craftworld_baselines.rllib.policies.agent import PolicyPlayer
+class PolicyPlayer(Player):
+    """Plays the policy file or run's folder at `path`, under the team name `name`."""
 
-    return PolicyPlayer(name, path)
+    track = "marl"
+    briefing = POLICY_BRIEFING
+
+    def __init__(self, name: str, path: Path) -> None:
+        super().__init__(name)
+        self.policy = read_policy(path, name)
+        self.warned = False
+
+    def agent(self, seat: Seat) -> Agent:
+        """Return an agent with an empty memory, to play `seat` for one episode."""
+        return OneRow(self.name, self.batch_policy(seat.settings), seat)
+
+    def batch_policy(self, settings: Settings) -> Policy:
+        """Return the policy for many seats at once, kept to the signals that `settings` allow."""
+        never_heard = self.policy.network.config.settings.communication == "none"
+        if never_heard and settings.communication != "none" and not self.warned:
+            self.warned = True
+            complain(
+                f"warning: {self.name} was trained with --communication none, "
+                "so the signals that it hears now are noise to it"
+            )
+        return Policy(self.policy.snapshot, settings.signals)
+
+    def details(self) -> dict[str, Any]:
+        """Return how the policy was trained, and a hash of its weights."""
+        header = self.policy.snapshot.header
+        aids = {"aids": header.aids()} if header.aids() else {}
+        return aids | {
+            "model": header.recipe.algorithm,
+            "training_steps": header.steps,
+            "training_seeds": 1,
+            "recipe": header.recipe.flat(),
+            "earlier": [stage.model_dump(mode="json") for stage in header.earlier],
+            "rules_fingerprint": header.rules_fingerprint,
+            "weights_sha256": self.policy.snapshot.weights_sha256,
+        }

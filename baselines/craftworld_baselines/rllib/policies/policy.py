@@ -1,30 +1,109 @@
 """`craftworld.load_policy`: a trained policy as an object that acts on a batch of observations."""
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from craftworld.errors import UserError, suggestion
-from craftworld.extras import require_extra
+import numpy as np
 
-if TYPE_CHECKING:
-    from craftworld_baselines.rllib.policies.acting import Policy
+from craftworld.errors import UserError, short, suggestion
+from craftworld.extras import require_extra
+from craftworld.printable import complain
+from craftworld.rules.observation import as_records
+from craftworld.simulation.threads import one_torch_thread
+from craftworld_baselines.rllib.features.notes import blank_notes, note_tokens
+from craftworld_baselines.rllib.features.tokens import encode
+from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
+
+if TYPE_CHECKING:  # it needs torch, whose absence must get one line
+    from craftworld_baselines.rllib.policies.snapshot import Snapshot
 
 PRETRAINED = Path(__file__).with_name("pretrained")
 
 
-def load_policy(name_or_path: str | os.PathLike[str]) -> "Policy":
+class Policy:
+    """Acts for any number of seats. Each row sees its own observation and memory alone.
+
+    `signals` is the size of the channel that it plays on, silence included. It matters only when
+    that is smaller than in training: the policy then chooses among the signals that are left.
+    """
+
+    def __init__(self, snapshot: "Snapshot", signals: int | None = None) -> None:
+        self.snapshot = snapshot
+        self.network = snapshot.network
+        self.signals = self.network.config.settings.signals if signals is None else signals
+
+    def initial_memory(self, rows: int) -> np.ndarray:
+        """Return the memory of `rows` seats at the start of an episode, which is all zeros."""
+        config = self.network.config
+        recurrent = np.zeros((rows, config.width), np.float32)
+        return np.hstack([recurrent, blank_notes(rows, config.features)])
+
+    def select_memory(self, memory: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Return the given `rows` of `memory`, for a caller that drops finished episodes."""
+        return memory[rows]
+
+    def act(
+        self, observations: np.ndarray, memory: np.ndarray, rng: np.random.Generator | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return an (action, signal) pair for each row, and the memory for the next step.
+
+        `observations` is uint8 [rows, OBSERVATION_SIZE], as `observation="bytes"` gives. `memory`
+        comes from `initial_memory` or from the last call, and is not changed. Zero a row of it
+        before that row's first observation of a new episode. Moves are drawn with `rng`, or with
+        an unseeded generator if there is none.
+        """
+        config = self.network.config
+        if np.ndim(observations) != 2:
+            raise UserError(
+                f"bad observations shaped {np.shape(observations)}: give one row for each seat"
+            )
+        records, rows = as_records(observations), len(observations)
+        if np.shape(memory) != (rows, self.initial_memory(0).shape[1]):
+            raise UserError(
+                f"bad memory shaped {np.shape(memory)}: start with initial_memory({rows})"
+            )
+        if not isinstance(rng, np.random.Generator | None):
+            raise UserError(f"bad rng {short(rng)}: give np.random.default_rng(seed), or nothing")
+        if not rows:
+            return np.zeros((0, 2), np.int64), self.initial_memory(0)
+        recurrent, notes = (
+            np.array(it, np.float32, order="C")
+            for it in np.hsplit(np.asarray(memory), [config.width])
+        )
+        noted = note_tokens(records, notes)
+        seen = encode(observations, config.view, config.features, noted)
+        # To the network, each row is a world of one seat, and its fragment is one step long.
+        seen = {name: part[:, None, None] for name, part in seen.items()}
+        seen["first"] = np.zeros((rows, 1), bool)
+        with one_torch_thread() if rows == 1 else nullcontext():  # too little to share out
+            outputs = self.network.look(seen, recurrent[:, None])
+            outputs = outputs._replace(signals=outputs.signals[..., : max(self.signals, 1)])
+            rng = rng or np.random.default_rng()
+            moves, _ = self.network.choose(outputs, seen["legal"], rng, progress=1)
+        return moves.numpy().reshape(rows, 2), np.hstack([outputs.memory.numpy()[:, 0], notes])
+
+
+def load_policy(name_or_path: str | os.PathLike[str]) -> Policy:
     """Load a trained policy, which needs torch but not Ray.
 
     `name_or_path` is a shipped policy's name, such as "ippo-hard", a run's folder or a policy file.
     The prefixes of a team's name, "pretrained:" and "checkpoint:", say which is meant. Without
     one, a string that is a shipped policy's name means that policy.
     """
-    path = policy_path(name_or_path)
-    require_extra("train", "torch", "safetensors")
-    from craftworld_baselines.rllib.policies.acting import Policy
+    return read_policy(policy_path(name_or_path), str(name_or_path))
 
-    return Policy.load(path, str(name_or_path))
+
+def read_policy(path: Path, name: str) -> Policy:
+    """Read the policy file or run's folder at `path`. A warning calls it `name`."""
+    require_extra("train", "torch", "safetensors")
+    from craftworld_baselines.rllib.policies.snapshot import load_snapshot
+
+    snapshot = load_snapshot(path)
+    if snapshot.header.rules_fingerprint != rules_fingerprint():
+        complain(f"warning: {name} was trained on rules that play differently from these")
+    return Policy(snapshot)
 
 
 def policy_path(name_or_path: str | os.PathLike[str]) -> Path:

@@ -5,7 +5,7 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import safetensors.numpy
@@ -16,8 +16,9 @@ from safetensors import SafetensorError
 from craftworld.errors import UserError
 from craftworld.files import MB, read_limited, write_atomically
 from craftworld.settings import RULES_VERSION
+from craftworld.stored import Stored
 from craftworld_baselines.rllib.aids.curriculum import Level
-from craftworld_baselines.rllib.config import AIDS, MAX_COUNT, STRICT, Stored, TrainConfig
+from craftworld_baselines.rllib.config import AIDS, MAX_COUNT, STRICT, TrainConfig
 from craftworld_baselines.rllib.learning.updates import ADAM_PARTS
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.networks.network import Arrays, Network
@@ -32,7 +33,8 @@ WEIGHTS = "weights/"
 class Point(Stored):
     """One evaluation: means over its episodes."""
 
-    last_of_first_release = "episode_steps"
+    model_config = STRICT
+    later_fields: ClassVar = ("success",)
 
     steps: int = Field(ge=0, le=MAX_COUNT)
     base: float
@@ -60,7 +62,8 @@ class Stage(BaseModel):
 class Header(Stored):
     """All that a policy or state file holds besides its arrays."""
 
-    last_of_first_release = "earlier"
+    model_config = STRICT
+    later_fields: ClassVar = ("levels",)
 
     format: int = FORMAT
     rules: int = RULES_VERSION
@@ -90,6 +93,11 @@ class Snapshot:
     def weights(self) -> Arrays:
         """The network's arrays, under their names in the file."""
         return {WEIGHTS + name: it.numpy() for name, it in self.network.state_dict().items()}
+
+    @property
+    def weights_sha256(self) -> str:
+        """A hash of the network's arrays, which results record."""
+        return checksum(self.weights)
 
     def save(self, path: Path) -> None:
         """Write the file at `path`, whole or not at all."""

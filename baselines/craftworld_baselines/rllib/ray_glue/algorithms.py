@@ -23,12 +23,13 @@ from ray.rllib.utils.metrics import (
 import craftworld
 from craftworld.errors import UserError
 from craftworld.rules import ACTIONS
-from craftworld_baselines.rllib.aids import curriculum
+from craftworld_baselines.rllib.aids.curriculum import Level, Levels
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.features.tokens import slots, vocabulary
 from craftworld_baselines.rllib.learning import episodes, rollout
 from craftworld_baselines.rllib.learning.rollout import Rollout
 from craftworld_baselines.rllib.learning.updates import load_optimizer, optimizer_arrays
+from craftworld_baselines.rllib.learning.worlds import VectorEnvFactory
 from craftworld_baselines.rllib.networks.network import Arrays, Network
 from craftworld_baselines.rllib.planning import Resources, refuse_shared_gpu
 from craftworld_baselines.rllib.ray_glue import cluster
@@ -62,7 +63,7 @@ class ArrayConfig(AlgorithmConfig):
         super().__init__(algo_class=algo_class)
         self.algorithm = getattr(algo_class, "name", None)
         self.recipe: dict[str, Any] = {}
-        self.vector_env: rollout.VectorEnvFactory = craftworld.vector_env
+        self.vector_env: VectorEnvFactory = craftworld.vector_env
         self.threads = 1
         self.evaluation_duration = 32  # episodes
         self.env_runner_cls = ArrayRunner
@@ -138,8 +139,7 @@ class ArrayAlgorithm(Algorithm):
         with cluster.learners_meeting_place() if self.config.num_learners else nullcontext():
             super().setup(config)
         self.recipe = self.config.checked_recipe()  # RLlib has taken the name `config`
-        self.levels = curriculum.starting_levels(self.recipe, {})
-        self._recent = np.empty(0, episodes.EPISODE)
+        self.history = episodes.History(self.recipe, {})
 
     @property
     def steps(self) -> int:
@@ -168,30 +168,15 @@ class ArrayAlgorithm(Algorithm):
 
         self.metrics.aggregate(results, key=LEARNER_RESULTS)
         self.metrics.log_value(STEPS, sampled, reduce="lifetime_sum")
-        ended = np.concatenate([each.episodes for each in rollouts])
-        self.levels = curriculum.next_levels(self.recipe, self.levels, ended)
-        self._recent = episodes.most_recent(np.concatenate([self._recent, ended]))
-        figures = self.training_figures()
+        self.history.add(np.concatenate([each.episodes for each in rollouts]))
+        figures = self.history.figures(self.steps)
         # RLlib's logger is slow for each key, so only the headline figures go through it.
         headline = {name: figures[name] for name in figures if "/" not in name}
         self.metrics.log_dict(headline, key=ENV_RUNNER_RESULTS, window=1)
 
-    def training_figures(self) -> dict[str, float]:
-        """Return `episodes.summarise` of the latest training episodes, and the curriculum's state.
-
-        Success here is over every level that was played, unlike that of `evaluate`.
-        """
-        figures = episodes.summarise(self.recipe, self._recent)
-        if self.recipe.drills:
-            figures["drill_share"] = curriculum.drill_share(self.recipe, self.steps)
-        for name in self.recipe.drill_names():
-            level = self.levels[name].level if self.levels else self.recipe.highest_level()
-            figures[f"level/{name}"] = level
-        return figures
-
     def _sample(self, weights: Arrays, steps: int) -> list[Rollout]:
         """Return a rollout from each live runner. RLlib restarts the lost ones."""
-        levels = self.levels
+        levels = self.history.levels
         if not self.config.num_env_runners:
             return [self.env_runner.sample(weights=weights, steps=steps, levels=levels)]
         shared = ray.put(weights)
@@ -217,15 +202,15 @@ class ArrayAlgorithm(Algorithm):
 
     def get_state(self, components: Any = None, **kwargs: Any) -> dict[str, Any]:
         """Return RLlib's state for `components`, and the drills' levels if there are any."""
-        levels = {name: level.model_dump() for name, level in self.levels.items()}
+        levels = {name: level.model_dump() for name, level in self.history.levels.items()}
         return super().get_state(components, **kwargs) | ({LEVELS: levels} if levels else {})
 
     def set_state(self, state: dict[str, Any]) -> None:
         """Take up a `state` that `get_state` returned."""
         super().set_state(state)
         if LEVELS in state:
-            levels = {name: curriculum.Level(**it) for name, it in state[LEVELS].items()}
-            self.levels = curriculum.starting_levels(self.recipe, levels)
+            levels = {name: Level(**it) for name, it in state[LEVELS].items()}
+            self.history = episodes.History(self.recipe, levels)
 
     def _run_one_evaluation(self, parallel_train_future: Any = None) -> dict[str, Any]:
         return {EVALUATION_RESULTS: self.evaluate()}
@@ -244,14 +229,10 @@ class ArrayAlgorithm(Algorithm):
         return self._on_learners(lambda it: optimizer_arrays(it.optimizer, it.network))[0]
 
     def continue_from(
-        self,
-        network: Network,
-        optimizer: Arrays,
-        steps: int,
-        levels: curriculum.Levels | None = None,
+        self, network: Network, optimizer: Arrays, steps: int, levels: Levels
     ) -> None:
         """Take up another run's `network`, `optimizer`, count of `steps` and drills' `levels`."""
-        self.levels = curriculum.starting_levels(self.recipe, levels or {})
+        self.history = episodes.History(self.recipe, levels)
         weights = network.state_dict()
 
         def load(learner: ArrayLearner) -> None:

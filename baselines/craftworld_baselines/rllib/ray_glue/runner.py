@@ -1,4 +1,4 @@
-"""The RLlib parts that carry a network: its module, its learner and the array runner."""
+"""The RLlib parts that carry a network: the runner that plays, the module, and the learner."""
 
 import copy
 from typing import Any
@@ -14,9 +14,9 @@ from ray.rllib.utils.checkpoints import Checkpointable
 from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
 from torch import Tensor
 
-from craftworld_baselines.rllib.aids.curriculum import Levels, assign, disguised, rallied
+from craftworld_baselines.rllib.aids.curriculum import Levels
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.learning.rollout import Rollout, Worlds, collect, training_seed
+from craftworld_baselines.rllib.learning.rollout import Rollout, Sampler
 from craftworld_baselines.rllib.learning.updates import (
     apply_gradients,
     new_optimizer,
@@ -27,6 +27,58 @@ from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.networks.network import Arrays, Batch, Network
 
 GPU = "cuda"  # Ray shows a runner only the GPU that it was given
+
+
+class ArrayRunner(EnvRunner, Checkpointable):
+    """Steps a whole batch of worlds at once, with no episode objects or connectors between."""
+
+    def __init__(self, *, config: Any, **kwargs: Any) -> None:
+        super().__init__(config=config, **kwargs)
+        prepare_process(config.threads)
+        self.module = config.get_default_rl_module_spec().build()
+        self.sampler = Sampler(config.vector_env, self.worker_index, max(self.num_workers, 1))
+        self.gpu_network: Network | None = None  # made on first use
+
+    def sample(self, *, weights: Arrays, steps: int, levels: Levels) -> Rollout:
+        """Play one fragment with `weights`, when `steps` world steps are trained.
+
+        The weights and the drills' `levels` come with the call, so they can never be stale.
+        """
+        return self.sampler.sample(self._network(weights), steps, levels)
+
+    def _network(self, weights: Arrays) -> Network:
+        """Return the network that plays. The module's own stays on the CPU, to be saved."""
+        self.module.set_state(weights)
+        if not self.config.num_gpus_per_env_runner:
+            return self.module.network
+        if self.gpu_network is None:
+            self.gpu_network = copy.deepcopy(self.module.network).to(GPU)
+        self.gpu_network.load_state_dict(self.module.network.state_dict())
+        return self.gpu_network
+
+    def get_spaces(self) -> dict[str, tuple[gymnasium.Space, gymnasium.Space]]:
+        """Return the module's observation and action spaces."""
+        return {DEFAULT_MODULE_ID: (self.module.observation_space, self.module.action_space)}
+
+    def assert_healthy(self) -> None:
+        """Raise if the runner was not built."""
+        assert self.module is not None
+
+    def get_state(self, components: Any = None, **kwargs: Any) -> dict[str, Any]:
+        """Return nothing, whichever `components` are asked for: see `set_state`."""
+        return {}
+
+    def set_state(self, state: Any) -> None:
+        """Ignore `state`: each sample brings its weights, and restarts take fresh worlds."""
+
+    def get_ctor_args_and_kwargs(self) -> tuple[tuple[()], dict[str, Any]]:
+        """Return the arguments with which RLlib can make this runner again."""
+        return (), {"config": self.config}
+
+    def stop(self) -> None:
+        """Close the worlds."""
+        if self.sampler.worlds is not None:
+            self.sampler.worlds.env.close()
 
 
 class ArrayModule(TorchRLModule):
@@ -92,71 +144,3 @@ class ArrayLearner(TorchLearner):
 
     def _log_steps_trained_metrics(self, batch: Any) -> None:
         """RLlib would count each row, a whole fragment, as one step. The algorithm counts them."""
-
-
-class ArrayRunner(EnvRunner, Checkpointable):
-    """Steps a whole batch of worlds at once, with no episode objects or connectors between."""
-
-    def __init__(self, *, config: Any, **kwargs: Any) -> None:
-        super().__init__(config=config, **kwargs)
-        prepare_process(config.threads)
-        self.module = config.get_default_rl_module_spec().build()
-        self.worlds: Worlds | None = None  # made on first use: the driver's runner may stay idle
-        self.gpu_network: Network | None = None  # likewise
-
-    def sample(self, *, weights: Arrays, steps: int, levels: Levels) -> Rollout:
-        """Play one fragment with `weights`, when `steps` world steps are trained.
-
-        The weights and the drills' `levels` come with the call, so they can never be stale.
-        """
-        network = self._network(weights)
-        config, runners = network.config, max(self.num_workers, 1)
-        # Shuffled, so that every runner and every minibatch gets each kind of world.
-        ranks = np.random.default_rng(0).permutation(config.worlds)
-        ranks = ranks[self.worker_index % runners :: runners]
-        seed = training_seed(config, self.worker_index, steps)
-        assignment = None
-        if config.drill_names():
-            assignment = assign(config, levels, steps, ranks, np.random.default_rng([seed, 1]))
-        if self.worlds is None:
-            self.worlds = Worlds(self.config.vector_env, config, len(ranks), seed, assignment)
-        elif assignment:
-            self.worlds.set_drills(*assignment)
-        self.worlds.disguised = disguised(config, ranks)
-        if config.rally_share:
-            self.worlds.rally(rallied(config, ranks))
-        return collect(self.worlds, network, config.progress(steps))
-
-    def _network(self, weights: Arrays) -> Network:
-        """Return the network that plays. The module's own stays on the CPU, to be saved."""
-        self.module.set_state(weights)
-        if not self.config.num_gpus_per_env_runner:
-            return self.module.network
-        if self.gpu_network is None:
-            self.gpu_network = copy.deepcopy(self.module.network).to(GPU)
-        self.gpu_network.load_state_dict(self.module.network.state_dict())
-        return self.gpu_network
-
-    def get_spaces(self) -> dict[str, tuple[gymnasium.Space, gymnasium.Space]]:
-        """Return the module's observation and action spaces."""
-        return {DEFAULT_MODULE_ID: (self.module.observation_space, self.module.action_space)}
-
-    def assert_healthy(self) -> None:
-        """Raise if the runner was not built."""
-        assert self.module is not None
-
-    def get_state(self, components: Any = None, **kwargs: Any) -> dict[str, Any]:
-        """Return nothing, whichever `components` are asked for: see `set_state`."""
-        return {}
-
-    def set_state(self, state: Any) -> None:
-        """Ignore `state`: each sample brings its weights, and restarts take fresh worlds."""
-
-    def get_ctor_args_and_kwargs(self) -> tuple[tuple[()], dict[str, Any]]:
-        """Return the arguments with which RLlib can make this runner again."""
-        return (), {"config": self.config}
-
-    def stop(self) -> None:
-        """Close the worlds."""
-        if self.worlds is not None:
-            self.worlds.env.close()

@@ -73,9 +73,9 @@ class Report:
         self.rate = 0.0
 
     def iteration(
-        self, result: dict[str, Any], training_figures: Callable[[], Mapping[str, float]]
+        self, result: dict[str, Any], training_figures: Callable[[int], Mapping[str, float]]
     ) -> None:
-        """Note RLlib's `result` of an iteration. Now and then, log it and `training_figures()`."""
+        """Note RLlib's `result` of an iteration. Now and then, log it and `training_figures`."""
         now, before = time.monotonic(), self.steps
         self.steps = int(result["num_env_steps_sampled_lifetime"])
         if self.start:
@@ -87,7 +87,7 @@ class Report:
             self.logged = now
             learner = result["learners"]["default_policy"]
             self._log(
-                training=training_figures(),
+                training=training_figures(self.steps),
                 learner={name: learner[name] for name in LEARNER_FIGURES if name in learner},
                 system={
                     "steps_per_second": self.rate,

@@ -7,12 +7,15 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os.path import lexists
 from pathlib import Path
 
+from craftworld.documents import first_difference
 from craftworld.errors import UserError
-from craftworld.evaluation.folder import ResultFolder
+from craftworld.evaluation.folder import RUN, ResultFolder, Run, read_document
 from craftworld.printable import complain
-from craftworld_baselines.rllib.config import NETWORK_FIELDS, TrainConfig
+from craftworld.settings import Settings
+from craftworld_baselines.rllib.config import NetworkSettings, TrainConfig
 from craftworld_baselines.rllib.learning.episodes import FIGURES, successes
 from craftworld_baselines.rllib.planning import Resources
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
@@ -25,6 +28,7 @@ from craftworld_baselines.rllib.policies.snapshot import (
     Stage,
     load_state,
 )
+from craftworld_baselines.rllib.runs.metrics import METRICS_FILE
 from craftworld_baselines.rllib.runs.plotting import write_curves
 from craftworld_baselines.rllib.runs.reporting import reporting
 
@@ -42,6 +46,7 @@ def train(
     from scratch. Ctrl-C saves, then raises KeyboardInterrupt.
     """
     identity = {"command": "train", **config.flat(), "from": origin and str(origin.resolve())}
+    _refuse_changed_settings(config, out)
     with ResultFolder(out, identity):
         for draft in out.glob(DRAFTS):
             draft.unlink()
@@ -52,6 +57,21 @@ def train(
             _save(state, out)
             return state.header
         return _run(config, resources, out, state, goal)
+
+
+def _refuse_changed_settings(config: TrainConfig, out: Path) -> None:
+    """run.json leaves later settings out at their defaults, which its folder would call None."""
+    if not (lexists(out / RUN) and any(lexists(out / it) for it in (STATE_FILE, METRICS_FILE))):
+        return
+    before = read_document(Run, out / RUN).identity
+    for model in (TrainConfig, Settings):
+        before = {name: model.model_fields[name].default for name in model.later_fields} | before
+    now = config.every_setting()
+    if difference := first_difference({name: before.get(name) for name in now}, now):
+        raise UserError(
+            f"{out} holds another run, whose {difference}: "
+            "repeat that run to resume it, or change --out"
+        )
 
 
 def _starting_state(
@@ -76,7 +96,7 @@ def _adopted(state: Snapshot, config: TrainConfig, goal: int) -> Snapshot:
     """Put another run's state under `config`, on record if that or the rules differ."""
     old = state.header
     before, after = old.recipe.every_setting(), config.every_setting()
-    for name in NETWORK_FIELDS:
+    for name in ("algorithm", "preset", "signals", *NetworkSettings.model_fields):
         if before[name] != after[name]:
             raise UserError(
                 f"--from has {name} {before[name]!r}, which cannot change to {after[name]!r}"
@@ -126,12 +146,16 @@ def _run(
         saved, done = time.monotonic(), False
         while not done:
             before = algorithm.steps
-            report.iteration(algorithm.train(), algorithm.training_figures)
+            report.iteration(algorithm.train(), algorithm.history.figures)
             if algorithm.steps >= goal or algorithm.steps // every > before // every:
                 evaluate()
             done = algorithm.steps >= goal or interrupted.is_set()
             if done or time.monotonic() - saved >= resources.checkpoint_seconds:
-                now = {"steps": algorithm.steps, "curve": tuple(curve), "levels": algorithm.levels}
+                now = {
+                    "steps": algorithm.steps,
+                    "curve": tuple(curve),
+                    "levels": algorithm.history.levels,
+                }
                 header = header.model_copy(update=now)
                 _save(Snapshot(header, algorithm.network(), algorithm.optimizer_state()), out)
                 saved = time.monotonic()
