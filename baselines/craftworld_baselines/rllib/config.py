@@ -275,7 +275,7 @@ class TrainConfig(Stored, AidSettings, OptimiserSettings, NetworkSettings, RunSe
 
     @model_serializer(mode="wrap")
     def _canonical(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        values = super()._canonical(dump)  # type: ignore[operator]
+        values = super()._canonical(dump)
         return {name: values[name] for name in FIELDS if name in values}
 
     def _check_aids(self) -> None:

@@ -24,9 +24,8 @@ def known(records: np.ndarray) -> np.ndarray:
 
     A tile becomes grass or bedrock, and a floor the last known one. Anything else goes unseen.
     """
-    ours = CREATURES, FLOORS, GOODS, TASKS, TILES, OUTCOMES
-    tables = rules.CREATURES, rules.FLOORS, rules.GOODS, rules.TASKS, rules.TILES, Outcome
-    if [*map(len, ours)] == [*map(len, tables)]:
+    tables = rules.CREATURES, rules.FLOORS, rules.GOODS, rules.TASKS, rules.TILES, tuple(Outcome)
+    if tables == (CREATURES, FLOORS, GOODS, TASKS, TILES, OUTCOMES):
         return records
     seen = records.copy()
     for index, tile in enumerate(rules.TILES[len(TILES) :], len(TILES)):
