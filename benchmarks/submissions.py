@@ -32,7 +32,7 @@ def time_verifying(folder: Path) -> None:
         "scripted", episodes=60, max_steps=1000, seed=0, out=folder, jobs=1
     )
     steps = sum(episode.steps for episode in summary.episodes)
-    seconds = cpu_seconds(verify_results, folder)
+    seconds = cpu_seconds(verified, folder)
     print(f"verify 60 replays ({steps:,} steps, every frame): {seconds:.1f} s")
 
 

@@ -2,21 +2,19 @@
 
 import numbers
 import re
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import (
-    BaseModel,
     ConfigDict,
     Field,
-    SerializerFunctionWrapHandler,
     ValidationError,
     ValidationInfo,
     field_validator,
-    model_serializer,
     model_validator,
 )
 
 from craftworld.errors import UserError, first_fault, short, suggestion
+from craftworld.stored import Stored
 
 RULES_VERSION = 1
 PROTOCOL_SEEDS = tuple(range(2_000_000_000, 2_000_000_020))
@@ -40,10 +38,6 @@ MISSION_NAMES = tuple(MISSION_AGENTS)
 DIFFICULTIES = {"none": 0.0, "easy": 0.3, "medium": 0.6, "hard": 0.9}
 SHUFFLED = "shuffled"  # the runner sends what another world's team sent, on a full channel
 PER_MILLE = 1000  # the engine holds chances as whole thousandths
-# The settings of release 1.0, which the canonical form always holds. Never add to these.
-_ALWAYS_WRITTEN = frozenset(
-    ("rules", "difficulty", "num_agents", "max_steps", "communication", "signals", "shared_reward")
-)
 
 
 class Channel(NamedTuple):
@@ -73,17 +67,19 @@ class Channel(NamedTuple):
         return f"{self.mode}:{self.amount}" if self.mode in ("delay", "range") else self.mode
 
 
-class Settings(BaseModel):
+class Settings(Stored):
     """All that shapes an episode besides its seed and actions. Make one with `Settings.of`.
 
     Values are stored in one spelling (0.9 becomes "hard"), so equal settings compare equal.
     Every dump is in one canonical form, which hashes, journal keys and files depend on: a field
-    that came after release 1.0 appears only when it is not at its default. Add new fields last.
+    that came after release 1.0 appears only when it is not at its default. Add new fields last,
+    and to `later_fields`.
 
     Unless they are given, a drill or a mission is on `hard`, and a mission sets `num_agents`.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True)
+    later_fields: ClassVar = ("drill", "drill_level", "mission")
 
     rules: Literal[1] = 1
     difficulty: str | float = "medium"
@@ -124,15 +120,6 @@ class Settings(BaseModel):
     def channel(self) -> Channel:
         """The `communication` setting, parsed."""
         return Channel.parse(self.communication)
-
-    @model_serializer(mode="wrap")
-    def _canonical(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        fields = type(self).model_fields
-        return {
-            name: value
-            for name, value in dump(self).items()
-            if name in _ALWAYS_WRITTEN or value != fields[name].default
-        }
 
     @model_validator(mode="before")
     @classmethod

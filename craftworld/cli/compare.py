@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from craftworld.cli import tables
 from craftworld.cli.flags import Json
-from craftworld.cli.output import complain, figure_text, print_json, progress, stdout, table
+from craftworld.cli.output import figure_text, print_json, progress, stdout, table
 from craftworld.documents import first_difference
 from craftworld.errors import UserError
 from craftworld.evaluation import comparison
@@ -16,7 +16,7 @@ from craftworld.evaluation.results.suite import Suite
 from craftworld.evaluation.results.summary import Summary, effect, effects, require_same_worlds
 from craftworld.extras import require_extra
 from craftworld.files import write_atomically
-from craftworld.printable import escaped
+from craftworld.printable import complain, escaped
 from craftworld.replay.verify import Mismatch
 from craftworld.rules import FAMILIES
 

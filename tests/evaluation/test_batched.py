@@ -77,7 +77,7 @@ def test_a_batched_run_repeats_resumes_grows_and_verifies(tmp_path):
 
     evaluate(4)
     episode_path(tmp_path, 1).unlink()
-    assert evaluate(6) == evaluate(6, None) == verify_results(tmp_path)[0]
+    assert evaluate(6) == evaluate(6, None) == verified(tmp_path)
     assert evaluate(6).players[0].details["batch"] == 3
     assert evaluate(6).episodes != evaluate(6, None, batch=2).episodes
     for other in (2, None):
@@ -122,7 +122,7 @@ def test_a_shipped_policy_plays_batched_by_name_and_as_an_object(tmp_path):
     small = {"episodes": 4, "max_steps": 60, "batch": 4}
     named = craftworld.evaluate("pretrained:ippo-hard", out=tmp_path / "named", **small)
     loaded = craftworld.evaluate(craftworld.load_policy("ippo-hard"), out=tmp_path / "own", **small)
-    assert named.episodes == loaded.episodes == verify_results(tmp_path / "named")[0].episodes
+    assert named.episodes == loaded.episodes == verified(tmp_path / "named").episodes
     assert named.scores.total.mean > 0
     assert craftworld.evaluate("pretrained:ippo-hard", signals=2, **small).settings.signals == 2
     craftworld.evaluate(craftworld.load_policy("ippo-hard"), out=tmp_path / "own", **small)

@@ -1,16 +1,15 @@
 """What a user's own agent may do without spoiling the run."""
 
 import asyncio
-import functools
 import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
-from craftworld.evaluation.fingerprint import fingerprint
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -20,6 +19,7 @@ from craftworld.evaluation.play.episode import Episode
 from craftworld.evaluation.results.checking import verified
 from craftworld.evaluation.results.summary import summarise
 from craftworld.evaluation.teams.team import RandomAgent, Team
+from craftworld.replay import find_replays, read_record
 from craftworld.replay.simulate import make_replay
 from craftworld.settings import Settings
 from tests.cli.running import craftworld as command
@@ -40,43 +40,59 @@ team = functools.partial(Agent, bias=1)
 """
 
 
-def notebook(source):
-    names = {"__name__": "a notebook"}
-    exec(compile(source, "<cell>", "exec"), names)
-    return names["team"]
+POLICY = """
+import numpy as np, craftworld
+class Policy:
+    def __init__(self): self.action = int(open("weights.txt").read())
+    def initial_memory(self, rows): return None
+    def act(self, seen, memory, rng): return np.full(len(seen), self.action), memory
+"""
 
 
 @pytest.mark.parametrize(
-    ("old", "new"),
+    "line",
     [
-        ('else "north"', 'else "south"'),
-        ("> 2", "< 2"),
-        ('"wait"', '"east"'),
-        (": 3}", ": 1}"),
-        ("bias=1", "bias=2"),
-        ("bias=0): pass", "bias=0): self.x = 1"),
-        ('"east"}', '"west"}'),
-        ("spare=1", "spare=2"),
+        "eval mine.py:Policy",
+        "drills mine.py:Policy --only well --conditions none",
+        "crossplay mine.py:Policy random",
+        "study solo-gap mine.py:Policy",
     ],
 )
-def test_an_edited_agent_with_no_file_cannot_resume(tmp_path, old, new):
-    first = craftworld.evaluate(notebook(CELL), out=tmp_path, **TINY)
-    assert craftworld.evaluate(notebook("# moved\n" + CELL), out=tmp_path, **TINY) == first
-    with pytest.raises(UserError, match="agent had other code"):
-        craftworld.evaluate(notebook(CELL.replace(old, new)), out=tmp_path, **TINY)
+def test_a_repeated_command_plays_new_weights_unless_it_is_resumed(
+    tmp_path, monkeypatch, caplog, line
+):
+    def played(weights, *flags, source=POLICY):
+        Path("mine.py").write_text(source)
+        Path("weights.txt").write_text(str(weights))
+        small = "--episodes", 2, "--max-steps", 2, "--jobs", 1, "--out", "out"
+        assert command(*line.split(), *small, *flags).status == 0
+        records = map(read_record, find_replays(Path("out")))
+        return {int(it.actions[0, 0]) for it in records if it.team[0] != "random"}
+
+    monkeypatch.chdir(tmp_path)
+    assert [played(1), played(2)] == [{1}, {2}] and "reused" not in caplog.text
+    assert played(3, "--resume") == {2} and "reused" in caplog.text
+    assert played(4, source=f"{POLICY}# edited") == {4}
+    assert not Path("out/before-extension").exists()
 
 
-def test_an_agent_s_own_log_is_no_edit(tmp_path):
-    source = CELL.replace("def helper(): return", "LOG = []\ndef helper(): return LOG.append(1) or")
-    agent = notebook(source)
-    for episodes, team in enumerate([agent, agent, notebook(source)], 1):
-        assert craftworld.evaluate(team, out=tmp_path, **TINY | {"episodes": episodes}).seeds
+def test_the_earlier_result_stays_whole_until_the_new_one_is(tmp_path):
+    class Crashes(RandomAgent):
+        episodes_left = 9
 
+        def __init__(self, *seat):
+            super().__init__(*seat)
+            Crashes.episodes_left -= seat[0] == 0
+            assert Crashes.episodes_left >= 0
 
-def test_values_that_a_factory_holds_are_fingerprinted():
-    weights = [functools.partial(RandomAgent, np.full(3000, it)) for it in (1, 1, 2)]
-    for same, again, other in ([always(1), always(1), always(2)], weights):
-        assert fingerprint(same) == fingerprint(again) != fingerprint(other)
+    first = craftworld.evaluate(Crashes, out=tmp_path, **TINY)
+    for _ in range(2):
+        Crashes.episodes_left = 1
+        with pytest.raises(AssertionError):
+            craftworld.evaluate(Crashes, out=tmp_path, **TINY)
+        assert verified(tmp_path / "before-extension") == first
+    Crashes.episodes_left = 1
+    assert craftworld.evaluate(Crashes, out=tmp_path, resume=True, **TINY) == first
 
 
 @pytest.mark.slow
@@ -122,7 +138,7 @@ def test_an_agent_may_change_the_working_directory(tmp_path, monkeypatch, jobs):
     (tmp_path / "second.py").write_text("from tests.evaluation.agents import Chatty")
     team, small = "first.py:Chatty,second.py:Chatty,random", ("--episodes", 3, "--max-steps", 2)
     assert command("ablate", team, *small, "--jobs", jobs, "--out", "out").status == 0
-    assert len(verify_results(tmp_path / "out")) == 2
+    assert len(verified(tmp_path / "out").conditions) == 2
     assert not list((tmp_path / "inner").iterdir())
 
 
@@ -195,51 +211,6 @@ def test_impossible_spending_is_unknown(counts):
     assert craftworld.evaluate(counting(counts), **TINY).statistics == dict.fromkeys(counts)
 
 
-PATIENCE = 3
-
-
-def patience():
-    return PATIENCE
-
-
-class Tuned(RandomAgent):
-    chance = 0.0
-    weights = np.zeros(2)
-    log = sys.stderr
-    model = None
-    cache = None
-
-
-class Swept(Tuned):
-    def act(self, observation, inbox):
-        Tuned.model = Tuned.model or ["loaded late"]
-        return "wait" if patience() else "north"
-
-
-@pytest.mark.parametrize(
-    ("owner", "name", "value"),
-    [
-        (Swept, "chance", 1.0),
-        (Tuned, "chance", 1.0),
-        (Tuned, "weights", np.ones(2)),
-        (sys.modules[__name__], "PATIENCE", 0),
-    ],
-)
-def test_a_sweep_cannot_reuse_a_folder_but_a_cache_can(tmp_path, monkeypatch, owner, name, value):
-    def evaluate():
-        return craftworld.evaluate(Swept, out=tmp_path, **TINY)
-
-    monkeypatch.setattr(Tuned, "model", None)
-    first = evaluate()
-    assert Tuned.model and evaluate() == first
-    Tuned.model = None  # as in a new process
-    monkeypatch.setattr(Tuned, "cache", {"filled by": "another run"})
-    assert evaluate() == first
-    monkeypatch.setattr(owner, name, value, raising=False)
-    with pytest.raises(UserError, match="held other values"):
-        evaluate()
-
-
 class Reports(RandomAgent):
     rate = 0
 
@@ -253,4 +224,15 @@ def test_workers_play_only_the_agent_that_was_given(monkeypatch, rate):
     monkeypatch.setattr(Reports, "rate", rate)
     summary = craftworld.evaluate(Reports, episodes=3, max_steps=2, jobs=2, num_agents=1)
     assert summary.statistics["rate"] == 3 * rate
-    assert (len({it.statistics["process"] for it in summary.episodes}) > 1) == (rate == 0)
+    assert len({it.statistics["process"] for it in summary.episodes}) > 1
+
+
+def test_an_agent_from_a_program_stays_in_its_process_unless_jobs_are_asked_for(monkeypatch):
+    monkeypatch.setattr("craftworld.evaluation.play.schedule._WORTH_PROCESSES", 0)
+    summary = craftworld.evaluate(Reports, episodes=3, max_steps=2, num_agents=1)
+    assert {it.statistics["process"] for it in summary.episodes} == {os.getpid()}
+
+
+def test_running_out_of_memory_is_one_line(tmp_path):
+    (tmp_path / "big.py").write_text("def agent(*seat): raise MemoryError")
+    assert "out of memory" in command("eval", f"{tmp_path}/big.py:agent").refusal

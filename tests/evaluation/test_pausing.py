@@ -145,7 +145,7 @@ def test_a_paused_extension_keeps_the_shorter_result(tmp_path):
     partial = paused(ablate, paying(journal, 12 * 14), steps(20), range(2), out=tmp_path)
     assert partial.steps == 14
     assert [read_record(path).steps for path in find_replays(tmp_path)] == [14] * 4
-    assert verify_results(tmp_path / "before-extension") == list(shorter.conditions.values())
+    assert verified(tmp_path / "before-extension") == shorter
     assert not (tmp_path / "ablation.json").exists()
     assert not (tmp_path / "full" / "summary.json").exists()
 

@@ -199,7 +199,7 @@ def test_an_ablation_changes_the_channel_or_the_player(tmp_path):
     assert list(ablation.effects) == ["none", "drop:0.5", "no-memory"]
     assert 0 == none.statistics["heard"] < dropped.statistics["heard"] < full.statistics["heard"]
     assert forgetful.players[0].details == {"memory": False}
-    assert len(verify_results(tmp_path)) == 4
+    assert len(verified(tmp_path).conditions) == 4
     with pytest.raises(UserError, match="did you mean 'no-memory'"):
         ablate(team, SHORT, range(2), ["no-memmory"])
 

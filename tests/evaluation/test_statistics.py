@@ -5,29 +5,50 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from craftworld.evaluation.results.statistics import (
-    Interval,
+    PERCENT,
+    bootstrapped,
     clearly_greater,
     mean_interval,
     paired_interval,
-    significant,
-    wilson_interval,
+    rate_interval,
+    seeds_difference,
+    seeds_interval,
+    sign_flip_p,
 )
 
 SAMPLE = np.random.default_rng(0).gamma(2, 10, 20)
 
 
-@pytest.mark.parametrize("size", [20, 300])
-def test_the_bootstrap_agrees_with_scipy(size):
-    sample = np.random.default_rng(size).gamma(2, 10, size)
-    theirs = stats.bootstrap([sample], np.mean, method="percentile", rng=0).confidence_interval
-    ours = mean_interval(sample)
-    assert ours.mean == pytest.approx(sample.mean())
-    assert (ours.low, ours.high) == pytest.approx(theirs, abs=0.03 * (ours.high - ours.low))
+def test_a_mean_has_student_s_interval_within_its_bounds():
+    ours = mean_interval(SAMPLE)
+    assert (ours.low, ours.high) == pytest.approx(
+        stats.ttest_1samp(SAMPLE, 0).confidence_interval()
+    )
+    assert mean_interval([0, 0, 0, 90], PERCENT).low == 0 > mean_interval([0, 0, 0, 90]).low
 
 
-def test_the_bootstrap_never_changes():
-    # Stored results are verified against it, so these figures are part of the format.
-    interval = mean_interval([1, 2, 4, 8, 16, 32, 64])
+@pytest.mark.parametrize("won", [0, 3, 10])
+def test_a_rate_has_the_exact_interval(won):
+    ours = rate_interval([100] * won + [0] * (10 - won))
+    theirs = stats.binomtest(won, 10).proportion_ci(method="exact")
+    assert (ours.mean, ours.low / 100, ours.high / 100) == pytest.approx((10 * won, *theirs))
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.lists(st.integers(-4, 4), min_size=2, max_size=11))
+def test_the_sign_flip_test_is_scipy_s(points):
+    exact = stats.permutation_test([points], np.sum, permutation_type="samples", n_resamples=np.inf)
+    assert sign_flip_p(100 * np.array(points) / 37) == pytest.approx(exact.pvalue)
+
+
+def test_many_worlds_get_nearly_the_same_p():
+    gaps = np.random.default_rng(1).normal(0.3, 1, 60)
+    drawn = stats.permutation_test([gaps], np.sum, permutation_type="samples", rng=0)
+    assert sign_flip_p(gaps) == pytest.approx(drawn.pvalue, abs=0.01)
+
+
+def test_the_bootstrap_that_earlier_releases_stored_never_changes():
+    interval = bootstrapped(mean_interval([1, 2, 4, 8, 16, 32, 64]))
     assert (interval.low, interval.high) == pytest.approx((34 / 7, 248 / 7), rel=1e-12)
 
 
@@ -35,35 +56,37 @@ def test_pairing_finds_a_small_steady_gain_among_unequal_worlds():
     better = SAMPLE + np.linspace(0.5, 1.5, 20)
     assert mean_interval(better).low < mean_interval(SAMPLE).high
     gain = paired_interval(better, SAMPLE)
-    assert 0.5 < gain.low < gain.mean == pytest.approx(1)
-
-
-def test_no_difference_is_no_effect():
-    assert paired_interval(SAMPLE, SAMPLE) == Interval(mean=0, low=0, high=0)
-    assert not paired_interval(SAMPLE, SAMPLE).excludes_zero
-
-
-def test_wilson_matches_the_worked_example():
-    interval = wilson_interval(8, 10)
-    assert (interval.mean, interval.low, interval.high) == pytest.approx(
-        (0.8, 0.49, 0.943), abs=1e-3
-    )
-
-
-@settings(derandomize=True, max_examples=40, deadline=None)
-@given(st.lists(st.lists(st.integers(0, 4), min_size=10, max_size=10), min_size=1, max_size=4))
-def test_the_matrix_of_clear_wins_agrees_with_paired_intervals(points):
-    samples = [[100 * point / 37 for point in row] for row in points]
-    intervals = [[paired_interval(a, b) for b in samples] for a in samples]
-    expected = [[it.low > 0 and significant(it, 10) for it in row] for row in intervals]
-    assert clearly_greater(samples).tolist() == expected
+    assert 0.5 < gain.low < gain.mean == pytest.approx(1) and gain.significant
 
 
 @pytest.mark.parametrize(
-    ("gains", "marked"), [([5, 6] * 5, True), ([5, 6] * 4, False), ([5] * 20, False)]
+    ("gains", "p"), [([100] * 10, 2 / 1024), ([9, 8, 9, 7] + [0] * 16, 0.125), ([0] * 20, 1)]
 )
-def test_a_mark_takes_ten_episodes_and_an_interval_with_width(gains, marked):
+def test_a_star_rests_on_how_many_worlds_differ(gains, p):
     zeros = [0] * len(gains)
-    assert paired_interval(gains, zeros).excludes_zero
-    assert significant(paired_interval(zeros, gains), len(gains)) == marked
-    assert clearly_greater([gains, zeros]).tolist() == [[False, marked], [False, False]]
+    assert paired_interval(zeros, gains).p == p
+    assert clearly_greater([gains, zeros]).tolist() == [[False, p < 0.05], [False, False]]
+
+
+@pytest.mark.parametrize("worlds", [10, 20, 50])
+@pytest.mark.parametrize("scores", ["smooth", "skewed", "won or lost"])
+def test_with_no_true_difference_few_runs_get_a_star(worlds, scores):
+    rng, size = np.random.default_rng(worlds), (2, 10_000, worlds)
+    first, second = {
+        "smooth": rng.normal(50, 10, size),
+        "skewed": rng.gamma(0.5, 20, size),
+        "won or lost": 100.0 * (rng.random(size) < 0.5),
+    }[scores]
+    assert 0.005 < np.mean([sign_flip_p(gaps) <= 0.05 for gaps in first - second]) <= 0.055
+
+
+def test_a_claim_about_training_seeds_counts_their_spread():
+    rng = np.random.default_rng(0)
+
+    def method():
+        return rng.normal(50, 8, (3, 1)) + rng.normal(0, 5, (3, 20))
+
+    pairs = [(method(), method()) for _ in range(1000)]
+    by_worlds = np.mean([paired_interval(a.mean(0), b.mean(0)).significant for a, b in pairs])
+    assert by_worlds > 0.5 and np.mean([seeds_difference(*it).significant for it in pairs]) <= 0.055
+    assert np.mean([(it := seeds_interval(a)).low <= 50 <= it.high for a, _ in pairs]) >= 0.92

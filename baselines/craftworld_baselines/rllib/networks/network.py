@@ -10,10 +10,10 @@ from torch import Tensor, nn
 
 from craftworld.rules import ACTIONS
 from craftworld_baselines.rllib.config import TrainConfig
-from craftworld_baselines.rllib.networks.embedding import TokenSum
-from craftworld_baselines.rllib.networks.features import vocabulary
-from craftworld_baselines.rllib.networks.fused import MinGruScan, TwoLayers, suits
-from craftworld_baselines.rllib.networks.normalising import Standardise
+from craftworld_baselines.rllib.features.tokens import vocabulary
+from craftworld_baselines.rllib.kernels.embedding import TokenSum
+from craftworld_baselines.rllib.kernels.fused import MinGruScan, TwoLayers, suits
+from craftworld_baselines.rllib.kernels.normalising import Standardise
 from craftworld_baselines.rllib.networks.sampling import ILLEGAL
 
 Arrays = dict[str, np.ndarray]
@@ -36,23 +36,28 @@ class Network(nn.Module, ABC):
         super().__init__()
         self.config = config
         self.choice_sizes = [len(ACTIONS), max(config.settings.signals, 1)]
+        self.build(config)
+
+    @abstractmethod
+    def build(self, config: TrainConfig) -> None:
+        """Make the layers that `config` asks for."""
 
     @abstractmethod
     def forward(self, batch: Batch) -> Outputs:
         """Run over a fragment: a few steps of some worlds.
 
-        `batch` has the columns of `features.encode`, `first` [worlds, time] to mark an episode's
+        `batch` has the columns of `tokens.encode`, `first` [worlds, time] to mark an episode's
         first observation, and `memory` [worlds, seats, width] from before the fragment.
         """
 
     @abstractmethod
     def choose(
-        self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
+        self, outputs: Outputs, legal: np.ndarray, rng: np.random.Generator, progress: float
     ) -> tuple[Tensor, Tensor]:
         """Return (action, signal) pairs drawn with `rng`, and their log-probabilities.
 
-        `outputs` and the action mask `legal` are on the CPU. `progress` runs from 0 to 1 over
-        the schedule, and is 1 outside training.
+        `outputs` come from `look`, and `legal` is the action mask. `progress` runs from 0 to 1
+        over the schedule, and is 1 outside training.
         """
 
     @abstractmethod
@@ -63,8 +68,20 @@ class Network(nn.Module, ABC):
         as in `choose`.
         """
 
+    @torch.inference_mode()
+    def look(self, seen: Arrays, memory: Tensor | np.ndarray) -> Outputs:
+        """Run over the columns `seen`, from `memory`, with no gradient.
+
+        On a GPU the new memory stays there, and the other outputs come back.
+        """
+        device, batch = next(self.parameters()).device, {**seen, "memory": memory}
+        outputs = self({name: torch.as_tensor(it, device=device) for name, it in batch.items()})
+        return Outputs(
+            outputs.actions.cpu(), outputs.signals.cpu(), outputs.values.cpu(), outputs.memory
+        )
+
     def fuse(self) -> Self:
-        """Use fused.py's faster kernels from now on. They round differently in the last digits."""
+        """Use the faster kernels from now on. They round differently in the last digits."""
         for module in self.modules():
             if isinstance(module, MinGru | Head | Standardise):
                 module.fused = True
