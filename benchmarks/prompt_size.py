@@ -1,8 +1,9 @@
-"""Measure the default LLM prompt: on the surface with full history, and in the drill suite.
+"""Measure the default LLM prompt: on the surface with full history, and in the two suites.
 
 Each agent is shown the prompt that a model would get, as if every agent had sent a message and
 written notes on every step. On the surface the scripted team moves. In the drills everyone waits,
-so that none is finished and each makes the most calls that it can.
+so that none is finished and each makes the most calls that it can. In the missions the scripted
+team moves and signals, so that tasks and teammates come into view.
 """
 
 import statistics
@@ -12,7 +13,7 @@ from craftworld.evaluation.drills import SUITE_SEEDS
 from craftworld.evaluation.episode import Episode
 from craftworld.evaluation.teams import Team
 from craftworld.rules.drills import DRILL
-from craftworld.settings import MAX_MESSAGE, Settings
+from craftworld.settings import MAX_MESSAGE, MISSION_NAMES, Settings
 from craftworld.text.parser import MAX_NOTES, Parsed
 from craftworld.text.sight import Sight
 from craftworld.turn import Turn
@@ -33,6 +34,15 @@ def drill_prompts(message: int, notes: int, seeds: Sequence[int]) -> list[str]:
     """Return all the prompts of the suite on `seeds`, for such a team that only waits."""
     drills = [Settings.of(drill=name, difficulty="hard") for name in DRILL]
     episodes = (Episode(Team.parse(_Waiter), drill, seed) for drill in drills for seed in seeds)
+    return [text for it in episodes for _, text in _shown(it, message, notes)]
+
+
+def mission_prompts(
+    message: int, notes: int, seeds: Sequence[int], names: Sequence[str] = MISSION_NAMES
+) -> list[str]:
+    """Return all the prompts of the missions of these `names` on `seeds`, for such a team."""
+    missions = [Settings.of(mission=name) for name in names]
+    episodes = (Episode(Team.parse("scripted"), it, seed) for it in missions for seed in seeds)
     return [text for it in episodes for _, text in _shown(it, message, notes)]
 
 
@@ -61,7 +71,9 @@ if __name__ == "__main__":
         measured = {
             "surface": prompts(*lengths, seeds=range(3)),
             "drills": drill_prompts(*lengths, seeds=SUITE_SEEDS[:2]),
+            **{it: mission_prompts(*lengths, SUITE_SEEDS, [it]) for it in MISSION_NAMES},
         }
+        measured["missions"] = [text for it in MISSION_NAMES for text in measured[it]]
         for where, texts in measured.items():
             sizes = [len(text) for text in texts]
             print(

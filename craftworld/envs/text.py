@@ -52,6 +52,7 @@ class TextWorld(CraftWorld):
                 game.observations[seat],
                 game.inboxes[seat],
                 before=self._before[seat] if game.steps else None,
+                settings=self.settings,
             )
             for seat, name in enumerate(self.possible_agents)
         }

@@ -31,7 +31,7 @@ def drill_goal(settings: Settings) -> str:
 
 
 def drill_land() -> str:
-    """Return where an agent in any drill can walk, and what can hurt it there."""
+    """Return where an agent in any drill or mission can walk, and what can hurt it there."""
     met = scope(0)
     elites = (
         f" A {it.name} stays within {rule.ELITE_LEASH} cells of its lair, and hits an agent beside "

@@ -6,10 +6,13 @@ from numpy.typing import ArrayLike
 
 from craftworld.rules import ACTIONS, FLOORS, GOODS, ROLES
 from craftworld.rules.constants import DAY_LENGTH, NIGHTFALL
+from craftworld.rules.drills import step_limit
 from craftworld.rules.observation import Status
 from craftworld.rules.tiles import STATIONS
+from craftworld.settings import Settings
 from craftworld.text import surroundings
 from craftworld.text.last_step import last_step
+from craftworld.text.news import finished_kinds
 from craftworld.text.quoting import quoted
 from craftworld.text.scope import scope
 from craftworld.text.sight import Sight
@@ -29,6 +32,7 @@ def describe(
     *,
     before: ArrayLike | None = None,
     achievements: bool = True,
+    settings: Settings | None = None,
 ) -> str:
     """Return what one agent sees and hears, as text.
 
@@ -37,14 +41,22 @@ def describe(
         inbox: the messages that have just reached it.
         before: its observation of the step before. With it, a swap says what was paid.
         achievements: whether to name the team's achievements.
+        settings: the episode's. In a mission, the steps left take the place of the hour, and the
+            kinds of task that are finished take that of the achievements.
     """
     sight = Sight(observation)
     record = sight.record
     earlier = None if before is None else Sight(before)
     last = f"{ACTIONS[record['action']]} -> {last_step(sight, earlier)}" if sight.step else ""
     stations = [name for bit, name in enumerate(STATIONS) if record["stations"] >> bit & 1]
+    if settings and settings.mission:
+        clock = [f"Steps left: {step_limit(settings) - sight.step}."]
+        progress = _line("The team has finished at least one", ", ".join(finished_kinds(sight)))
+    else:
+        clock = _hour(sight)
+        progress = _line("Team achievements", _achievements(sight) if achievements else "")
     lines = [
-        _heading(sight),
+        _heading(sight, clock),
         _STATUSES[record["status"]],
         *_line("Last action", last),
         *_goods(sight),
@@ -58,7 +70,7 @@ def describe(
         *_list("Tasks", [surroundings.task(sight, entry) for entry in sight.tasks]),
         *_line("Only you see", surroundings.secret(sight)),
         *_list("Heard", heard(sight, inbox)),
-        *_line("Team achievements", _achievements(sight) if achievements else ""),
+        *progress,
         f"Legal actions: {listed(sight.legal_names)}",
     ]
     return "\n".join(filter(None, lines))
@@ -83,18 +95,22 @@ def _achievements(sight: Sight) -> str:
     return min(earned, f"all down to floor {sight.depth}, except: {left}", key=len)
 
 
-def _heading(sight: Sight) -> str:
+def _hour(sight: Sight) -> list[str]:
+    if not FLOORS[sight.floor].night_danger:
+        return []
+    if (hour := sight.step % DAY_LENGTH) < NIGHTFALL:
+        return [f"Night falls in {NIGHTFALL - hour} steps."]
+    return [f"Dawn comes in {DAY_LENGTH - hour} steps."]
+
+
+def _heading(sight: Sight, clock: list[str]) -> str:
     record, floor = sight.record, FLOORS[sight.floor]
     sentences = [
         f"Step {sight.step}. You are {agent_name(record['seat'])}, a {ROLES[record['role']]}, "
         f"at {sight.place} on {sight.tiles[sight.place].name}, facing {sight.facing}.",
         f"Floor {sight.floor}, the {floor.name}.",
+        *clock,
     ]
-    hour = sight.step % DAY_LENGTH
-    if floor.night_danger and hour < NIGHTFALL:
-        sentences.append(f"Night falls in {NIGHTFALL - hour} steps.")
-    elif floor.night_danger:
-        sentences.append(f"Dawn comes in {DAY_LENGTH - hour} steps.")
     if record["dark"]:
         sentences.append("It is dark.")
     if record["kills_needed"]:

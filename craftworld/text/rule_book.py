@@ -12,6 +12,7 @@ from craftworld.rules.achievements import Achievement, Deed
 from craftworld.rules.constants import SIDE
 from craftworld.settings import Settings
 from craftworld.text.drill_rules import drill_goal, drill_land, drill_rules
+from craftworld.text.mission_rules import mission_goal, mission_goods, mission_tasks
 from craftworld.text.reply_form import reply_fields, reply_form
 from craftworld.text.scope import Scope, scope
 from craftworld.text.sight import Sight
@@ -29,7 +30,7 @@ def instructions(
     """Return a system prompt: the rules that an agent needs, and how to reply.
 
     Args:
-        settings: the episode's. In a drill the text gives its goal and only the rules for it.
+        settings: the episode's. A drill or a mission has its own goal, and only the rules for it.
         observation: any agent's latest, so that the rules cover the floors that the team has
             reached. Without one they cover the surface.
         level: `goals`; `rules` adds survival, crafting and combat; `coordination` adds trading
@@ -57,9 +58,8 @@ def rule_book(
 
 @functools.lru_cache(maxsize=256)
 def _rule_book(settings: Settings, depth: int, level: str, earned: frozenset[str]) -> str:
-    if settings.drill:
-        brief = {"Goal": [drill_goal(settings)], "Basics": [*_basics(), drill_land()]}
-        return _joined(brief | ({"How": drill_rules(settings)} if level == LEVELS[-1] else {}))
+    if settings.drill or settings.mission:
+        return _joined(_brief(settings, level))
     met = scope(depth)
     sections = {"Goal": [_goal(settings, met)], "Basics": _basics()}
     if level == "goals":
@@ -70,6 +70,16 @@ def _rule_book(settings: Settings, depth: int, level: str, earned: frozenset[str
         sections |= team_rules(settings, met)
     sections["Achievements to earn, by points"] = _by_points(met, earned) or ["none here"]
     return _joined(sections)
+
+
+def _brief(settings: Settings, level: str) -> dict[str, list[str]]:
+    goal = drill_goal if settings.drill else mission_goal
+    sections = {"Goal": [goal(settings)], "Basics": [*_basics(), drill_land()]}
+    if settings.mission and level != "goals":
+        sections["Goods and health"] = mission_goods(settings)
+    if level == "coordination":
+        sections["How"] = drill_rules(settings) if settings.drill else mission_tasks(settings)
+    return sections
 
 
 def _joined(sections: dict[str, list[str]]) -> str:

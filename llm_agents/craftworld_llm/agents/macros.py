@@ -21,16 +21,18 @@ _DEFAULT_EVENTS = frozenset({"hurt", "enemy", "goods"})
 _SYNONYMS = {"message": "talk", "named": "name", "damage": "hurt", "enemies": "enemy"}
 
 
-def guide() -> str:
-    """Return the part of the rule book that explains macros."""
+def guide(wordless: bool = False) -> str:
+    """Return the part of the rule book that explains macros, to a `wordless` team or any other."""
+    talk = "message or signal) or `until name` (a message with your name in it)"
+    talk, example = ("signal)", "talk") if wordless else (talk, "name")
     return (
         f"## Macros\nTwo more actions run for up to {LONGEST} steps without asking you:\n"
         "- go_to X Y walks to (X,Y) by the map that you have seen, or up to it and faces it if it "
         "is solid.\n- repeat ACTION N does ACTION N times, or until it cannot work. N is optional."
         "\nBoth stop early if you are hurt, meet a new enemy, get goods or see a secret. Talk does "
         "not stop them: you read what you missed afterwards. To stop for it, add `until talk` (any "
-        "message or signal) or `until name` (a message with your name in it). To go on, add "
-        "`despite` with any of hurt, enemy, goods. Example: go_to 20 14 until name despite enemy"
+        f"{talk}. To go on, add `despite` with any of hurt, enemy, goods. "
+        f"Example: go_to 20 14 until {example} despite enemy"
     )
 
 

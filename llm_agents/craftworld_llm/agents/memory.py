@@ -3,16 +3,17 @@
 from collections import deque
 from dataclasses import dataclass
 
+from craftworld.settings import Settings
 from craftworld.text.last_step import incidents, last_step
+from craftworld.text.news import sightings, team_news
 from craftworld.text.observation import describe, heard
 from craftworld.text.parser import Parsed
 from craftworld.text.quoting import quoted
 from craftworld.text.sight import Sight
-from craftworld.text.wording import listed
 from craftworld.turn import Message
 
 TALK_PER_STEP = 175  # characters of past talk that each step of history makes room for
-DRILL_TALK_PER_STEP = 100  # so that even the wordiest team averages under 6,000 in the suite
+SUITE_TALK_PER_STEP = 100  # in a drill or a mission, whose suites promise a price
 MAX_MISSED = 6000  # characters kept of what happens during steps with no call
 
 
@@ -32,13 +33,21 @@ class AgentMemory:
         history: how many of its latest choices the agent is shown.
         achievements: whether the observation must list the team's, as no rule book does.
         talk_per_step: the characters of past talk that it keeps for each of those choices.
+        settings: the episode's, as `describe` takes them.
     """
 
     def __init__(
-        self, history: int, achievements: bool = False, talk_per_step: int = TALK_PER_STEP
+        self,
+        history: int,
+        achievements: bool = False,
+        talk_per_step: int = TALK_PER_STEP,
+        settings: Settings | None = None,
     ) -> None:
         self._history: deque[_Entry] = deque(maxlen=history)
         self._achievements = achievements
+        self._settings = settings
+        self._in_mission = bool(settings and settings.mission)
+        self._known: set[str] = set()  # the tasks that it has seen, in a mission
         self._talk_room = history * talk_per_step
         self._sights: deque[Sight] = deque(maxlen=2)
         self._heard: list[str] = []  # on this step
@@ -56,9 +65,10 @@ class AgentMemory:
         self._inbox, self._heard = inbox, heard(sight, inbox)
         news, events = [], []
         if before:
-            earned = [name for name in sight.achievements if name not in before.achievements]
-            news = [f"the team earned {listed(earned)}"] if earned else []
-            events = incidents(sight, before)
+            news, events = team_news(sight, before, self._in_mission), incidents(sight, before)
+        if self._in_mission:  # or else a macro would walk past a task, and nobody would know
+            events += [f"you saw {it}" for it in sightings(sight) if it not in self._known]
+            self._known.update(sightings(sight))
         self._unshown = [*self._heard, *events, *news]
         if self._history and not self._history[-1].result:
             self._history[-1].result = "; ".join([last_step(sight, before), *news])
@@ -90,6 +100,7 @@ class AgentMemory:
             self._inbox,
             before=self._sights[0].observation if len(self._sights) > 1 else None,
             achievements=self._achievements,
+            settings=self._settings,
         )
         left_out = [f"({self._forgotten} older lines are left out.)"] if self._forgotten else []
         sections = {

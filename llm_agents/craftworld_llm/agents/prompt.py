@@ -16,12 +16,12 @@ from craftworld.rules.drills import DRILLS
 from craftworld.rules.observation import OBSERVATION_SIZE
 from craftworld.settings import Settings
 from craftworld.text.parser import failed
-from craftworld.text.reply_form import reply_cue, reply_fields, reply_form
+from craftworld.text.reply_form import is_wordless, reply_cue, reply_fields, reply_form
 from craftworld.text.rule_book import rule_book
 from craftworld.text.sight import Sight
 from craftworld.turn import Message, Turn
 from craftworld_llm.agents import macros
-from craftworld_llm.agents.memory import DRILL_TALK_PER_STEP, TALK_PER_STEP, AgentMemory
+from craftworld_llm.agents.memory import SUITE_TALK_PER_STEP, TALK_PER_STEP, AgentMemory
 from craftworld_llm.journal import digest
 from craftworld_llm.options import PromptStyle
 
@@ -50,7 +50,8 @@ class Prompt:
     ) -> None:
         self.style = style
         self.settings = settings
-        self.talk_per_step = DRILL_TALK_PER_STEP if settings.drill else TALK_PER_STEP
+        in_suite = settings.drill or settings.mission
+        self.talk_per_step = SUITE_TALK_PER_STEP if in_suite else TALK_PER_STEP
         self._template = template
         self._briefings = briefings
         left_out = {
@@ -68,7 +69,7 @@ class Prompt:
     def new_memory(self) -> AgentMemory:
         """Return an empty memory, whose user messages go with this system prompt."""
         listed_here = self.settings.drill or "{rule_book}" in self._template
-        return AgentMemory(self.style.history, not listed_here, self.talk_per_step)
+        return AgentMemory(self.style.history, not listed_here, self.talk_per_step, self.settings)
 
     def system(self, depth: int, earned: Collection[str] = (), form: str | None = None) -> str:
         """Return the text for a team that has reached floor `depth` and `earned` these.
@@ -76,7 +77,7 @@ class Prompt:
         `form` replaces the usual form of a reply.
         """
         book = [rule_book(self.settings, depth, self.style.prompt_level, earned)]
-        book += [macros.guide()] if self.style.macros else []
+        book += [macros.guide(is_wordless(self.settings, self.fields))] if self.style.macros else []
         for briefing in dict.fromkeys(filter(None, self._briefings.values())):
             seats = [f"agent_{seat}" for seat, it in self._briefings.items() if it == briefing]
             book.append(f"## About {' and '.join(seats)}\n{briefing}")

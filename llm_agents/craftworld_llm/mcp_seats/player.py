@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from craftworld.evaluation.players import Context, Player, Seat
+from craftworld.rules.missions import mission_score
 from craftworld.text.observation import describe
 from craftworld.text.sight import Sight
 from craftworld.turn import Message, Turn
@@ -65,15 +66,25 @@ class McpAgent:
         return await self._server.ask(self._seat.index, request)
 
     def finish(
-        self, observation: np.ndarray, inbox: tuple[Message, ...], success: bool | None
+        self,
+        observation: np.ndarray,
+        inbox: tuple[Message, ...],
+        success: bool | None,
+        finished: list[str] | None = None,
     ) -> None:
-        """Pass on the episode's last `observation` and `inbox`, and a drill's `success`."""
+        """Pass on the episode's last `observation` and `inbox`, and how it went.
+
+        That is a drill's `success`, or a mission's `finished` tasks.
+        """
         if self._before is not None:  # in a relay, the episode may end before its first turn
-            ending = Ending(success, self._described(observation, inbox))
+            score = None if finished is None else mission_score(len(finished))
+            ending = Ending(success, self._described(observation, inbox), finished, score)
             self._server.end_episode(self._seat.index, ending)
 
     def _described(self, observation: np.ndarray, inbox: tuple[Message, ...]) -> str:
-        in_drill = self._seat.settings.drill is not None
-        text = describe(observation, inbox, before=self._before, achievements=not in_drill)
+        settings, before = self._seat.settings, self._before
+        text = describe(
+            observation, inbox, before=before, achievements=not settings.drill, settings=settings
+        )
         self._before = observation
         return text

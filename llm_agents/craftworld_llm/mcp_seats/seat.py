@@ -27,6 +27,8 @@ class Ending(NamedTuple):
 
     success: bool | None  # None outside drills
     observation: str
+    finished: list[str] | None = None  # the names of a mission's finished tasks
+    mission_score: float | None = None
 
 
 class RemoteSeat:

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from craftworld.errors import UserError, suggestion
 from craftworld.replay.record import MAX_THOUGHT
+from craftworld.rules.missions import MISSION_TASKS
 from craftworld.settings import MAX_MESSAGE
 from craftworld.text.parser import MAX_NOTES
 from craftworld.text.quoting import quoted
@@ -119,6 +120,9 @@ def _in_words(state: Mapping[str, Any]) -> str:
     passages = []
     if ending := state.get("last_episode"):
         how = {True: "was won", False: "was lost", None: "has ended"}[ending["success"]]
+        if ending["finished"] is not None:
+            count = f"{len(ending['finished'])} of {len(MISSION_TASKS)} tasks finished"
+            how += f" with {count}, a score of {ending['mission_score']:.1f}%"
         passages.append(
             f"Episode {ending['episode']} {how}. Its last view:\n{ending['observation']}"
         )
