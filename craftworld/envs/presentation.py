@@ -13,7 +13,7 @@ from craftworld.envs.selections import refuse_one_for_each_world
 from craftworld.errors import UserError, short, suggestion
 from craftworld.rules import ACTIONS
 from craftworld.rules.observation import OBSERVATION_SIZE
-from craftworld.settings import Settings
+from craftworld.settings import Settings, refuse_shuffled
 from craftworld.simulation.actions import action_space, split_action, split_joint_action
 from craftworld.simulation.messages import Inboxes
 
@@ -35,6 +35,7 @@ def read_settings(values: dict[str, Any]) -> tuple[Settings, "Presentation"]:
         raise UserError(f"unknown setting {name!r}: {suggestion(name, known)}")
     refuse_one_for_each_world(values)
     settings = Settings.of(**values)
+    refuse_shuffled(settings)
     for name, value in chosen.items():
         if value not in _CHOICES[name]:
             raise UserError(

@@ -1,0 +1,78 @@
+"""Missions on two channels, and drills at two levels, each have a table of their own."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.cli.running import craftworld
+from tests.model_server import ModelServer
+
+TALKER = """
+import craftworld
+class Talker:
+    def __init__(self, *seat): pass
+    def act(self, observation, inbox): return craftworld.Turn("wait", message="hello")
+"""
+
+
+@pytest.fixture(autouse=True)
+def workplace(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def enter(name, *lines):
+    for place, line in enumerate(lines):
+        played = craftworld(*line.split(), "--jobs", 1, "--out", f"{name}{place}")
+        assert played.status == 0, played.err
+    folders = (f"{name}{place}" for place in range(len(lines)))
+    return craftworld("submit", *folders, "--name", name, "--out", f"entries/{name}.zip")
+
+
+def tables():
+    shown = craftworld("leaderboard", "show", "--entries", "entries", "--json").json
+    return {key: rows for key, rows in shown.items() if isinstance(rows, list) and rows}
+
+
+def test_drills_stand_in_a_table_for_their_level():
+    assert (
+        enter("both", "drills random --drill-level 0 --conditions none", "drills random").status
+        == 0
+    )
+    (easy,), (real,) = (tables()[key] for key in ("drills-0", "drills"))
+    assert easy["scores"]["score"]["mean"] > real["scores"]["score"]["mean"]
+    assert (list(easy["effects"]), list(real["effects"])) == (["none"], [])
+    assert "not 5, or 0" in enter("odd", "drills random --drill-level 3").err
+
+
+def test_a_team_s_missions_stand_in_the_table_of_the_channel_that_it_used():
+    Path("mine.py").write_text(TALKER)
+    assert enter("silent", "missions random --conditions shuffled").status == 0
+    assert enter("wordy", "missions mine.py:Talker").status == 0
+    assert {key: [row["name"] for row in rows] for key, rows in tables().items()} == {
+        "signals": ["silent"],
+        "missions": ["wordy"],
+    }
+    assert "lack sextet" in enter("half", "missions random --only trio").err
+
+
+def test_a_model_is_standard_on_both_channels(monkeypatch):
+    """Its seats make no call after the first, as that macro waits to the end."""
+    monkeypatch.setattr("craftworld_llm.options.PromptStyle.departures", without_macros())
+    monkeypatch.setattr("craftworld_llm.agents.macros.LONGEST", 200)
+    reply = "<action>repeat wait despite hurt enemy</action><message>hello</message>"
+    with ModelServer(lambda request: reply) as server:
+        line = f"missions {server.team} --macros --conditions no-messages"
+        assert enter("model", line).status == 0
+    (signals,), (text,) = tables().values()
+    assert (signals["track"], text["track"], list(text["effects"])) == (
+        "llm",
+        "llm",
+        ["no-messages"],
+    )
+
+
+def without_macros():
+    from craftworld_llm.options import PromptStyle
+
+    departures = PromptStyle.departures
+    return lambda style: [it for it in departures(style) if it != "macros"]
