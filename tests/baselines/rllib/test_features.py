@@ -7,8 +7,9 @@ from craftworld.rules.constants import FACINGS
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, Bearing, Status
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
-from craftworld_baselines.rllib.features.rich import RICH_BLOCKS, RICH_STARTS
-from craftworld_baselines.rllib.features.tokens import BLOCKS, SLOTS, STARTS, encode, vocabulary
+from craftworld_baselines.rllib.features.rich import RICH_BLOCKS
+from craftworld_baselines.rllib.features.tokens import BLOCKS, SLOTS, encode, vocabulary
+from craftworld_baselines.rllib.features.vocabulary import starts
 
 
 def meadow():
@@ -18,7 +19,9 @@ def meadow():
 
 
 def facts(seen, block, view="near"):
-    tokens = encode(seen.view(np.uint8).reshape(1, -1), view)["tokens"][0] - STARTS[block]
+    tokens = encode(seen.view(np.uint8).reshape(1, -1), view)["tokens"][0] - getattr(
+        starts(BLOCKS), block
+    )
     return sorted(token for token in tokens.tolist() if 0 <= token < BLOCKS[block])
 
 
@@ -87,7 +90,7 @@ def test_in_play_tokens_fit_and_masks_are_the_games(view):
 
 def rich_facts(seen, block):
     tokens = encode(seen.view(np.uint8).reshape(1, -1), "near", "rich")["tokens"][0]
-    tokens = tokens - vocabulary("near") - RICH_STARTS[block]
+    tokens = tokens - vocabulary("near") - getattr(starts(RICH_BLOCKS), block)
     return sorted(token for token in tokens.tolist() if 0 <= token < RICH_BLOCKS[block])
 
 

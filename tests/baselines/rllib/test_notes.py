@@ -10,10 +10,10 @@ from craftworld.rules.tasks import Stage
 from craftworld_baselines.rllib.features.notes import (
     LANDMARKS,
     NOTE_BLOCKS,
-    NOTE_STARTS,
     blank_notes,
     note_tokens,
 )
+from craftworld_baselines.rllib.features.vocabulary import starts
 from craftworld_baselines.rllib.learning.rollout import play_step
 from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
@@ -36,7 +36,7 @@ class Walker:
         shown = seen["tasks"][0, :1]
         shown["kind"], shown["stage"], shown["south"] = TASK[task], stage, -1
         self.step += 1
-        tokens = note_tokens(seen, self.notes)[0] - NOTE_STARTS[block]
+        tokens = note_tokens(seen, self.notes)[0] - getattr(starts(NOTE_BLOCKS), block)
         return [token for token in tokens.tolist() if 0 <= token < NOTE_BLOCKS[block]]
 
 

@@ -16,17 +16,17 @@ from tests.cli.running import craftworld
 ROOT = Path(__file__).parents[3]
 STATE = ROOT / "checkpoints/ippo-hard.safetensors"
 NAMES = sorted(path.stem for path in PRETRAINED.glob("*.safetensors"))
-OF_DRILLS = [name for name in NAMES if name.startswith("drills-")]
+OF_DRILLS = {"drills-hard-0": 92.4, "drills-hard-1": 88.8, "drills-hard-2": 90.2}  # as published
 
 
 @pytest.mark.parametrize("name", OF_DRILLS)
-def test_a_shipped_drills_policy_is_small_and_wins_most_drills(name):
+def test_a_shipped_drills_policy_is_small_and_earns_its_published_score(name):
     header = load_snapshot(pretrained_path(name)).header
     assert pretrained_path(name).stat().st_size <= 4 * MB
     assert (header.rules_fingerprint, header.earlier) == (rules_fingerprint(), ())
-    flags = "--episodes", 4, "--seed", 5_000_000_000, "--jobs", 1, "--json"
+    flags = "--episodes", 8, "--seed", 5_000_000_000, "--jobs", 1, "--json"
     played = craftworld("drills", f"pretrained:{name}", *flags).json
-    assert played["conditions"]["full"]["score"]["mean"] >= 70
+    assert played["conditions"]["full"]["score"]["mean"] == pytest.approx(OF_DRILLS[name], abs=9)
 
 
 def test_an_agent_plays_on_one_thread_and_restores_the_callers(monkeypatch):

@@ -14,7 +14,7 @@ from craftworld.rules.actions import Effect
 from craftworld.rules.observation import as_records
 from craftworld_baselines.rllib.aids.curriculum import ORDINARY
 from craftworld_baselines.rllib.config import DRILL_HAS_TASK
-from craftworld_baselines.rllib.features.tables import IS_VITAL
+from craftworld_baselines.rllib.features.vocabulary import IS_VITAL
 
 _HAS_TASK = np.array([*DRILL_HAS_TASK, False])  # the last is ORDINARY's
 _OF_THE_SPOT = (Effect.INTERACT, Effect.ANSWER)  # whether these are legal is part of the task

@@ -8,7 +8,7 @@ from craftworld.rules import GOOD, GOODS, TASK, TASKS
 from craftworld.rules.constants import CODE_LENGTH, STEPS
 from craftworld.rules.observation import Status
 from craftworld.rules.tasks import Stage
-from craftworld_baselines.rllib.features.tables import PICK_NEEDED
+from craftworld_baselines.rllib.features.vocabulary import PICK_NEEDED
 from craftworld_baselines.rllib.jit import inlined
 
 APPROACH = 9  # moves from a post at which nearness to it begins

@@ -5,8 +5,6 @@ keeps notes of its own past observations, and of nothing else. Trained policies 
 token means, so a change here needs a new name for the set.
 """
 
-from collections import namedtuple
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -15,8 +13,7 @@ from craftworld.rules import GOOD, TASK, TILE
 from craftworld.rules.constants import PLOT_SIDE, PLOTS_ACROSS, SIDE, VIEW_COLUMNS, VIEW_ROWS
 from craftworld.rules.observation import record
 from craftworld.rules.tasks import Stage
-from craftworld_baselines.rllib.features.tables import PICK_NEEDED
-from craftworld_baselines.rllib.features.vocabulary import TASKS, known
+from craftworld_baselines.rllib.features.vocabulary import PICK_NEEDED, TASKS, known, starts
 from craftworld_baselines.rllib.jit import inlined, kernel
 
 LANDMARKS = ("water", "tree", "bench", "furnace", "iron_ore", "chest", "stairs_down", "stairs_up")
@@ -49,8 +46,7 @@ NOTE_BLOCKS = {
     "task_bearing": _KINDS * _BEARINGS,  # of that task, and of the next nearest
     "mark_bearing": _MARKS * _BEARINGS * 2,  # where it last saw a landmark: near or far
 }
-NOTE_STARTS = dict(zip(NOTE_BLOCKS, accumulate([0, *NOTE_BLOCKS.values()]), strict=False))
-_AT: Any = namedtuple("_AT", NOTE_BLOCKS)(**NOTE_STARTS)
+_AT = starts(NOTE_BLOCKS)
 _MOST_TOKENS = 4 + _MARKS
 
 

@@ -3,8 +3,6 @@
 Trained policies depend on what each token means, so a change here needs a new name for the set.
 """
 
-from collections import namedtuple
-from itertools import accumulate
 from typing import Any
 
 import numba
@@ -16,8 +14,7 @@ from craftworld.rules.goods import TIERS
 from craftworld.rules.observation import Bearing, Status
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
-from craftworld_baselines.rllib.features.tables import PICK_NEEDED
-from craftworld_baselines.rllib.features.vocabulary import TASKS
+from craftworld_baselines.rllib.features.vocabulary import PICK_NEEDED, TASKS, starts
 from craftworld_baselines.rllib.jit import inlined
 
 _COARSE = 3  # tiles to a unit of the agent's own position
@@ -60,8 +57,7 @@ RICH_BLOCKS = {
     "lane_water": _LANES * _FEW,
     "lane_heard": _LANES * MAX_SIGNALS,
 }
-RICH_STARTS = dict(zip(RICH_BLOCKS, accumulate([0, *RICH_BLOCKS.values()]), strict=False))
-_AT: Any = namedtuple("_AT", RICH_BLOCKS)(**RICH_STARTS)
+_AT = starts(RICH_BLOCKS)
 _SIZE = sum(RICH_BLOCKS.values())
 
 

@@ -3,8 +3,6 @@
 Tokens are a pure function of one seat's observation, so a policy sees no more than any player.
 """
 
-from collections import namedtuple
-from itertools import accumulate
 from typing import Any
 
 import numba
@@ -18,16 +16,17 @@ from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_AGENTS, MAX_SIGNALS
 from craftworld_baselines.rllib.features.notes import NOTE_BLOCKS, add_note_tokens
 from craftworld_baselines.rllib.features.rich import RICH_BLOCKS, add_rich_tokens
-from craftworld_baselines.rllib.features.tables import IS_VITAL
 from craftworld_baselines.rllib.features.vocabulary import (
     ACHIEVEMENTS,
     CREATURES,
     FLOORS,
     GOODS,
+    IS_VITAL,
     OUTCOMES,
     TASKS,
     TILES,
     known,
+    starts,
 )
 from craftworld_baselines.rllib.jit import inlined
 
@@ -87,8 +86,7 @@ BLOCKS = {
     "cell_tile": _CELLS * _TILES,
     "cell_occupant": _CELLS * _CREATURES,
 }
-STARTS: dict[str, Any] = dict(zip(BLOCKS, accumulate([0, *BLOCKS.values()]), strict=False))
-_AT: Any = namedtuple("_AT", BLOCKS)(**STARTS)  # numba reads tuples as constants, but not dicts
+_AT = starts(BLOCKS)
 
 _STEPS = np.array(STEPS)
 _PLAIN = np.array([tile.group == "ground" for tile in TILES])

@@ -4,6 +4,10 @@ Stored policies depend on each token's number, so these never grow. A row that i
 table moves no token, and a policy sees a stand-in for it.
 """
 
+from collections import namedtuple
+from itertools import accumulate
+from typing import Any
+
 import numpy as np
 
 from craftworld import rules
@@ -17,6 +21,15 @@ TASKS = rules.TASKS[:20]
 TILES = rules.TILES[:63]
 # By name, so that inserting one before it changes the fingerprint, which holds no outcome's name.
 OUTCOMES = tuple(Outcome)[: Outcome.NO_PARTNER + 1]
+
+# Columns of the whole tables, which several kernels read
+PICK_NEEDED = np.array([task.needs.get("pick", 0) for task in rules.TASKS])
+IS_VITAL = np.array([good.section == "vitals" for good in rules.GOODS])
+
+
+def starts(blocks: dict[str, int]) -> Any:
+    """Return each of `blocks`' first token, by name. numba reads a tuple as constants."""
+    return namedtuple("Starts", blocks)(*[0, *accumulate(blocks.values())][:-1])
 
 
 def known(records: np.ndarray) -> np.ndarray:

@@ -14,7 +14,6 @@ from craftworld_baselines.rllib.features.tokens import vocabulary
 from craftworld_baselines.rllib.kernels.embedding import TokenSum
 from craftworld_baselines.rllib.kernels.fused import MinGruScan, TwoLayers, suits
 from craftworld_baselines.rllib.kernels.normalising import Standardise
-from craftworld_baselines.rllib.networks.sampling import ILLEGAL
 
 Arrays = dict[str, np.ndarray]
 Batch = Mapping[str, Tensor]  # rollout.py makes the columns
@@ -192,17 +191,6 @@ def dense(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:
     nn.init.orthogonal_(layer.weight, gain)
     nn.init.zeros_(layer.bias)
     return layer
-
-
-def masked(actions: Tensor, legal: Tensor) -> Tensor:
-    """Return `actions` with ILLEGAL added wherever `legal` is 0."""
-    return actions.add(1 - legal.float(), alpha=ILLEGAL)
-
-
-def chosen(actions: Tensor, signals: Tensor, choices: Tensor) -> Tensor:
-    """Add up the entries of `actions` and `signals` that `choices` names."""
-    action, signal = choices.long().split(1, -1)
-    return (actions.gather(-1, action) + signals.gather(-1, signal)).squeeze(-1)
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:

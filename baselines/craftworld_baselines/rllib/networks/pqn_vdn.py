@@ -14,12 +14,10 @@ from craftworld_baselines.rllib.networks.network import (
     Network,
     Outputs,
     Trunk,
-    chosen,
     dense,
-    masked,
     masked_mean,
 )
-from craftworld_baselines.rllib.networks.sampling import ILLEGAL, draw
+from craftworld_baselines.rllib.networks.sampling import ILLEGAL, draw, masked
 
 
 class PqnVdn(Network):
@@ -56,7 +54,9 @@ class PqnVdn(Network):
     def losses(self, outputs: Outputs, batch: Batch, progress: float = 0) -> dict[str, Tensor]:
         """Return the team's squared error. The arguments are as in `Network.losses`."""
         # λ-returns are linear in rewards and values, so the seats' targets add up to the team's.
-        team_q = chosen(outputs.actions, outputs.signals, batch["choices"]).sum(-1)
+        action, signal = batch["choices"].long().split(1, -1)
+        q_values = outputs.actions.gather(-1, action) + outputs.signals.gather(-1, signal)
+        team_q = q_values.squeeze(-1).sum(-1)
         errors = team_q - batch["targets"].sum(-1)
         return {
             "loss": masked_mean(errors**2, batch["real"]) / 2,

@@ -9,6 +9,11 @@ from craftworld_baselines.rllib.kernels.categorical import Categorical, draw_row
 ILLEGAL = -1e9  # finite, so that probability 0 times its logarithm is 0
 
 
+def masked(actions: Tensor, legal: Tensor) -> Tensor:
+    """Return `actions` with ILLEGAL added wherever `legal` is 0."""
+    return actions.add(1 - legal.float(), alpha=ILLEGAL)
+
+
 def draw(logits: Tensor, legal: Tensor | None, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
     """Return an index along the last axis of `logits`, drawn with `rng`, and its log-probability.
 
@@ -37,7 +42,7 @@ def plain_log_prob_and_entropy(
 ) -> tuple[Tensor, Tensor]:
     """Compute `log_prob_and_entropy` of the same arguments in torch, on any device."""
     if legal is not None:
-        logits = logits.add(1 - legal.float(), alpha=ILLEGAL)
+        logits = masked(logits, legal)
     log_probs = logits.log_softmax(-1)
     entropy = -(logits.softmax(-1) * log_probs).sum(-1)
     return log_probs.gather(-1, choices.long()[..., None]).squeeze(-1), entropy
