@@ -16,16 +16,17 @@ from craftworld.printable import escaped
 from craftworld.settings import Settings
 
 if TYPE_CHECKING:
-    from craftworld.diagnosis import Moment
+    from craftworld.diagnosis import MissionCounts, Moment
     from craftworld.diagnosis.runs import Run
 
 _MOST_ILLEGAL_ROWS = 6
+_FORMATS: dict[type, str] = {str: "", int: ",", float: ",.1f"}
 
 
 def diagnose(
     path: Annotated[
         Path,
-        Argument(metavar="DIR", help="A replay, or a folder from `eval`, `ablate` or `drills`."),
+        Argument(metavar="DIR", help="A replay, or a folder from `eval`, `ablate` or a suite."),
     ],
     traces: Annotated[
         Path | None,
@@ -85,11 +86,15 @@ class _RunReport:
             _say(f"An example is EPISODE:STEP. To see {example.episode}:{example.step}: {way}")
 
     def _heading(self) -> str:
-        run, found, default = self._run, self._found, Settings.of()
+        run, found, default = (
+            self._run,
+            self._found,
+            Settings.of(mission=self._run.settings.get("mission")),
+        )
         settings = ", ".join(
             f"{name} {value}"
             for name, value in run.settings.items()
-            if name == "difficulty" or value != getattr(default, name)
+            if name in ("difficulty", "mission") or value != getattr(default, name)
         )
         episodes = f"{found.episodes:,} episode{'s' * (found.episodes != 1)}"
         if found.unfinished:
@@ -101,6 +106,9 @@ class _RunReport:
         from craftworld.diagnosis.wording import CAUSES, LOSSES, SPEECH, reason_text
 
         found = self._found
+        if found.mission:
+            yield from self._mission_tables(found.mission)
+
         grid = table("Drill", "Ending", "Episodes", "Example")
         for drill, endings in found.drills.items():
             for ending, it in endings.items():
@@ -146,10 +154,27 @@ class _RunReport:
             self._add(grid, None, "others (see --json)", "", sum(it.count for it in rest))
         yield grid
 
-    def _add(self, grid: Table, example: "Moment | None", *values: str | int) -> None:
-        cells = [f"{it:,}" if isinstance(it, int) else it for it in values]
+    def _mission_tables(self, mission: "MissionCounts") -> Iterator[Table]:
+        from craftworld.diagnosis.wording import FATE_WORDS, USE_WORDS
+
+        for subject, parts, words in (
+            ("Tasks", mission.tasks, FATE_WORDS),
+            ("Turns spent", mission.turns, USE_WORDS),
+        ):
+            grid = table(subject, "Count", "An episode", "%", "Example")
+            for key, it in parts.items():
+                self._add(grid, it.example, words[key], it.count, it.per_episode, 100 * it.share)
+            yield grid
+
+        grid = table("Task", *(key.replace("_", " ").capitalize() for key in mission.tasks))
+        for kind, fates in mission.kinds.items():
+            grid.add_row(kind, *(f"{count:,}" for count in fates.values()))
+        yield grid
+
+    def _add(self, grid: Table, example: "Moment | None", *values: str | float) -> None:
+        cells = [format(it, _FORMATS[type(it)]) for it in values]
         for column, value in zip(grid.columns, values, strict=False):
-            column.justify = "right" if isinstance(value, int) else "left"
+            column.justify = "left" if isinstance(value, str) else "right"
         label = Text()
         if example:
             link = Style(link=self._link(example))

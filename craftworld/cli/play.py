@@ -45,7 +45,7 @@ def play(
     from craftworld.evaluation.episode import Episode
     from craftworld.replay.simulate import write_replay
     from craftworld.simulation.seeds import seed_after
-    from craftworld.viewer.ending import ending_line
+    from craftworld.viewer.ending import record_ending
     from craftworld.viewer.screen.play.controls import Controls
     from craftworld.viewer.screen.window import Window
     from craftworld.viewer.session import Session
@@ -63,8 +63,8 @@ def play(
                 write_replay(path, record)
                 scores = ", ".join(f"{k.title()} {v:.1f}%" for k, v in record.score.items())
                 result = f"{record.steps} steps: {scores}"
-                if settings.drill:
-                    result = ending_line(session.me, record.header.ending, record.complete).text
+                if settings.drill or settings.mission:
+                    result = record_ending(session.me, record).text
                 print(escaped(f"{result}. Wrote {path}"))
             session.close()
 

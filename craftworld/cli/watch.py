@@ -13,14 +13,14 @@ from craftworld.errors import UserError
 from craftworld.files import size_text, write_atomically
 from craftworld.printable import escaped
 from craftworld.viewer.screen import require_pygame
-from craftworld.viewer.theme import SPEED
+from craftworld.viewer.theme import SPEED, ZOOM
 
 if TYPE_CHECKING:
     from craftworld.replay import Replay
     from craftworld.viewer.screen.watch.layout import ViewOptions
 
 _FORMATS = (".gif", ".mp4", ".png", ".html")
-_RESULT_FILES = ("summary.json", "partial.json", "ablation.json", "drills.json")
+_RESULT_FILES = ("summary.json", "partial.json", "ablation.json", "drills.json", "missions.json")
 _FRAME_RATES = {".gif": 20, ".mp4": 30}
 _LEAST_SIZE, _MOST_SIZE = (480, 360), (3840, 2160)
 
@@ -50,6 +50,9 @@ def watch(
     drill_level: Annotated[
         int | None, Option(metavar="N", help="Which level, if the folder holds several.")
     ] = None,
+    mission: Annotated[
+        str | None, Option(metavar="NAME", help="Which of a mission suite's missions.")
+    ] = None,
     condition: Annotated[
         str | None, Option(metavar="NAME", help="Which of an ablation's conditions. Default: full.")
     ] = None,
@@ -59,7 +62,15 @@ def watch(
         int | None, _view("Frames a second. Default: GIF 20, MP4 30.", min=1, max=50, metavar="N")
     ] = None,
     seat: Annotated[int, _view("The agent to follow.", min=0, metavar="N")] = 0,
-    zoom: Annotated[int, _view("1 to 6, or 0 for the whole floor.", min=0, max=6, metavar="N")] = 3,
+    zoom: Annotated[
+        int | None,
+        _view(
+            f"1 to 6, or 0 for the whole floor. Default: {ZOOM}; 0 in a mission.",
+            min=0,
+            max=6,
+            metavar="N",
+        ),
+    ] = None,
     own_view: Annotated[bool, _view("Show only what that agent sees.", "--own-view")] = False,
     bare: Annotated[bool, _view("Show the map without its panels.", "--bare")] = False,
 ) -> None:
@@ -71,12 +82,14 @@ def watch(
         raise UserError(f"cannot export to {export}: end its name in {', '.join(_FORMATS)}")
     pixels = parse_size(size)
     paths = _replays(path)
-    episode = choose_episode(paths, path, seed, drill, drill_level, condition)
+    episode = choose_episode(paths, path, seed, drill, drill_level, condition, mission)
     replay = read_replay(paths[episode])
     seats = len(replay.record.team)
     if seat >= seats:
         raise UserError(f"bad --seat {seat}: this episode has seats 0 to {seats - 1}")
     chosen = _parse_steps(steps, replay.record.steps)
+    if zoom is None:
+        zoom = 0 if replay.record.settings.mission else ZOOM
 
     if export and export.suffix.lower() == ".html":
         if chosen[-1] != replay.record.steps and len(chosen) > 1:

@@ -16,13 +16,14 @@ from craftworld.replay.tries import FAILURES, Place, Result, Try
 from craftworld.rules import TASKS
 from craftworld.rules.observation import Status
 
-TRIED, EPISODES, TURNS = "tried", "episodes", "turns"
+TRIED, EPISODES, TURNS, TASKS_HELD = "tried", "episodes", "turns", "tasks"
 # What each fault is a share of, if not of its family's tasks that were tried
 UNITS = {
     **dict.fromkeys((UNANSWERED, "untried", "only_illegal", "starved", "killed"), EPISODES),
-    "illegal": TURNS,
+    **dict.fromkeys(("illegal", "waiting"), TURNS),
+    **dict.fromkeys(("never_found", "left_untried"), TASKS_HELD),
 }
-COMMON, _COMMON_OF_TURNS = 0.25, 0.1
+COMMON, _COMMON_IF_ILLEGAL = 0.25, 0.1
 MOSTLY = 0.5
 
 
@@ -35,13 +36,13 @@ class Blame(NamedTuple):
 
 def is_common(fault: str, count: int, chances: int) -> bool:
     """Return whether a `fault` that came `count` times in `chances` deserves a finding."""
-    return count >= chances * (_COMMON_OF_TURNS if UNITS.get(fault) == TURNS else COMMON)
+    return count >= chances * (_COMMON_IF_ILLEGAL if fault == "illegal" else COMMON)
 
 
 def count_faults(
     history: History, speech: Mapping[Try, str], deaths: Sequence[Death], counts: EpisodeCounts
 ) -> None:
-    """Add the faults in an ordinary game's `history` to `counts`, which holds all else already.
+    """Add the faults in `history`, which is no drill, to `counts`, which holds all else already.
 
     `speech` says what the knower did before each answer, and `deaths` lists the episode's deaths.
     """
@@ -49,7 +50,8 @@ def count_faults(
     lapsed = counts.examples.get(("failed", REQUEST, UNANSWERED))
     if lapsed and not counts.counts["succeeded", REQUEST]:
         counts.add("fault", UNANSWERED, "supply", at=(lapsed.step, lapsed.seat))
-    _count_untried_families(history, counts)
+    if not history.record.settings.mission:  # which has no time for every family
+        _count_untried_families(history, counts)
 
     counts.add("chances", EPISODES, "")
     if (history.frames["status"][-1] == Status.DOWN).all():

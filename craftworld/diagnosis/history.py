@@ -8,9 +8,10 @@ import numpy as np
 from craftworld.documents import Damaged
 from craftworld.engine.state import RIM
 from craftworld.replay import Record, Text
-from craftworld.replay.tries import Try, TryFinder
+from craftworld.replay.tries import Place, Try, TryFinder
 from craftworld.rules import ACHIEVEMENTS, CREATURES, TASKS
 from craftworld.rules.drills import DRILL, DRILLS, Ending
+from craftworld.rules.missions import MISSION_TASKS
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, as_records
 from craftworld.rules.table import ids
 from craftworld.simulation.game import Game
@@ -35,7 +36,7 @@ class History(NamedTuple):
     frames: np.ndarray  # OBSERVATION records, [steps + 1, agents]
     inboxes: dict[int, Inboxes]  # by frame, where any text arrived
     attackers: dict[int, list[Attacker]]  # by frame, where an agent was hurt
-    tries: list[Try]  # in a drill, only those at its own kind of task
+    tries: list[Try]  # in a drill, only those at its own kind of task; likewise in a mission
     ending: Ending
     stray_tries: Sequence[Try] = ()  # in a drill, the rest
     deeds: int = 0  # in a drill, how many of the deeds that win it were done
@@ -70,10 +71,13 @@ def resimulated(record: Record, name: str) -> History:
             inboxes[step + 1] = game.inboxes
         if any(game.observations[:, _HURT].tobytes()):
             attackers[step + 1] = _attackers(game)
-    if (game.steps, game.achievements()) != (record.steps, record.achievements):
+    claimed = record.steps, record.achievements, record.header.finished
+    if (game.steps, game.achievements(), game.finished) != claimed:
         raise Damaged(f"{name} does not play out as it says: `craftworld verify` shows where")
     frames = as_records(observations)
     tries = TryFinder().add(frames[:-1], frames[1:], 1) if record.steps else []
+    if record.settings.mission:
+        tries = [it for it in tries if is_of_mission(it.place, it.task)]
     if record.settings.drill is None:
         return History(record, frames, inboxes, attackers, tries, game.ending)
     drill = DRILLS[DRILL[record.settings.drill]]
@@ -81,6 +85,11 @@ def resimulated(record: Record, name: str) -> History:
     stray = [it for it in tries if TASKS[it.task].name != drill.task]
     deeds = int(game.world.team["tallies"][ids(ACHIEVEMENTS)[drill.achievement]])
     return History(record, frames, inboxes, attackers, own, game.ending, stray, deeds)
+
+
+def is_of_mission(place: Place, kind: int) -> bool:
+    """Return whether a task of this `kind` at `place` is one that a mission counts."""
+    return place[0] == 0 and TASKS[kind].name in MISSION_TASKS
 
 
 def _attackers(game: Game) -> list[Attacker]:

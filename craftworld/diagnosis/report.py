@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Self
+from typing import ClassVar, Self
 
 from craftworld.diagnosis.counts import EpisodeCounts, Key, Moment
 from craftworld.diagnosis.faults import COMMON, MOSTLY, TRIED, UNITS, is_common
+from craftworld.diagnosis.missions import FATES, USES
 from craftworld.diagnosis.tallying import tally
 from craftworld.diagnosis.tasks import FAMILY_OF
 from craftworld.diagnosis.wording import CAUSES, SPEECH, finding_text, loss_text
@@ -13,6 +14,7 @@ from craftworld.documents import Part
 from craftworld.replay import Record
 from craftworld.rules.achievements import BASE, FAMILIES
 from craftworld.rules.drills import DRILLS, Ending
+from craftworld.rules.missions import MISSION_TASKS
 
 
 class Count(Part):
@@ -62,8 +64,25 @@ class Finding(Count):
     text: str
 
 
+class Share(Count):
+    """A count that is one part of a whole."""
+
+    share: float  # from 0 to 1
+    per_episode: float
+
+
+class MissionCounts(Part):
+    """Where the tasks and the turns of some missions went. Each table adds up to its whole."""
+
+    tasks: dict[str, Share]  # finished, tried, seen and never_found
+    kinds: dict[str, dict[str, int]]  # the same, for each kind of task
+    turns: dict[str, Share]  # walking, waiting, working and other
+
+
 class Diagnosis(Part):
     """What a team tried in some episodes, and why it failed."""
+
+    later_fields: ClassVar = ("mission",)
 
     episodes: int
     unfinished: int  # episodes whose recording stopped before the game did
@@ -80,13 +99,16 @@ class Diagnosis(Part):
     endings: dict[str, Count]  # how drills ended
     drills: dict[str, dict[str, Count]]  # the same, for each drill
     losses: dict[str, dict[str, Count]]  # for each drill, by reason, the most frequent first
+    mission: MissionCounts | None = None  # of the episodes that are missions, if any are
 
     @classmethod
     def of(cls, tallies: Iterable[EpisodeCounts]) -> Self:
         """Add up `tallies`, which `tally` made from one episode each."""
         total = _Total(tallies)
         illegal, turns = total.of(total.keys("illegal")), total.counts["turns",]
-        families = (family for family in FAMILIES if family != BASE)
+        families = [family for family in FAMILIES if family != BASE]
+        if total.counts["missions",] == total.counts["episodes",] > 0:
+            families = [it for it in families if it in map(FAMILY_OF.get, MISSION_TASKS)]
         drills = {drill.name: _endings(total, [drill.name]) for drill in DRILLS}
         losses = {drill.name: _losses(total, drill.name) for drill in DRILLS}
         findings = [*_lost_drills(drills, losses), *_common_faults(total)]
@@ -116,6 +138,7 @@ class Diagnosis(Part):
             endings=_endings(total, list(drills)),
             drills={drill: endings for drill, endings in drills.items() if endings},
             losses={drill: reasons for drill, reasons in losses.items() if reasons},
+            mission=_mission(total) if total.counts["missions",] else None,
         )
 
 
@@ -159,6 +182,22 @@ def _task_counts(total: _Total, tasks: list[str]) -> TaskCounts:
         successes=successes,
         landed=landed,
         failures=failures,
+    )
+
+
+def _mission(total: _Total) -> MissionCounts:
+    def shares(parts: dict[str, Count]) -> dict[str, Share]:
+        whole, episodes = sum(it.count for it in parts.values()) or 1, total.counts["missions",]
+        return {
+            name: Share(**dict(it), share=it.count / whole, per_episode=it.count / episodes)
+            for name, it in parts.items()
+        }
+
+    kinds = [name for name in FAMILY_OF if name in MISSION_TASKS]
+    return MissionCounts(
+        tasks=shares({it: total.of([("fate", it, kind) for kind in kinds]) for it in FATES}),
+        kinds={kind: {it: total.counts["fate", it, kind] for it in FATES} for kind in kinds},
+        turns=shares({use: total.of([("use", use)]) for use in USES}),
     )
 
 

@@ -62,7 +62,7 @@ def diagnose_runs(
     """Diagnose the `replays` that were found at `path`, calling `advance` after each.
 
     Episodes are added up only if they share a folder, a team and settings, though a suite's drills
-    are taken together.
+    are taken together. Its missions are not.
     """
     groups: dict[tuple[Any, ...], dict[str, tuple[Source, EpisodeCounts]]] = {}
     for replay in replays:

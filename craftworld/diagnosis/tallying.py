@@ -6,6 +6,7 @@ from craftworld.diagnosis.faults import count_faults, count_illegal_fault
 from craftworld.diagnosis.history import resimulated
 from craftworld.diagnosis.illegal import count_illegal_actions
 from craftworld.diagnosis.losses import blame_loss
+from craftworld.diagnosis.missions import count_fates, count_uses
 from craftworld.diagnosis.secrets import judge_speech
 from craftworld.diagnosis.tasks import (
     REQUEST,
@@ -25,10 +26,10 @@ def tally(record: Record, *, messages_known: bool = True, name: str = "") -> Epi
 
     Set `messages_known` to False if messages were left out of the record, so that its knowers are
     not taken for silent. `name` stands for the episode in examples and errors; by default it is
-    the seed, after the drill if there is one.
+    the seed, after the drill or the mission if there is one.
     """
-    drill = record.settings.drill
-    name = name or (f"{drill}/{record.seed}" if drill else str(record.seed))
+    drill, mission = record.settings.drill, record.settings.mission
+    name = name or "/".join(filter(None, (drill, mission, str(record.seed))))
     history = resimulated(record, name)
     counts = EpisodeCounts(name, record.seed)
     counts.add("episodes")
@@ -40,6 +41,10 @@ def tally(record: Record, *, messages_known: bool = True, name: str = "") -> Epi
         count_requests(history, counts)
     if RESCUE in tasks_that_matter(history):
         count_rescues(history, counts)
+    if mission:
+        counts.add("missions")
+        count_fates(history, counts)
+        count_uses(history, counts)
     count_illegal_actions(history, counts)
 
     speech = dict(judge_speech(history, messages_known))

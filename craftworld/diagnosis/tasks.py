@@ -3,13 +3,14 @@
 import numpy as np
 
 from craftworld.diagnosis.counts import EpisodeCounts
-from craftworld.diagnosis.history import History
+from craftworld.diagnosis.history import History, is_of_mission
 from craftworld.replay.events import falls_and_revivals
 from craftworld.replay.tries import FAILURES, PLOT_LINES, Place, Result, Try
 from craftworld.rules import ACTION_ROWS, TASKS
 from craftworld.rules.actions import Effect, Outcome
 from craftworld.rules.constants import PLOTS_ACROSS
 from craftworld.rules.drills import DRILL, DRILLS
+from craftworld.rules.missions import MISSION_TASKS
 from craftworld.rules.observation import Status
 
 # The supply family has no tasks on the map, so these two stand in for them.
@@ -27,6 +28,8 @@ def moment_of(attempt: Try) -> tuple[int, int]:
 
 def tasks_that_matter(history: History) -> list[str]:
     """Return the kinds of task that can earn anything in `history`: in a drill, only its own."""
+    if history.record.settings.mission:
+        return list(dict.fromkeys(MISSION_TASKS))
     name = history.record.settings.drill
     if name is None:
         return list(FAMILY_OF)
@@ -36,15 +39,22 @@ def tasks_that_matter(history: History) -> list[str]:
     return [RESCUE if drill.starts_down else REQUEST]
 
 
+def sightings_that_matter(history: History) -> dict[tuple[Place, int], tuple[int, int]]:
+    """Return the step and seat that first saw each such task in `history`, by place and kind."""
+    matter, in_mission = tasks_that_matter(history), history.record.settings.mission
+    return {
+        (place, kind): at
+        for (place, kind), at in _first_sightings(history.frames).items()
+        if (is_of_mission(place, kind) if in_mission else TASKS[kind].name in matter)
+    }
+
+
 def count_tasks(history: History, counts: EpisodeCounts) -> None:
     """Add to `counts` the map's tasks in `history`, and the tries at them."""
     tried = {(it.place, it.task) for it in history.tries}
     finished = {(it.place, it.task) for it in history.tries if it.result == Result.FINISHED}
-    matter = tasks_that_matter(history)
-    for (place, kind), at in _first_sightings(history.frames).items():
+    for (place, kind), at in sightings_that_matter(history).items():
         name = TASKS[kind].name
-        if name not in matter:
-            continue
         counts.add("seen", name, at=at)
         counts.add("tried" if (place, kind) in tried else "untried", name, at=at)
         counts.add("finished", name, count=(place, kind) in finished)

@@ -60,9 +60,26 @@ _FAULTS = {
     "only_illegal": "the team worked them only when it could not: unready, or without the tool",
     "starved": "hunger, thirst or exhaustion ended play",
     "killed": "wounds ended play",
-    "illegal": "the agent chose an illegal action",
 }
-LOSSES = {key: text for key, text in _FAULTS.items() if key != "illegal"} | {
+_SHARES = {  # faults that lose no drill
+    "illegal": "In {} turns, the agent chose an illegal action.",
+    "waiting": "In {} turns, the agent stood at a task, waiting for a crew or for a lock to end.",
+    "never_found": "{} tasks were never found.",
+    "left_untried": "{} tasks were seen, but never tried.",
+}
+FATE_WORDS = {
+    "finished": "finished",
+    "tried": "tried, but not finished",
+    "seen": "seen, but not tried",
+    "never_found": "never found",
+}
+USE_WORDS = {
+    "walking": "walking",
+    "waiting": "waiting for a crew",
+    "working": "working",
+    "other": "the rest",
+}
+LOSSES = _FAULTS | {
     "unseen": "no agent came in sight of the task",
     "untried": "nobody tried the task",
     "other_task": "only other kinds of task were tried",
@@ -77,6 +94,8 @@ _MOST_REASONS = 3
 def finding_text(fault: str, family: str, count: int, chances: int) -> str:
     """Return the sentence for a `fault` of a `family` that came `count` times in `chances`."""
     share, unit = f"{count:,} of {chances:,}", UNITS.get(fault, TRIED)
+    if fault in _SHARES:
+        return _SHARES[fault].format(share)
     if unit == TRIED:
         return f"{share} {family} tasks that were tried went unfinished because {_FAULTS[fault]}."
     return f"In {share} {unit}{f' with {family} tasks' if family else ''}, {_FAULTS[fault]}."

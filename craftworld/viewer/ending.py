@@ -1,10 +1,11 @@
-"""Words for a drill's goal, and for how an episode ended."""
+"""Words for a drill's or a mission's goal, and for how an episode ended."""
 
 from typing import Any
 
-from craftworld.replay import Replay
+from craftworld.replay import Record, Replay
 from craftworld.rules.creatures import BOSS
 from craftworld.rules.drills import DRILL, DRILLS, step_limit
+from craftworld.rules.missions import MISSION, MISSION_TASKS, MISSIONS
 from craftworld.rules.observation import Bearing, Status, achievement_names
 from craftworld.settings import Settings
 from craftworld.viewer.lines import Line
@@ -20,21 +21,27 @@ _DRILL_ENDINGS = {  # by the name that a replay's header stores
 
 
 def goal_text(settings: Settings) -> str:
-    """Return the drill of `settings` with its step limit and goal, or nothing outside drills."""
+    """Return the drill or the mission of `settings` with its step limit and goal, or nothing."""
+    limit = step_limit(settings)
+    steps = f"{limit:,} step{'s' * (limit != 1)}"
+    if settings.mission:
+        return f"Mission: {settings.mission}, {steps}. {MISSIONS[MISSION[settings.mission]].goal}"
     if settings.drill is None:
         return ""
-    limit = step_limit(settings)
     return (
         f"Drill: {spaced(settings.drill)}, level {settings.drill_level}, "
-        f"at most {limit:,} step{'s' * (limit != 1)}. {DRILLS[DRILL[settings.drill]].goal}"
+        f"at most {steps}. {DRILLS[DRILL[settings.drill]].goal}"
     )
 
 
-def ending_line(agent: Any, drill_ending: str | None, complete: bool = True) -> Line:
+def ending_line(
+    agent: Any, drill_ending: str | None, complete: bool = True, finished: int | None = None
+) -> Line:
     """Return the line that says how an episode ended.
 
     `agent` is any seat's last OBSERVATION record. `drill_ending` is a drill's ending as a replay's
     header names it, or None. `complete` is False if only the recording ended, and not the game.
+    `finished` counts a mission's finished tasks.
     """
     mates = agent["teammates"][agent["teammates"]["bearing"] != Bearing.ABSENT]
     if not complete:
@@ -45,13 +52,23 @@ def ending_line(agent: Any, drill_ending: str | None, complete: bool = True) -> 
         kind, text = "won", f"Won at step {{}}: the {spaced(BOSS)} is defeated"
     elif agent["status"] == Status.DOWN and (mates["status"] == Status.DOWN).all():
         kind, text = "lost", "Lost at step {}: every agent is down"
+    elif finished == len(MISSION_TASKS):
+        kind, text = "won", "Won at step {}"
     else:
         kind, text = "stopped", "Ended at step {}: the step limit"
+    if finished is not None:
+        text += f". {finished} of {len(MISSION_TASKS)} tasks finished"
     step = int(agent["step"])
     return Line(step, kind, (), text.format(step))
 
 
+def record_ending(agent: Any, record: Record) -> Line:
+    """Return the line that says how `record` ends. `agent` is as for `ending_line`."""
+    header = record.header
+    finished = None if header.finished is None else len(header.finished)
+    return ending_line(agent, header.ending, header.complete, finished)
+
+
 def replay_ending(replay: Replay) -> Line:
     """Return the line that says how `replay` ends."""
-    header = replay.record.header
-    return ending_line(replay.frame(header.steps).agents[0], header.ending, header.complete)
+    return record_ending(replay.frame(replay.record.steps).agents[0], replay.record)

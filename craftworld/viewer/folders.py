@@ -17,10 +17,11 @@ def choose_episode(
     drill: str | None = None,
     drill_level: int | None = None,
     condition: str | None = None,
+    mission: str | None = None,
 ) -> int:
     """Return the index of the first of `paths` that fits, or refuse and say what `where` holds.
 
-    `seed`, `drill`, `drill_level` and the name of a `condition` each narrow the choice, if given.
+    `seed`, `drill`, `drill_level`, `condition` and `mission` each narrow the choice, if given.
     """
     fitting = list(range(len(paths)))
     if seed is not None:
@@ -30,6 +31,9 @@ def choose_episode(
     if drill is not None or drill_level is not None:
         settings = {it: read_record(paths[it]).settings for it in fitting}
         fitting = _of_drill(settings, where, drill, drill_level)
+    if mission is not None:
+        settings = {it: read_record(paths[it]).settings for it in fitting}
+        fitting = list(_named(settings, where, "mission", mission))
     if condition is None:
         return fitting[0]
     conditions = same_world(paths, fitting[0])
@@ -58,16 +62,25 @@ def same_world(paths: Sequence[Path], index: int) -> dict[str, int]:
     return {condition_name(Path(paths[it].relative_to(top).parts[0])): it for it in twins}
 
 
+def _named(
+    settings: dict[int, Settings], where: Path, kind: str, name: str | None
+) -> dict[int, Settings]:
+    """Keep the `settings` whose "drill" or "mission" has this `name`, or any name for None."""
+    held = {index: getattr(it, kind) for index, it in settings.items() if getattr(it, kind)}
+    if not held:
+        raise UserError(
+            f"{where} holds no {kind}s: `craftworld {kind}s TEAM --out DIR` writes them"
+        )
+    if name is not None and name not in held.values():
+        hint = suggestion(name, dict.fromkeys(held.values()))
+        raise UserError(f"{where} has no {kind} {name!r}: {hint}")
+    return {index: settings[index] for index, it in held.items() if name in (None, it)}
+
+
 def _of_drill(
     settings: dict[int, Settings], where: Path, drill: str | None, level: int | None
 ) -> list[int]:
-    drills = {index: it for index, it in settings.items() if it.drill}
-    if not drills:
-        raise UserError(f"{where} holds no drills: `craftworld drills TEAM --out DIR` writes them")
-    named = {index: it for index, it in drills.items() if drill in (None, it.drill)}
-    if not named:
-        held = dict.fromkeys(str(it.drill) for it in drills.values())
-        raise UserError(f"{where} has no drill {drill!r}: {suggestion(str(drill), held)}")
+    named = _named(settings, where, "drill", drill)
     fitting = [index for index, it in named.items() if level in (None, it.drill_level)]
     if not fitting:
         levels = ", ".join(map(str, sorted({it.drill_level for it in named.values()})))

@@ -10,11 +10,11 @@ from craftworld.engine.state import World
 from craftworld.replay import Frame
 from craftworld.replay.simulate import visible_floors
 from craftworld.rules.drills import DRILLS, Ending
+from craftworld.rules.missions import MISSIONS
 from craftworld.rules.observation import as_records
 from craftworld.settings import Settings
 from craftworld.turn import Message
 from craftworld.viewer.ansi import to_ansi
-from craftworld.viewer.ending import goal_text
 from craftworld.viewer.pixels import pixels_shape, to_pixels
 from craftworld.viewer.screen import require_pygame
 
@@ -48,7 +48,7 @@ class Renderer:
             self._renderer = EnvRenderer(windowed=self._mode == "human")
         frame = _frame(world, observations, inboxes)
         ending = Ending(world.team.ending).name.lower() if world.team.ending else None
-        return self._renderer.show(frame, int(world.seed), _goal(world), ending)
+        return self._renderer.show(frame, int(world.seed), _settings(world), ending)
 
     def close(self) -> None:
         """Close the window, if there is one."""
@@ -57,12 +57,14 @@ class Renderer:
             self._renderer = None
 
 
-def _goal(world: World) -> str:
-    team = world.team
-    if not team.drill:
-        return ""
-    drill, limit = DRILLS[team.drill - 1].name, int(team.step_limit)
-    return goal_text(Settings.of(drill=drill, drill_level=int(team.level), max_steps=limit))
+def _settings(world: World) -> Settings:
+    """Return settings that name this episode's drill or mission, which a reset may have chosen."""
+    team, limit = world.team, int(world.team.step_limit)
+    if team.drill:
+        drill = DRILLS[team.drill - 1].name
+        return Settings.of(drill=drill, drill_level=int(team.level), max_steps=limit)
+    mission = MISSIONS[team.mission - 1].name if team.mission else None
+    return Settings.of(mission=mission, max_steps=limit)
 
 
 def _frame(

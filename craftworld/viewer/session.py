@@ -4,20 +4,29 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from craftworld.evaluation.episode import Episode
+from craftworld.replay.simulate import make_replay
 from craftworld.rules.observation import action_mask, as_records
+from craftworld.text.news import finished_kinds
+from craftworld.text.sight import Sight
 from craftworld.turn import Message, Turn
-from craftworld.viewer.ending import ending_line
+from craftworld.viewer.board import Board, Standing
+from craftworld.viewer.ending import record_ending
+from craftworld.viewer.gauges import Gauge, own_gauges
 from craftworld.viewer.heard import heard_signals
-from craftworld.viewer.scene import KnownMap
+from craftworld.viewer.scene import KnownMap, whole_scene
 from craftworld.viewer.story import Story
 
 
 class Session:
-    """Plays `episode` a step at a time, taking the moves of `seat` from a person."""
+    """Plays `episode` a step at a time, taking the moves of `seat` from a person.
+
+    Once a mission is over, `scene` and `tasks` show all that the seat could not know.
+    """
 
     def __init__(self, episode: Episode, seat: int) -> None:
         self.episode, self.seat = episode, seat
-        self.story = Story()
+        self.story = Story(settings=episode.settings)
+        self.tasks: list[Standing] = []
         self.message, self.signal = "", 0  # to go with the next move
         self.signals: dict[int, int] = {}  # by sender, those of the last step
         self._known_map = KnownMap()
@@ -42,6 +51,14 @@ class Session:
         return action_mask(self.episode.game.observations[self.seat])
 
     @property
+    def gauges(self) -> list[Gauge]:
+        """A drill's or a mission's result, as far as the seat can know it."""
+        game = self.episode.game
+        known = game.finished if game.done else finished_kinds(Sight(game.observations[self.seat]))
+        ending = game.ending.name.lower() if game.ending else None
+        return own_gauges(game.settings, game.steps, ending, len(known or ()), exact=game.done)
+
+    @property
     def waiting(self) -> bool:
         """Whether a step has begun and the teammates have yet to decide."""
         return self._deciding is not None
@@ -64,9 +81,13 @@ class Session:
         said += game.inboxes[self.seat]
         self.signals = {self.seat: own.signal, **heard_signals(self.records)}
         self.story.add(game.steps, before, self.records, said, self.signals)
-        if game.done:
-            self.story.lines.append(ending_line(self.me, game.ending.name.lower()))
         self.before, self.scene = self.scene, self._known_map.scene(self.me)
+        if game.done:
+            self.story.lines.append(record_ending(self.me, record := self.episode.record()))
+            if game.settings.mission:
+                replay = make_replay(record)
+                self.before = self.scene = whole_scene(replay.frame(game.steps), self.seat)
+                self.tasks = Board.of(replay).at(game.steps)
         return True
 
     def close(self) -> None:

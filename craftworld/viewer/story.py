@@ -10,6 +10,7 @@ import numpy as np
 
 from craftworld.replay import Replay
 from craftworld.replay.events import EventFinder
+from craftworld.settings import Settings
 from craftworld.turn import Message
 from craftworld.viewer import theme
 from craftworld.viewer.ending import replay_ending
@@ -24,17 +25,22 @@ _RETRY_STEPS = 4  # the same failure again within fewer is one stop
 
 
 class Story:
-    """An episode's `lines`, kept in order of their steps."""
+    """An episode's `lines`, kept in order of their steps.
 
-    def __init__(self, lines: Iterable[Line] = ()) -> None:
-        self.lines = sorted(lines, key=_STEP)
+    If its `settings` name a drill or a mission, achievements are left out: they score nothing.
+    """
+
+    def __init__(self, lines: Iterable[Line] = (), settings: Settings | None = None) -> None:
+        self._left_out = "achievement" if settings and (settings.drill or settings.mission) else ""
+        self.lines = sorted((it for it in lines if it.kind != self._left_out), key=_STEP)
         self._signals: Mapping[int, int] = {}
         self._events: EventFinder | None = None
 
     @classmethod
     def of(cls, replay: Replay) -> Self:
         """Return the talk, the events and the ending of `replay`."""
-        return cls([*talk_lines(replay), *event_lines(replay.events), replay_ending(replay)])
+        lines = [*talk_lines(replay), *event_lines(replay.events), replay_ending(replay)]
+        return cls(lines, replay.record.settings)
 
     def add(
         self,
@@ -61,6 +67,7 @@ class Story:
         self.lines += event_lines(
             event._replace(step=step, seat=None if event.seat is None else seats[event.seat])
             for event in self._events.add(now[None])
+            if event.kind != self._left_out
         )
 
     def filters(self) -> dict[str, str]:

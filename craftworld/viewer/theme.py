@@ -65,6 +65,7 @@ TOAST_STEPS = 14
 
 SPEEDS = (1, 2, 4, 8, 16, 32, 64, 128, 256)  # steps a second
 SPEED = 8
+ZOOM = 3  # screen pixels to a pixel of art
 
 PHASE_STEPS = 3  # for each picture of water and flames
 NAMING_RANGE = 4  # tiles from an agent within which the map names a task

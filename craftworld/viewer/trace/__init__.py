@@ -1,6 +1,7 @@
 """A replay as a web page. The page holds the replay file itself, and the browser decodes it."""
 
 import base64
+import dataclasses
 import functools
 import json
 import zlib
@@ -15,15 +16,17 @@ from craftworld.errors import UserError, suggestion
 from craftworld.printable import one_line
 from craftworld.replay import Replay, Text
 from craftworld.viewer.atlas import atlas
+from craftworld.viewer.board import Board
 from craftworld.viewer.ending import goal_text
+from craftworld.viewer.gauges import own_gauges
 from craftworld.viewer.heard import delay_of
 from craftworld.viewer.story import MAIN, Story
-from craftworld.viewer.trace.tables import style_variables, tables
+from craftworld.viewer.trace.tables import css_colour, style_variables, tables
 from craftworld.viewer.words import replay_text
 
 __all__ = ["trace_assets", "trace_html"]
 
-_SCRIPTS = ("replay.js", "terrain.js", "labels.js", "map.js", "panels.js", "events.js", "page.js")
+_SCRIPTS = ("replay", "terrain", "labels", "map", "panels", "board", "events", "page")
 _VIEWS = ("team", "own", "floor")
 
 
@@ -35,17 +38,20 @@ def trace_html(
     *,
     step: int = 0,
     seat: int = 0,
-    view: str = "team",
+    view: str | None = None,
     conditions: Mapping[str, str] | None = None,
 ) -> str:
     """Return a page, headed `title`, that plays `replay`.
 
     `back` is the label and address of a link. `assets` is the address of a folder that holds
     `trace_assets()`; without it the page holds them itself. Unless its address says otherwise, the
-    page opens at `step`, follows `seat`, and shows the `view`: "team", "own" or "floor".
+    page opens at `step`, follows `seat`, and shows the `view`: "team", "own" or "floor". By default
+    that is "floor" in a mission, and otherwise "team".
     `conditions` gives, by label, the addresses of this world's pages under other conditions. The
     links to them keep the step and the view.
     """
+    if view is None:
+        view = "floor" if replay.record.settings.mission else "team"
     if view not in _VIEWS:
         raise UserError(f"bad view {view!r}: {suggestion(view, _VIEWS)}")
     story, record = Story.of(replay), replay.record
@@ -93,7 +99,19 @@ def _story_data(story: Story, replay: Replay) -> dict[str, Any]:
         "indexes": indexes,
         "gaps": np.diff([line.step for line in story.lines], prepend=0).tolist(),
         "stops": story.stops(MAIN, replay.record.steps),
+        **_result_data(replay),
     }
+
+
+def _result_data(replay: Replay) -> dict[str, Any]:
+    """Return a mission's board, and a drill's or a mission's gauges at each step."""
+    header, board, gauges = replay.record.header, Board.of(replay), []
+    for step in range(header.steps + 1):
+        ending = header.ending if step == header.steps else None
+        if not (shown := own_gauges(header.settings, step, ending, board.count(step))):
+            break
+        gauges.append([[*it[:2], round(it.share, 3), css_colour(it.colour)] for it in shown])
+    return {"board": [dataclasses.asdict(it) for it in board.entries], "gauges": gauges}
 
 
 def _packed(content: bytes, level: int) -> str:
@@ -106,7 +124,7 @@ def _script() -> str:
     constants = [
         f'const PACKED_{name} = "{_packed(content, level=9)}";' for name, content in packed.items()
     ]
-    return "\n".join(['"use strict";', *constants, *map(_source, _SCRIPTS)])
+    return "\n".join(['"use strict";', *constants, *(_source(f"{it}.js") for it in _SCRIPTS)])
 
 
 @functools.cache

@@ -15,9 +15,9 @@ function countUpTo(lines, step) {
 
 /** The lines that story.py made, unpacked. */
 class Story {
-  constructor(replay, { lag, distinct, indexes, gaps, stops }) {
+  constructor(replay, { lag, distinct, indexes, gaps, stops, board, gauges }) {
     let step = 0;
-    this.mainStops = stops;
+    Object.assign(this, { mainStops: stops, board, gauges });
     this.lines = indexes.map((index, number) => {
       step += gaps[number];
       const [kind, seats, text, task, sent, note, missedBy] = distinct[index];

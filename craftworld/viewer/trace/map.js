@@ -49,7 +49,12 @@ class MapView {
       .forEach(({ text }, index) =>
         labels.pin(labels.make([[text]], T.colours.gold, { rim: T.colours.gold }), 8, 8 + 26 * index));
     const tasks = floor.tasks.filter((it) => it.kind && it.stage !== T.Stage.DONE);
-    for (const [task, cell] of tasks.map((it) => [it, this.markTask(labels, it, screen)])) {
+    const marked = tasks.map((it) => [it, this.markTask(labels, it, screen)]);
+    for (const task of own || me.floor ? [] : standings(story.board, frame.step)) {
+      const cell = this.cell(task.row, task.column);
+      if (!(task.finished && this.coversAgent(cell))) labels.taken.push(markStanding(pen, task, cell));
+    }
+    for (const [task, cell] of marked) {
       const words = cell && taskWords(task, figures);
       if (words) labels.add(labels.make([words], T.colours.stages[task.stage]), cell, { below: true });
     }

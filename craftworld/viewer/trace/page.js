@@ -89,7 +89,8 @@ class Player {
     $("play").textContent = this.playing ? "Pause" : "Play";
     if (this.shown === address) return;
     this.shown = address;
-    showScores(frame.agents[seat]);
+    showScores(story.gauges[step] ?? pointGauges(frame.agents[seat]));
+    showBoard(standings(story.board, step), replay.seats);
     showPlace(frame.agents[seat], step, view === "own");
     this.cards.forEach((card, it) => card.show(frame.agents[it], it === seat));
     $("thoughts-panel").hidden = !this.hasThoughts && view !== "own";

@@ -23,13 +23,19 @@ function gauge(share, colour) {
   return element("div", { className: "gauge" }, filled);
 }
 
-function showScores(agent) {
+/** Return the ordinary game's scores, as `point_gauges` in gauges.py does. */
+function pointGauges(agent) {
   const earned = (index) => (agent.achievements[index >> 3] >> (index & 7)) & 1;
-  $("scores").replaceChildren(...Object.entries(T.WORTH).map(([name, worth]) => {
+  return Object.entries(T.WORTH).map(([name, worth]) => {
     const percent = worth.reduce((sum, it, index) => sum + it * earned(index), 0);
-    const colour = T.colours.scores[name], figure = coloured("b", colour, `${percent.toFixed(1)}%`);
-    const title = element("p", {}, element("small", {}, capital(name)), figure);
-    return element("div", {}, title, gauge(percent / 100, colour));
+    return [capital(name), `${percent.toFixed(1)}%`, percent / 100, T.colours.scores[name]];
+  });
+}
+
+function showScores(gauges) {
+  $("scores").replaceChildren(...gauges.map(([label, text, share, colour]) => {
+    const title = element("p", {}, element("small", {}, label), coloured("b", colour, text));
+    return element("div", {}, title, gauge(share, colour));
   }));
 }
 

@@ -59,7 +59,7 @@ def tables() -> dict[str, Any]:
         "marks": atlas().marks,
         "colours": {
             **_palette(),
-            "seats": [_css(seat_colour(seat)) for seat in range(MAX_AGENTS)],
+            "seats": [css_colour(seat_colour(seat)) for seat in range(MAX_AGENTS)],
             "kinds": _all_css(theme.KIND_COLOURS),
             "scores": _all_css(theme.SCORE_COLOURS),
             "vitals": _all_css(theme.VITAL_COLOURS),
@@ -74,7 +74,7 @@ def style_variables() -> str:
 
 
 def _palette() -> dict[str, str]:
-    return {name.lower(): _css(getattr(theme, name)) for name in _COLOURS + _ACCENTS}
+    return {name.lower(): css_colour(getattr(theme, name)) for name in _COLOURS + _ACCENTS}
 
 
 def _constants(module: object, names: str) -> dict[str, Any]:
@@ -94,9 +94,10 @@ def _layout(dtype: np.dtype) -> dict[str, Any]:
     return {"size": dtype.itemsize, "fields": fields}
 
 
-def _css(colour: theme.Colour) -> str:
+def css_colour(colour: theme.Colour) -> str:
+    """Return `colour` as CSS writes it."""
     return f"#{bytes(colour).hex()}"
 
 
 def _all_css(colours: Mapping[Any, theme.Colour]) -> dict[Any, str]:
-    return {key: _css(colour) for key, colour in colours.items()}
+    return {key: css_colour(colour) for key, colour in colours.items()}

@@ -22,6 +22,7 @@ HELP = (
     (f"F1 to F{len(RUNES)}", f"Enter a rune: {', '.join(RUNES)}"),
     ("Digits", "Set the signal that goes with your next move; 0 clears it"),
     ("Enter, T", "Write the message that goes with your next move"),
+    ("M", "The whole floor, as far as you have seen it, or back"),
     ("Ctrl+Q", "Save the replay and quit"),
 )
 _KEYS = {
@@ -144,6 +145,8 @@ class Controls:
             self.showing_help = key != pygame.K_ESCAPE
         elif key in _KEYS:
             self._queued = _KEYS[key]
+        elif key == pygame.K_m:
+            self.layout.whole_floor = not self.layout.whole_floor
         elif key == pygame.K_TAB:
             self.menu.filter, self.menu.cursor = "", 0
         elif key in (*_ENTER, pygame.K_t):

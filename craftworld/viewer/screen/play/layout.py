@@ -1,4 +1,4 @@
-"""The player's layout. It shows nothing that the seat's own observations did not."""
+"""The player's layout. During play it shows nothing that the seat's own observations did not."""
 
 from typing import Any
 
@@ -17,11 +17,12 @@ from craftworld.viewer.atlas import atlas
 from craftworld.viewer.ending import goal_text
 from craftworld.viewer.screen.play.menu import Menu
 from craftworld.viewer.screen.widgets import header
-from craftworld.viewer.screen.widgets.camera import Camera
+from craftworld.viewer.screen.widgets.camera import WHOLE_FLOOR, Camera
 from craftworld.viewer.screen.widgets.cards import draw_title, draw_vitals
 from craftworld.viewer.screen.widgets.map_view import MapView, Moment
 from craftworld.viewer.screen.widgets.paint import BODY, GAP, SMALL, panel, sprite, write
 from craftworld.viewer.screen.widgets.talk import draw_log, draw_sections
+from craftworld.viewer.screen.widgets.tasks import draw_board
 from craftworld.viewer.screen.widgets.text import TextStyle, wrap
 from craftworld.viewer.session import Session
 from craftworld.viewer.words import settings_text, spaced
@@ -37,6 +38,7 @@ class PlayLayout:
         self._session, self._menu, self._map = session, menu, MapView(Camera(centred=True))
         self.log_box = self.briefing_box = Rect(0, 0, 0, 0)
         self.log_scroll = self.briefing_scroll = 0
+        self.whole_floor = False  # as far as the seat knows it
 
     def draw(self, target: Surface, tween: float, prompt: str, typing: bool) -> None:
         """Draw on `target`, with things `tween` of the way from the last step to this one.
@@ -46,9 +48,10 @@ class PlayLayout:
         session, me = self._session, self._session.me
         target.fill(theme.BACKGROUND)
         box = target.get_rect().inflate(-2 * GAP, 0)
-        team = session.episode.team.name
-        header.draw_header(target, box, me, f"{team} · {settings_text(session.episode.settings)}")
-        top = header.draw_goal(target, box, goal_text(session.episode.settings))
+        settings = session.episode.settings
+        subtitle = f"{session.episode.team.name} · {settings_text(settings)}"
+        header.draw_header(target, box, me, subtitle, session.gauges)
+        top = header.draw_goal(target, box, goal_text(settings))
         height = box.height - top - _FOOT_HEIGHT - 2 * GAP
         left = Rect(box.left, top, _LEFT_WIDTH - 30 * (box.width < 1000), height)
         spare = box.width - left.width - 2 * GAP - _LEAST_ZOOM * VIEW_COLUMNS * CELL
@@ -56,15 +59,22 @@ class PlayLayout:
         middle = Rect(left.right + GAP, top, right.left - left.right - 2 * GAP, height)
 
         self._draw_self(target, left, me)
-        self._menu.draw(target, right.move_to(height=height // 2, top=top))
-        self.log_box = Rect(right.left, top + height // 2 + GAP, right.width, height // 2 - GAP)
+        if session.tasks:
+            self.log_box = draw_board(target, right, session.tasks, settings.num_agents)
+        else:
+            self._menu.draw(target, right.move_to(height=height // 2, top=top))
+            self.log_box = Rect(right.left, top + height // 2 + GAP, right.width, height // 2 - GAP)
         step = session.scene.step
         self.log_scroll, _ = draw_log(target, self.log_box, session.story, step, self.log_scroll)
 
-        moment = Moment(session.scene, session.before, tween, session.story, session.signals)
+        moment = Moment(
+            session.scene, session.before, tween, session.story, session.signals, session.tasks
+        )
         zoom = min(middle.width // VIEW_COLUMNS, middle.height // VIEW_ROWS) // CELL
-        self._map.draw(target, middle, moment, session.seat, zoom)
-        self._map.mark_facing(target, middle, session.scene.figures[session.seat])
+        whole = self.whole_floor or bool(session.tasks)
+        self._map.draw(target, middle, moment, session.seat, WHOLE_FLOOR if whole else zoom)
+        if not whole:
+            self._map.mark_facing(target, middle, session.scene.figures[session.seat])
         foot = Rect(box.left, top + height + GAP, box.width, _FOOT_HEIGHT)
         sight = Sight(session.episode.game.observations[session.seat])
         _draw_foot(target, foot, last_step(sight) if me["outcome"] else "", prompt, typing)

@@ -5,16 +5,20 @@ import warnings
 import pygame
 
 from craftworld.replay import Frame
+from craftworld.settings import Settings
 from craftworld.viewer.art import Image
-from craftworld.viewer.ending import ending_line
+from craftworld.viewer.board import Board
+from craftworld.viewer.ending import ending_line, goal_text
+from craftworld.viewer.gauges import own_gauges
 from craftworld.viewer.heard import delivered, heard_signals
 from craftworld.viewer.scene import whole_scene
 from craftworld.viewer.screen.watch.layout import ViewOptions, WatchLayout
+from craftworld.viewer.screen.widgets.camera import WHOLE_FLOOR
 from craftworld.viewer.screen.widgets.map_view import Moment
 from craftworld.viewer.screen.widgets.paint import to_array
 from craftworld.viewer.screen.window import NoDisplay, Window
 from craftworld.viewer.story import Story
-from craftworld.viewer.theme import ENDINGS
+from craftworld.viewer.theme import ENDINGS, ZOOM
 
 _SIZE = 1088, 720  # multiples of 16, as video encoders like
 _FRAME_RATE = 10
@@ -27,27 +31,31 @@ class EnvRenderer:
         self._windowed = windowed
         self._window = _try_window() if windowed else None
         self._canvas = pygame.Surface(_SIZE, depth=32)
-        self._layout, self._story = WatchLayout(ViewOptions()), Story()
-        self._last: tuple[int, Frame] | None = None
+        self._layout, self._story, self._board = WatchLayout(ViewOptions()), Story(), Board()
+        self._last: tuple[tuple[int, Settings], Frame] | None = None
 
     def show(
-        self, frame: Frame, seed: int, goal: str = "", ending: str | None = None
+        self, frame: Frame, seed: int, settings: Settings, ending: str | None = None
     ) -> Image | None:
         """Draw `frame` of the world `seed`. Return its pixels, unless it goes to a window.
 
-        A drill has a `goal`, and at its last step an `ending` as `ending_line` takes it.
+        `settings` name any drill or mission. A drill's last step has an `ending`, as `ending_line`
+        takes it.
         """
-        self._extend_story(frame, seed)
-        self._layout.goal = goal
+        self._extend_story(frame, seed, settings)
+        if settings.mission:
+            self._board.add(frame)
+        tasks = self._board.at(frame.step)
+        gauges = own_gauges(settings, frame.step, ending, self._board.count(frame.step))
         if ending and not any(it.kind in ENDINGS for it in self._story.recent(frame.step, 1)):
             self._story.lines.append(ending_line(frame.agents[0], ending))
         if self._window:
             self._handle_events(self._window, seats=len(frame.agents))
         canvas = self._window.canvas if self._window else self._canvas
         scene = whole_scene(frame, self._layout.options.seat)
-        moment = Moment(scene, scene, 1, self._story, heard_signals(frame.agents))
+        moment = Moment(scene, scene, 1, self._story, heard_signals(frame.agents), tasks)
         self._layout.draw_panels(
-            canvas, canvas.get_rect(), frame, self._story, "Messages and events"
+            canvas, canvas.get_rect(), frame, self._story, "Messages and events", (), gauges, tasks
         )
         self._layout.draw_map(canvas, moment)
         if self._window:
@@ -61,16 +69,17 @@ class EnvRenderer:
             self._window.close()
             self._window = None
 
-    def _extend_story(self, frame: Frame, seed: int) -> None:
+    def _extend_story(self, frame: Frame, seed: int, settings: Settings) -> None:
         """Add to the story, or begin another if this frame is from a new episode."""
-        last_seed, last = self._last or (None, frame)
-        if seed != last_seed or frame.step < last.step:
-            self._layout = WatchLayout(self._layout.options, f"seed {seed}")
-            self._story = Story()
+        episode, last = self._last or (None, frame)
+        if (seed, settings) != episode or frame.step < last.step:
+            self._layout = WatchLayout(self._layout.options, f"seed {seed}", goal_text(settings))
+            self._layout.options.zoom = WHOLE_FLOOR if settings.mission else ZOOM
+            self._story, self._board = Story(settings=settings), Board()
         elif frame.step > last.step:
             said, signals = delivered(frame.inboxes), heard_signals(frame.agents)
             self._story.add(frame.step, last.agents, frame.agents, said, signals)
-        self._last = seed, frame
+        self._last = (seed, settings), frame
 
     def _handle_events(self, window: Window, seats: int) -> None:
         for event in list(window.events()):

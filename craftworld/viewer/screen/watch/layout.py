@@ -8,11 +8,14 @@ from pygame import Rect, Surface
 from craftworld.replay import Frame
 from craftworld.text.wording import agent_name
 from craftworld.viewer import theme
+from craftworld.viewer.board import Standing
+from craftworld.viewer.gauges import Gauge
 from craftworld.viewer.screen.widgets import cards, header
 from craftworld.viewer.screen.widgets.camera import OWN_VIEW, Camera
 from craftworld.viewer.screen.widgets.map_view import MapView, Moment
 from craftworld.viewer.screen.widgets.paint import GAP
 from craftworld.viewer.screen.widgets.talk import Section, draw_log, draw_sections
+from craftworld.viewer.screen.widgets.tasks import draw_board
 from craftworld.viewer.story import ALL, MAIN, Story
 
 _WIDTH_FOR_CARDS, _WIDTH_FOR_WORDS = 1060, 780  # a narrower picture does without them
@@ -23,7 +26,7 @@ class ViewOptions:
     """What the person who watches has chosen to see."""
 
     seat: int = 0  # the agent to follow
-    zoom: int = 3
+    zoom: int = theme.ZOOM
     own_view: bool = False  # fill the map with only what that agent sees
     sight: bool = False  # outline each agent's window on the map
     panels: bool = True
@@ -33,7 +36,7 @@ class ViewOptions:
 
 
 class WatchLayout:
-    """Places the map and the panels as `options` says, under a `subtitle` and a drill's `goal`."""
+    """Places the map and the panels as `options` says, under a `subtitle` and any `goal`."""
 
     def __init__(self, options: ViewOptions, subtitle: str = "", goal: str = "") -> None:
         self.options, self.subtitle, self.goal = options, subtitle, goal
@@ -51,16 +54,19 @@ class WatchLayout:
         listed: Story,
         heading: str,
         thoughts: Sequence[Section] = (),
+        gauges: Sequence[Gauge] = (),
+        tasks: Sequence[Standing] = (),
     ) -> None:
         """Draw all but the map for `frame` in `box` on `target`, leaving `map_box` for `draw_map`.
 
         The event list shows the lines `listed`, under `heading`. `thoughts` fills the followed
-        agent's panel, which is left out if there are none.
+        agent's panel, which is left out if there are none. `gauges` are as `draw_header` takes
+        them, and `tasks` are a mission's.
         """
         options = self.options
         target.fill(theme.BACKGROUND, box)
         box = box.inflate(-2 * GAP, 0)
-        header.draw_header(target, box, frame.agents[options.seat], self.subtitle)
+        header.draw_header(target, box, frame.agents[options.seat], self.subtitle, gauges)
         used = header.draw_goal(target, box, self.goal)
         box = Rect(box.left, box.top + used, box.width, box.height - used - GAP)
         self.log_rows = []
@@ -72,7 +78,8 @@ class WatchLayout:
             box = Rect(column.right + GAP, box.top, box.width - column.width - GAP, box.height)
         if options.panels and target.width >= _WIDTH_FOR_WORDS:
             width = max(target.width // (4 if self.card_boxes else 3), 290)
-            self.log_box = Rect(box.right - width, box.top, width, box.height)
+            column = Rect(box.right - width, box.top, width, box.height)
+            self.log_box = draw_board(target, column, tasks, len(frame.agents))
             if thoughts:
                 self._draw_thoughts(target, frame.step, thoughts)
             options.log_scroll, self.log_rows = draw_log(

@@ -11,7 +11,9 @@ from craftworld.printable import one_line
 from craftworld.replay import Frame, Replay, Text
 from craftworld.rules import ACTIONS
 from craftworld.text.wording import agent_name
+from craftworld.viewer.board import Board
 from craftworld.viewer.ending import goal_text
+from craftworld.viewer.gauges import own_gauges
 from craftworld.viewer.heard import heard_signals, signal_text
 from craftworld.viewer.scene import Scene, own_scene, whole_scene
 from craftworld.viewer.screen.watch.layout import ViewOptions, WatchLayout
@@ -27,6 +29,7 @@ class ReplayRenderer:
     def __init__(self, replay: Replay, options: ViewOptions) -> None:
         self.record = record = replay.record
         self.story = Story.of(replay)
+        self._board = Board.of(replay)
         self.filters = self.story.filters()
         if options.filter not in self.filters:
             options.filter = MAIN
@@ -52,14 +55,17 @@ class ReplayRenderer:
         tween, scene = 1 - (step - position), self._scene(step, seat, own_view)
         before = self._scene(step - 1, seat, False) if tween < 1 and not own_view else scene
         signals = heard_signals(frame.agents[seat : seat + 1] if own_view else frame.agents)
-        moment = Moment(scene, before, tween, self.story, signals)
+        tasks = self._board.at(step)
+        moment = Moment(scene, before, tween, self.story, signals, [] if own_view else tasks)
         if self._drawn != (target, box, step, options):
             listed, heading = (
                 self._listed(options.filter),
                 f"Events: {self.filters[options.filter]}",
             )
             thoughts = self._thoughts(frame, seat) if self._has_thoughts or own_view else []
-            self.layout.draw_panels(target, box, frame, listed, heading, thoughts)
+            ending = self.record.header.ending if step == self.record.steps else None
+            gauges = own_gauges(self.record.settings, step, ending, self._board.count(step))
+            self.layout.draw_panels(target, box, frame, listed, heading, thoughts, gauges, tasks)
             self._drawn = (target, box.copy(), step, dataclasses.replace(options))
         self.layout.draw_map(target, moment)
 

@@ -7,18 +7,17 @@ import pygame
 from pygame import Rect, Surface
 
 from craftworld.rules import FLOORS
-from craftworld.rules.observation import achievement_names
-from craftworld.rules.scoring import score
 from craftworld.rules.tasks import Stage
 from craftworld.viewer import theme
 from craftworld.viewer.atlas import atlas
+from craftworld.viewer.gauges import Gauge, point_gauges
 from craftworld.viewer.scene import time_of_day
 from craftworld.viewer.screen.widgets.paint import BODY, SMALL, bar, panel, sprite, write
-from craftworld.viewer.screen.widgets.text import TextStyle, clamp
+from craftworld.viewer.screen.widgets.text import TextStyle, clamp, render
 
 HEIGHT = 46
 _GOAL = TextStyle(13, theme.GOLD)
-_SCORE_WIDTHS = {"base": 92, "coordination": 136, "total": 92}
+_FIGURE_WIDTH = 60  # kept free beside a label, so that the gauges keep still as figures change
 _LEGEND = {
     Stage.READY: "A task is ready, and needs this many agents",
     Stage.ACTIVE: "Its handover or attempt is open, for the steps shown",
@@ -27,18 +26,21 @@ _LEGEND = {
 }
 
 
-def draw_header(target: Surface, box: Rect, agent: Any, subtitle: str) -> None:
+def draw_header(
+    target: Surface, box: Rect, agent: Any, subtitle: str, gauges: Sequence[Gauge] = ()
+) -> None:
     """Draw the floor, step and score in the OBSERVATION record `agent`, above `subtitle`.
 
-    They go along the top of `box` on `target`.
+    They go along the top of `box` on `target`. Any `gauges` take the place of the score.
     """
     right = box.right - 4
-    for name, percent in reversed(score(achievement_names(agent["achievements"])).items()):
-        gauge = Rect(right - _SCORE_WIDTHS[name], box.top + 29, _SCORE_WIDTHS[name], 6)
-        write(target, name.title(), SMALL, bottomleft=(gauge.left, gauge.top - 3))
-        style = TextStyle(14, theme.SCORE_COLOURS[name], bold=True)
-        write(target, f"{percent:.1f}%", style, bottomright=(gauge.right, gauge.top - 2))
-        bar(target, gauge, percent / 100, style.colour)
+    for label, text, share, colour in reversed(gauges or point_gauges(agent)):
+        style = TextStyle(14, colour, bold=True)
+        width = render(label, SMALL).width + max(render(text, style).width + 8, _FIGURE_WIDTH)
+        gauge = Rect(right - width, box.top + 29, width, 6)
+        write(target, label, SMALL, bottomleft=(gauge.left, gauge.top - 3))
+        write(target, text, style, bottomright=(gauge.right, gauge.top - 2))
+        bar(target, gauge, share, colour)
         right = gauge.left - 16
     floor, step = int(agent["floor"]), int(agent["step"])
     place = " · ".join(filter(None, (FLOORS[floor].name.title(), time_of_day(floor, step))))
@@ -56,7 +58,7 @@ def draw_header(target: Surface, box: Rect, agent: Any, subtitle: str) -> None:
 
 
 def draw_goal(target: Surface, box: Rect, goal: str) -> int:
-    """Draw a drill's `goal`, if any, under the header in `box` on `target`.
+    """Draw a drill's or a mission's `goal`, if any, under the header in `box` on `target`.
 
     Return the height of the two together.
     """

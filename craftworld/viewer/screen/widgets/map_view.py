@@ -15,11 +15,13 @@ from craftworld.rules.tasks import Method, Stage
 from craftworld.viewer import theme
 from craftworld.viewer.art import CELL
 from craftworld.viewer.atlas import MOST_CREW, atlas, seat_colour
+from craftworld.viewer.board import Standing
 from craftworld.viewer.lines import Line
 from craftworld.viewer.scene import Figure, Scene
 from craftworld.viewer.screen.widgets.camera import OWN_VIEW, Camera
 from craftworld.viewer.screen.widgets.labels import LabelPart, Labels, label, tag
 from craftworld.viewer.screen.widgets.paint import bar, clipped, sprite
+from craftworld.viewer.screen.widgets.tasks import draw_mark
 from craftworld.viewer.screen.widgets.text import TextStyle, clamp
 from craftworld.viewer.screen.widgets.world import WorldPainter, position
 from craftworld.viewer.story import Story
@@ -39,6 +41,7 @@ class Moment(NamedTuple):
     tween: float  # how far things have moved from `before`
     story: Story
     signals: Mapping[int, int]  # those that were heard, by sender
+    standings: Sequence[Standing] = ()  # of a mission's tasks
 
 
 class MapView:
@@ -56,7 +59,7 @@ class MapView:
 
         `zoom` is as for `Camera.follow`. `sight` outlines each agent's view.
         """
-        scene, before, tween, story, signals = moment
+        scene, before, tween, story, signals, standings = moment
         if before.floor != scene.floor:
             before = scene
         camera = self.camera
@@ -79,6 +82,10 @@ class MapView:
             _announce_ending(labels, frame, story.recent(scene.step, 1))
             _toast(labels, frame, story.recent(scene.step, theme.TOAST_STEPS))
             tasks = [(it, self._mark_task(target, labels, it)) for it in scene.tasks]
+            for it in standings if scene.floor == 0 else ():
+                cell = camera.cell(it.row, it.column)
+                if not (it.finished and cell.collidedict(shown, True)):
+                    labels.avoid(draw_mark(target, it, cell))
             for task, place in tasks:  # these have no tail, so they get the nearest places
                 if place and (words := _task_words(task, scene)):
                     labels.add(tag(words, theme.STAGE_COLOURS[task["stage"]], 11), place, True)
