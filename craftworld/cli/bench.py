@@ -74,7 +74,8 @@ def _measure(settings: Settings, worlds: int, threads: int, rounds: int) -> list
 
 
 def _show(settings: Settings, report: dict[str, Any]) -> None:
-    title = f"World steps (agents: {settings.num_agents}, difficulty: {settings.difficulty})"
+    game = f"agents: {settings.num_agents}, difficulty: {settings.difficulty}"
+    title = f"World steps ({', '.join(filter(None, (game, settings.drill, settings.mission)))})"
     rates = table(
         "API", "Observation", "Worlds", "Threads", "Per CPU-second", "Per second", title=title
     )

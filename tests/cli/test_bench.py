@@ -35,6 +35,19 @@ def test_the_table_names_its_settings(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("flags", "title"),
+    [
+        (("--mission", "sextet"), "agents: 6, difficulty: hard, sextet"),
+        (("--mission", "trio", "--difficulty", "easy"), "agents: 3, difficulty: easy, trio"),
+        (("--drill", "well"), "agents: 3, difficulty: hard, well"),
+    ],
+)
+def test_a_mission_or_a_drill_fills_in_the_flags_left_out(monkeypatch, flags, title):
+    monkeypatch.setattr(speed, "start_up_seconds", lambda: 1)
+    assert title in craftworld(*SMALL, *flags).out
+
+
+@pytest.mark.parametrize(
     ("flag", "value"), [("--worlds", 0), ("--worlds", 10**6), ("--threads", 0), ("--rounds", 0)]
 )
 def test_a_bad_size_is_refused(flag, value):
@@ -48,7 +61,8 @@ def test_a_bad_size_is_refused(flag, value):
         (CraftWorld, 1, speed.parallel_round),
     ],
 )
-def test_a_round_counts_world_steps_and_crosses_episode_ends(monkeypatch, kind, worlds, make):
+@pytest.mark.parametrize("game", [{"max_steps": 20}, {"mission": "sextet"}])
+def test_a_round_counts_world_steps_and_crosses_episode_ends(monkeypatch, kind, worlds, make, game):
     ends, step = [], kind.step
 
     def counted(env, actions):
@@ -58,5 +72,5 @@ def test_a_round_counts_world_steps_and_crosses_episode_ends(monkeypatch, kind, 
         return result
 
     monkeypatch.setattr(kind, "step", counted)
-    assert make(Settings.of(max_steps=20))() == len(ends) * worlds
+    assert make(Settings.of(**game))() == len(ends) * worlds
     assert sum(ends) > 1

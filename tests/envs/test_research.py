@@ -142,7 +142,7 @@ def test_a_loaded_world_goes_on_exactly_and_leaves_the_others_alone(tmp_path):
 @pytest.mark.parametrize(("reseed", "kinds"), [(False, 1), (True, 4)])
 def test_only_reseeded_copies_draw_their_own_secrets_and_next_worlds(reseed, kinds):
     source, _ = started(1, drill="rune_lock", drill_level=0, max_steps=2)
-    env, _ = started(40, max_steps=2)
+    env, _ = started(40, difficulty="hard", max_steps=2)
     env.load_worlds(range(40), [source.save_worlds(0)[0]] * 40, reseed=reseed)
     moves = np.full((40, 3), INTERACT)
     moves[:, source._worlds["drill_scratch"]["seats"][0, 1]] = WAIT  # the knower

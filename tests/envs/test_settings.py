@@ -20,6 +20,7 @@ BAD = {
     ],
     "signals": [-1, 65, None],
     "shared_reward": ["no", 1],
+    "mission": ["duo", "", 3, False, ["trio"]],
     "observation": ["float", None, ["bytes"]],
     "render_mode": ["rgb", True],
 }
@@ -36,6 +37,31 @@ def test_the_defaults_are_the_protocol():
         "shared_reward": False,
     }
     assert tuple(range(2_000_000_000, 2_000_000_020)) == craftworld.PROTOCOL_SEEDS
+
+
+@pytest.mark.parametrize(
+    ("given", "difficulty", "agents"),
+    [
+        ({"drill": None, "mission": None}, "medium", 3),
+        ({"drill": "well"}, "hard", 3),
+        ({"drill": "well", "difficulty": "medium"}, "medium", 3),
+        ({"mission": "sextet"}, "hard", 6),
+        ({"mission": "trio", "difficulty": "medium", "num_agents": 3}, "medium", 3),
+    ],
+)
+def test_a_drill_or_a_mission_fills_in_what_is_not_given(given, difficulty, agents):
+    settings = Settings.of(**given)
+    assert (settings.difficulty, settings.num_agents) == (difficulty, agents)
+    assert Settings.model_validate_json(settings.model_dump_json()) == settings
+
+
+@pytest.mark.parametrize(
+    ("given", "cause"),
+    [({"num_agents": 3}, "is for 6 agents"), ({"drill": "well"}, "a drill or a mission")],
+)
+def test_a_mission_refuses_what_it_cannot_be_played_with(given, cause):
+    with pytest.raises(UserError, match=f"bad mission 'sextet': .*{cause}"):
+        Settings.of(mission="sextet", **given)
 
 
 @pytest.mark.parametrize("make", FACTORIES)

@@ -1,4 +1,4 @@
-"""Every drill and every space passes the same checks as the ordinary game."""
+"""Every drill, mission and space passes the same checks as the ordinary game."""
 
 import copy
 import pickle
@@ -21,6 +21,8 @@ SPACES = {"observation": "dict", "action": "joint"}
 VARIANTS = [
     *({"drill": drill.name, "observation": "bytes"} for drill in craftworld.DRILLS),
     *({"drill": drill.name, **SPACES} for drill in craftworld.DRILLS),
+    *({"mission": mission.name, "observation": "bytes"} for mission in craftworld.MISSIONS),
+    *({"mission": mission.name, **SPACES} for mission in craftworld.MISSIONS),
     {"observation": "dict"},
     {"observation": "bytes", "action": "joint"},
     {"drill": "rune_lock", "drill_level": 0, **SPACES},
@@ -48,9 +50,10 @@ def rows_of(batch, rows):
 def play_in_batch(settings, place, threads=1, duplicate=lambda env: env):
     env = craftworld.vector_env(5, threads=threads, **settings)
     env.reset(seed=SEED - place)
-    rows, steps = slice(3 * place, 3 * place + 3), []
+    seats = env.settings.num_agents
+    rows, steps = slice(seats * place, seats * (place + 1)), []
     others = moves_for(settings, env.num_envs, 1)
-    for step, (own, moves) in enumerate(zip(moves_for(settings, 3), others, strict=True)):
+    for step, (own, moves) in enumerate(zip(moves_for(settings, seats), others, strict=True)):
         moves[rows] = own
         env = duplicate(env) if step == 3 else env
         *arrays, infos = env.step(moves)
@@ -81,7 +84,8 @@ def test_any_place_in_a_batch_and_any_copy_plays_as_a_single_world(settings):
 
     env = craftworld.parallel_env(**settings)
     env.reset(seed=SEED)
-    for moves, (observations, *arrays, masks) in zip(moves_for(settings, 3), first, strict=True):
+    planned = moves_for(settings, env.num_agents)
+    for moves, (observations, *arrays, masks) in zip(planned, first, strict=True):
         env = pickle.loads(pickle.dumps(env)) if env._game.steps == 2 else env
         seen, *parts, infos = env.step(by_agent(env, moves))
         np.testing.assert_equal([list(part.values()) for part in parts], arrays)
@@ -91,6 +95,7 @@ def test_any_place_in_a_batch_and_any_copy_plays_as_a_single_world(settings):
         if not env.agents:
             break
     assert ("success" in infos["agent_0"]) == ("drill" in settings)
+    assert ("mission_score" in infos["agent_0"]) == ("mission" in settings)
 
 
 @pytest.mark.slow  # threads need a compilation of their own
@@ -112,3 +117,5 @@ def test_a_replay_verifies_and_is_the_episode_that_the_environment_plays(setting
         *_, infos = env.step(by_agent(env, moves))
     assert not env.agents and env._game.digest() == episode.game.digest()
     assert infos["agent_0"].get("success") == episode.game.success
+    assert infos["agent_0"].get("finished") == record.header.finished
+    assert infos["agent_0"].get("mission_score") == record.mission_score

@@ -9,12 +9,15 @@ from hypothesis import strategies as st
 
 from craftworld.documents import Damaged
 from craftworld.errors import UserError
+from craftworld.evaluation.episode import Episode
+from craftworld.evaluation.teams import Team
 from craftworld.replay import Replay, read_replay, write_witness
 from craftworld.replay.archive import Archive, Limits, pack
 from craftworld.replay.replay import LIMITS
 from craftworld.replay.verify import Mismatch, verify_file, verify_replay
 from craftworld.rules import ACHIEVEMENTS
 from craftworld.rules.observation import OBSERVATION
+from craftworld.settings import Settings
 from tests.replay.tampering import damaged_archive, edit_json, members_of, rewrite, set_byte
 
 
@@ -173,3 +176,34 @@ def test_a_huge_inbox_is_refused_without_being_parsed(path, row):
     finally:
         tracemalloc.stop()
     assert peak < 3 * len(row) * 1_000_000 + 10_000_000
+
+
+@pytest.fixture(scope="module")
+def mission():
+    record = Episode(Team.parse("scripted"), Settings.of(mission="trio", max_steps=70), 1).play()
+    assert len(set(record.header.finished)) > 1
+    return record
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda names: names[::-1], r"finished\[0\] is"),
+        (lambda names: [*names, "beacon_site"], "finished has"),
+        (lambda names: ["well", "well"], "'well' more often than a mission can"),
+        (lambda names: None, "a mission lists its finished tasks"),
+    ],
+)
+def test_a_missions_finished_tasks_are_checked(mission, tmp_path, change, cause):
+    write_witness(path := tmp_path / "mission", mission)
+    assert verify_file(path).mission_score == 100 * len(mission.header.finished) / 15
+    edit_json(path, "header.json", lambda it: it.update(finished=change(it["finished"])))
+    with pytest.raises(Damaged, match=cause):
+        verify_file(path)
+
+
+def test_only_a_mission_has_finished_tasks(path, record):
+    assert record.mission_score is None and "finished" not in record.header.to_json()
+    edit_json(path, "header.json", lambda it: it.update(finished=[]))
+    with pytest.raises(Damaged, match="no other episode does"):
+        verify_file(path)
