@@ -7,6 +7,7 @@ import numpy as np
 from craftworld.rules.observation import Status
 from craftworld.settings import Settings
 from craftworld.turn import Message, Turn
+from craftworld_baselines.scripted.missions.player import MissionPlayer
 from craftworld_baselines.scripted.percept import Percept
 from craftworld_baselines.scripted.player import Scripted
 from craftworld_baselines.scripted.skills import drills, survival, travel
@@ -41,6 +42,8 @@ class DrillPlayer:
 
 def scripted_agent(
     seat: int, settings: Settings, rng: np.random.Generator
-) -> Scripted | DrillPlayer:
-    """Return the agent for one seat of the scripted team, in the ordinary game or in a drill."""
+) -> Scripted | DrillPlayer | MissionPlayer:
+    """Return the agent for one seat of the scripted team, in the game that `settings` name."""
+    if settings.mission:
+        return MissionPlayer(seat, settings, rng)
     return (DrillPlayer if settings.drill else Scripted)(seat, settings, rng)

@@ -46,7 +46,7 @@ class FloorMaps:
     def _mark_occupants(self, now: Percept) -> None:
         for cell in self._marked:
             self._taken[cell] = self._tolls[cell] = 0
-        occupied = [*now.creatures, *(mate.cell for mate in now.mates)]
+        occupied = [*now.creatures, *self._teammates_in_the_way(now)]
         tolls = {
             job.cell + step: _LAIR_TOLL for job in now.jobs if job.rule.creature for step in AROUND
         }
@@ -58,6 +58,9 @@ class FloorMaps:
         for cell, toll in tolls.items():
             self._taken[cell], self._tolls[cell] = cell in occupied, toll
         self._marked = list(tolls)
+
+    def _teammates_in_the_way(self, now: Percept) -> list[int]:
+        return [mate.cell for mate in now.mates]
 
     def cost(self, cell: int, limit: int = ANYWHERE) -> int:
         """Return about how many moves it takes to reach a cell, or FAR if more than `limit`."""
@@ -121,8 +124,12 @@ class FloorMaps:
             self._flooded = limit = max(limit, 12)
             here = self._now.cell
             search.flood(
-                self.tiles, self._tolls, here, limit, self._costs, self._firsts, self._queue
+                self._terrain(), self._tolls, here, limit, self._costs, self._firsts, self._queue
             )
+
+    def _terrain(self) -> np.ndarray:
+        """Return the tiles as a walk reckons with them."""
+        return self.tiles
 
 
 def _shows(job: Job, viewer: int) -> bool:

@@ -6,6 +6,7 @@ from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.settings import Settings
 from craftworld_baselines.scripted.code import BRIEFING, DRILL_BRIEFINGS
 from craftworld_baselines.scripted.drill_player import scripted_agent
+from craftworld_baselines.scripted.missions import code as mission_code
 from craftworld_baselines.scripted.player import Scripted
 
 _WORTH_A_GUESS = 0.05  # below this chance, a task's points do not pay for its time and wounds
@@ -22,6 +23,8 @@ class ScriptedPlayer(FactoryPlayer):
 
     def briefing_in(self, settings: Settings) -> str:
         """Return what partners are told of its ways in a game with these `settings`."""
+        if settings.mission:
+            return mission_code.BRIEFING
         return DRILL_BRIEFINGS[DRILLS[DRILL[settings.drill]].family] if settings.drill else BRIEFING
 
     def agent(self, seat: Seat) -> Agent:

@@ -1,0 +1,1 @@
+"""The scripted team in a mission. Each seat knows only what it sees and is signalled."""

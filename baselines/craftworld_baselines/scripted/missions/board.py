@@ -1,0 +1,79 @@
+"""What the whole team knows. Each seat keeps its own copy, and writes on it only what all can hear.
+
+So the copies agree, and each seat works out the same schedule without being told it.
+"""
+
+from craftworld.rules import GOOD, GOODS
+from craftworld.rules.drills import step_limit
+from craftworld.rules.observation import Status
+from craftworld.rules.tasks import Task
+from craftworld.settings import Settings
+from craftworld_baselines.scripted.grid import PLOT_MIDDLES, WIDTH
+from craftworld_baselines.scripted.missions import code
+from craftworld_baselines.scripted.missions.meadow import CAMP, KINDS, PROOFS, STOCK, plot_of
+from craftworld_baselines.scripted.missions.schedule import Goal, Schedule, Style
+from craftworld_baselines.scripted.percept import Percept
+
+CAMP_TREE = Goal(KINDS[0], PLOT_MIDDLES[CAMP] - 3 * WIDTH + 3, 2)  # to within two cells
+STYLES = {"trio": Style(), "sextet": Style()}
+_REVISION_STEPS = 3  # between revisions, when only places have changed
+
+
+class Board:
+    """`goals` holds, by plot, the tasks that are left and the plots that nobody has looked into."""
+
+    def __init__(self, settings: Settings) -> None:
+        seats = range(settings.num_agents)
+        self.goals = {plot: Goal(None, cell) for plot, cell in enumerate(PLOT_MIDDLES)}
+        self.goals[CAMP] = CAMP_TREE
+        self.finished: set[int] = set()  # plots
+        self.cells: dict[int, int] = {}  # by seat, once it has reported
+        self.packs = {seat: [0] * len(STOCK) for seat in seats}
+        self.answers: dict[int, int] = {}  # that came in this step, by seat
+        self.schedule = Schedule(len(seats), settings.alpha, STYLES[str(settings.mission)])
+        self._listeners = [code.Listener() for _ in seats]
+        self._limit = step_limit(settings)
+
+    def update(self, now: Percept, own_signal: int) -> None:
+        """Take in the signals that arrive `now`, this seat's own among them."""
+        before, self.answers = dict(self.goals), {}
+        signals = {mate.seat: mate.signal for mate in now.mates} | {now.seat: own_signal}
+        for seat, listener in enumerate(self._listeners):
+            if report := listener.hear(signals[seat]):
+                self._note(seat, report)
+        for plot, (kind, *_) in list(self.goals.items()):
+            if kind and kind.name in PROOFS and now.earned(PROOFS[kind.name]):
+                self._finish(plot, kind)
+        if self.goals != before or now.step % _REVISION_STEPS == 0:
+            down = {it.seat for it in (now, *now.mates) if it.status == Status.DOWN}
+            cells = {seat: self.cells[seat] for seat in sorted(self.cells.keys() - down)}
+            self.schedule.revise(self.goals, cells, self.packs, self._limit - now.step)
+
+    def _note(self, seat: int, report: code.Report) -> None:
+        if report.topic == code.MORE:
+            if report.rest[0] == code.PACK:
+                self.packs[seat] = [signal - 1 for signal in report.rest[1:]]
+            elif report.rest[0] < code.NEVER_MIND:
+                self.answers[seat] = report.rest[0]
+        elif report.topic == code.HERE:
+            self.cells[seat] = report.cell
+        elif (plot := plot_of(report.cell)) in self.finished:
+            pass
+        elif report.topic != code.NOTHING_AT:
+            kind = KINDS[report.topic - 1]
+            self.goals[plot] = Goal(kind, report.cell, kind.most_agents)
+        elif (goal := self.goals.get(plot)) and goal.kind and goal.cell == report.cell:
+            self._finish(plot, goal.kind)
+        elif goal and not goal.kind:
+            del self.goals[plot]
+
+    def _finish(self, plot: int, kind: Task) -> None:
+        """Suppose that the crew which was sent did the task. Whoever knows better reports its pack."""
+        del self.goals[plot]
+        self.finished.add(plot)
+        for crew in [errand.crew for errand in self.schedule.errands if errand.plot == plot]:
+            for seat in crew:
+                for index, good in enumerate(STOCK):
+                    change = kind.gives.get(good, 0) - kind.cost.get(good, 0) // len(crew)
+                    held = self.packs[seat][index] + change
+                    self.packs[seat][index] = min(max(held, 0), GOODS[GOOD[good]].most)
