@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from craftworld.documents import Damaged
 from craftworld.errors import UserError
-from craftworld.evaluation.episode import Episode
+from craftworld.evaluation.play.episode import Episode
 from craftworld.evaluation.teams import Team
 from craftworld.replay import Replay, read_replay, write_witness
 from craftworld.replay.archive import Archive, Limits, pack
