@@ -3,12 +3,14 @@
 So the copies agree, and each seat works out the same schedule without being told it.
 """
 
+from collections import deque
+
 from craftworld.rules import GOOD, GOODS
 from craftworld.rules.drills import step_limit
 from craftworld.rules.observation import Status
 from craftworld.rules.tasks import Task
 from craftworld.settings import Settings
-from craftworld_baselines.scripted.grid import PLOT_MIDDLES, WIDTH
+from craftworld_baselines.scripted.grid import PLOT_MIDDLES, WIDTH, offset
 from craftworld_baselines.scripted.missions import code
 from craftworld_baselines.scripted.missions.meadow import CAMP, KINDS, PROOFS, STOCK, plot_of
 from craftworld_baselines.scripted.missions.schedule import Goal, Schedule, Style
@@ -33,10 +35,15 @@ class Board:
         self.schedule = Schedule(len(seats), settings.alpha, STYLES[str(settings.mission)])
         self._listeners = [code.Listener() for _ in seats]
         self._limit = step_limit(settings)
+        # Where each seat was bound, in each of the steps that a place takes to arrive
+        self._courses: deque[dict[int, int]] = deque(maxlen=code.LENGTH + settings.channel.amount)
 
     def update(self, now: Percept, own_signal: int) -> None:
         """Take in the signals that arrive `now`, this seat's own among them."""
         before, self.answers = dict(self.goals), {}
+        errands = reversed(self.schedule.errands)
+        self._courses.append(bound := {seat: it.post(seat) for it in errands for seat in it.crew})
+        self.cells = {seat: _nearer(cell, bound.get(seat, cell)) for seat, cell in self.cells.items()}
         signals = {mate.seat: mate.signal for mate in now.mates} | {now.seat: own_signal}
         for seat, listener in enumerate(self._listeners):
             if report := listener.hear(signals[seat]):
@@ -44,7 +51,7 @@ class Board:
         for plot, (kind, *_) in list(self.goals.items()):
             if kind and kind.name in PROOFS and now.earned(PROOFS[kind.name]):
                 self._finish(plot, kind)
-        if self.goals != before or now.step % _REVISION_STEPS == 0:
+        if self.goals != before or now.step % self.schedule.style.every == 0:
             down = {it.seat for it in (now, *now.mates) if it.status == Status.DOWN}
             cells = {seat: self.cells[seat] for seat in sorted(self.cells.keys() - down)}
             self.schedule.revise(self.goals, cells, self.packs, self._limit - now.step)
@@ -56,7 +63,10 @@ class Board:
             elif report.rest[0] < code.NEVER_MIND:
                 self.answers[seat] = report.rest[0]
         elif report.topic == code.HERE:
-            self.cells[seat] = report.cell
+            cell = report.cell
+            for bound in self._courses:
+                cell = _nearer(cell, bound.get(seat, cell))
+            self.cells[seat] = cell
         elif (plot := plot_of(report.cell)) in self.finished:
             pass
         elif report.topic != code.NOTHING_AT:
@@ -77,3 +87,9 @@ class Board:
                     change = kind.gives.get(good, 0) - kind.cost.get(good, 0) // len(crew)
                     held = self.packs[seat][index] + change
                     self.packs[seat][index] = min(max(held, 0), GOODS[GOOD[good]].most)
+
+
+def _nearer(cell: int, goal: int) -> int:
+    """Return where a walk to `goal` is one move on. As a seat's does, it goes north or south first."""
+    south, east = offset(cell, goal)
+    return cell + (WIDTH * (1 if south > 0 else -1) if south else (east > 0) - (east < 0))

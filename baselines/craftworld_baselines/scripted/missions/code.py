@@ -11,6 +11,7 @@ HERE, NOTHING_AT, MORE = range(len(KINDS) + 1, len(KINDS) + 4)
 # The signal after MORE. Those from 1 to len(RUNES) are answers.
 NEVER_MIND, PACK = len(RUNES) + 1, len(RUNES) + 2
 SIGNALS = MORE + 1  # that the code needs, with silence
+LENGTH = 3  # of a report that names a place
 _BLOCK = 3  # a place names a square this wide, which never straddles two plots
 _CORNER = cell_at(1, 1)
 
@@ -57,7 +58,7 @@ class Listener:
         if not 0 < signal < SIGNALS:
             return None
         heard = self._heard = [*self._heard, signal]
-        length = 3 if heard[0] != MORE else 2 + len(STOCK) * (heard[1:2] == [PACK])
+        length = LENGTH if heard[0] != MORE else 2 + len(STOCK) * (heard[1:2] == [PACK])
         if len(heard) < length:
             return None
         self._heard = []

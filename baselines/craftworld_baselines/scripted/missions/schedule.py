@@ -57,6 +57,9 @@ class Style(NamedTuple):
     slack: int = 0
     fuss: int = 0
     party: int = 3
+    every: int = 3
+    stale: int = 9
+    drift: int = 4
     party_work: int = 0
     party_look: int = 0
     party_haste: int = 0
@@ -97,10 +100,10 @@ class Schedule:
         problem.random, problem.seats, problem.steps = self._seed + steps, self._seats, steps + style.slack
         problem.able, problem.loyalty = sum(1 << seat for seat in cells), style.loyalty
         points = np.zeros(len(problem.walks), np.int16)
-        chances = self._chances(goals)
+        chances, chores = self._chances(goals), problem.chores
         for plot, goal in goals.items():
             points[plot], points[SPOTS + plot] = goal.cell, goal.spot
-            problem.chores[plot] = self._chore(goal, chances[plot])
+            chores[plot] = self._chore(goal, chances[plot])
         problem.bound_for[:] = -1
         for seat, cell in cells.items():
             points[SEATS + seat], problem.packs[seat] = cell, packs[seat]
@@ -135,7 +138,7 @@ class Schedule:
         kind, style = goal.kind, self.style
         if kind is None:  # a plot is seen some steps short of its middle
             alone = goal.agents, style.glance, style.look * chance // 100, style.curiosity * chance // 100
-            party = max(goal.agents, style.party), style.party_work, style.party_look * chance // 100, style.party_haste * chance // 100
+            party = max(goal.agents, style.party), style.party_work * chance // 100, style.party_look * chance // 100, style.party_haste * chance // 100
             return False, [alone, party], 0, 0
         work = {
             Method.SYNC: 2,

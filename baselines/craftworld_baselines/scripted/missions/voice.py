@@ -41,9 +41,9 @@ class Voice:
 
     def _news(self) -> list[int]:
         mind, board = self._mind, self._board
-        soon = self._soon_at()
+        soon = mind.now.cell
         here, said = [code.HERE, *code.place(soon)], board.cells.get(mind.now.seat)
-        if said is None or gap(said, soon) >= _STALE:
+        if said is None or gap(said, soon) >= board.schedule.style.stale:
             return here
         settled = [goal for plot, goal in board.goals.items() if mind.is_settled(plot, goal)]
         for goal in settled:
@@ -57,12 +57,4 @@ class Voice:
             return [code.MORE, code.PACK, *(held + 1 for held in mind.pack)]
         for goal in settled:
             return [code.NOTHING_AT, *code.place(goal.cell)]
-        return here if code.place(said) != code.place(soon) else []
-
-    def _soon_at(self) -> int:
-        """Return about where it will be when a report has arrived. An old place unsettles plans."""
-        now, errand = self._mind.now, self._mind.errand
-        post = errand.post(now.seat) if errand else now.cell
-        away = max(gap(now.cell, post), _LEAD)
-        south, east = (round(way * _LEAD / away) for way in offset(now.cell, post))
-        return now.cell + south * WIDTH + east
+        return here if gap(said, soon) >= board.schedule.style.drift else []
