@@ -20,11 +20,10 @@ SPOTS, SEATS, POINTS = PLOTS, 2 * PLOTS, 2 * PLOTS + MAX_AGENTS
 _STOCK, _ROOM = len(STOCK), GOODS[GOOD[STOCK[0]]].most
 _ONE_MORE = MAX_AGENTS  # the bit, among the barred seats, that adds a member to the crew
 
-# `haste` is a chore's further worth for each step that is left after it.
-_WAY = record(*((name, "<i4") for name in ("hands", "work", "worth", "haste")))
 CHORE = record(
-    ("two_ends", "<i4"),
-    ("ways", _WAY, (2,)),
+    ("hands", "<i4", (2,)),  # without and with _ONE_MORE
+    # `haste` is a chore's further worth for each step that is left after it.
+    *((name, "<i4") for name in ("two_ends", "work", "worth", "haste")),
     *((name, "<i4", (_STOCK,)) for name in ("cost", "gives")),
 )
 _HAND = record(*((name, "<i4") for name in ("point", "free")), ("pack", "<i4", (_STOCK,)))
@@ -47,7 +46,7 @@ PROBLEM = record(
 
 @entry()
 def anneal(problems: Array, rounds: int, heat: int) -> None:
-    """Improve `best` of the one problem, and fill in its crews. At first a loss of `heat` is kept."""
+    """Improve `best` of the one problem, and fill in its crews. `heat` is the most it may slip."""
     problem = problems[0]
     _copy(problem.best, problem.kept)
     most = kept = _worth(problem, problem.best)
@@ -104,16 +103,16 @@ def _worth(problem: Record, draft: Record) -> int:
     for index in range(problem.count):
         plot = draft.order[index]
         chore, allowed = problem.chores[plot], problem.able & ~draft.barred[plot]
-        way = chore.ways[draft.barred[plot] >> _ONE_MORE]
+        hands = chore.hands[draft.barred[plot] >> _ONE_MORE]
         if chore.two_ends:
             crew, spotter, start = _pair(problem, plot, allowed)
         else:
-            (crew, start), spotter = _crew(problem, plot, allowed, way.hands), -1
-        end = start + way.work
+            (crew, start), spotter = _crew(problem, plot, allowed, hands), -1
+        end = start + chore.work
         if end > problem.steps or not _pay(problem, chore, crew):
             crew = 0
         else:
-            total += way.worth + way.haste * (problem.steps - end)
+            total += chore.worth + chore.haste * (problem.steps - end)
             total += problem.loyalty * _send(problem, plot, crew, spotter, end)
         problem.crews[plot], problem.spotters[plot] = crew, spotter
     return total

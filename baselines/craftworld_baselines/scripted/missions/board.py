@@ -1,9 +1,10 @@
-"""What the whole team knows. Each seat keeps its own copy, and writes on it only what all can hear.
+"""What the whole team knows. Each seat keeps a copy, and writes on it only what all can hear.
 
 So the copies agree, and each seat works out the same schedule without being told it.
 """
 
 from collections import deque
+from collections.abc import Iterable, Mapping
 
 from craftworld.rules import GOOD, GOODS
 from craftworld.rules.drills import step_limit
@@ -29,7 +30,7 @@ class Board:
         self.goals = {plot: Goal(None, cell) for plot, cell in enumerate(PLOT_MIDDLES)}
         self.goals[CAMP] = CAMP_TREE
         self.finished: set[int] = set()  # plots
-        self.cells: dict[int, int] = {}  # by seat, once it has reported
+        self.cells: dict[int, int] = {}  # by seat: its last report, and its errands since
         self.packs = {seat: [0] * len(STOCK) for seat in seats}
         self.answers: dict[int, int] = {}  # that came in this step, by seat
         self.schedule = Schedule(len(seats), settings.alpha, STYLES[str(settings.mission)])
@@ -41,9 +42,9 @@ class Board:
     def update(self, now: Percept, own_signal: int) -> None:
         """Take in the signals that arrive `now`, this seat's own among them."""
         before, self.answers = dict(self.goals), {}
-        errands = reversed(self.schedule.errands)
-        self._courses.append(bound := {seat: it.post(seat) for it in errands for seat in it.crew})
-        self.cells = {seat: _nearer(cell, bound.get(seat, cell)) for seat, cell in self.cells.items()}
+        errands = reversed(self.schedule.errands)  # so that each seat's first one stands
+        self._courses.append(course := {seat: it.post(seat) for it in errands for seat in it.crew})
+        self.cells = {seat: _walked(seat, cell, [course]) for seat, cell in self.cells.items()}
         signals = {mate.seat: mate.signal for mate in now.mates} | {now.seat: own_signal}
         for seat, listener in enumerate(self._listeners):
             if report := listener.hear(signals[seat]):
@@ -51,7 +52,7 @@ class Board:
         for plot, (kind, *_) in list(self.goals.items()):
             if kind and kind.name in PROOFS and now.earned(PROOFS[kind.name]):
                 self._finish(plot, kind)
-        if self.goals != before or now.step % self.schedule.style.every == 0:
+        if self.goals != before or now.step % _REVISION_STEPS == 0:
             down = {it.seat for it in (now, *now.mates) if it.status == Status.DOWN}
             cells = {seat: self.cells[seat] for seat in sorted(self.cells.keys() - down)}
             self.schedule.revise(self.goals, cells, self.packs, self._limit - now.step)
@@ -63,22 +64,20 @@ class Board:
             elif report.rest[0] < code.NEVER_MIND:
                 self.answers[seat] = report.rest[0]
         elif report.topic == code.HERE:
-            cell = report.cell
-            for bound in self._courses:
-                cell = _nearer(cell, bound.get(seat, cell))
-            self.cells[seat] = cell
+            self.cells[seat] = _walked(seat, report.cell, self._courses)
         elif (plot := plot_of(report.cell)) in self.finished:
             pass
         elif report.topic != code.NOTHING_AT:
             kind = KINDS[report.topic - 1]
-            self.goals[plot] = Goal(kind, report.cell, kind.most_agents)
+            cell = PLOT_MIDDLES[plot] if kind.creature else report.cell  # a creature strays
+            self.goals[plot] = Goal(kind, cell, kind.most_agents)
         elif (goal := self.goals.get(plot)) and goal.kind and goal.cell == report.cell:
             self._finish(plot, goal.kind)
         elif goal and not goal.kind:
             del self.goals[plot]
 
     def _finish(self, plot: int, kind: Task) -> None:
-        """Suppose that the crew which was sent did the task. Whoever knows better reports its pack."""
+        """Suppose that the crew which was sent did it. Whoever knows better reports its pack."""
         del self.goals[plot]
         self.finished.add(plot)
         for crew in [errand.crew for errand in self.schedule.errands if errand.plot == plot]:
@@ -89,7 +88,9 @@ class Board:
                     self.packs[seat][index] = min(max(held, 0), GOODS[GOOD[good]].most)
 
 
-def _nearer(cell: int, goal: int) -> int:
-    """Return where a walk to `goal` is one move on. As a seat's does, it goes north or south first."""
-    south, east = offset(cell, goal)
-    return cell + (WIDTH * (1 if south > 0 else -1) if south else (east > 0) - (east < 0))
+def _walked(seat: int, cell: int, courses: Iterable[Mapping[int, int]]) -> int:
+    """Return where `seat` is after a move on each course. Walks go north or south first."""
+    for course in courses:
+        south, east = offset(cell, course.get(seat, cell))
+        cell += WIDTH * ((south > 0) - (south < 0)) or (east > 0) - (east < 0)
+    return cell

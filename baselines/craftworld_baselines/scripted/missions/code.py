@@ -1,4 +1,4 @@
-"""What signals mean in a mission. A report is a few in a row, and silence between them is skipped."""
+"""What signals mean in a mission. A report is a few in a row, with any silence skipped."""
 
 from typing import NamedTuple
 

@@ -1,6 +1,7 @@
 """What any player can know of the meadow beforehand: its plots, and the shapes of its tasks."""
 
 import functools
+import math
 
 import numpy as np
 
@@ -84,17 +85,18 @@ def _placements(kind: Task) -> list[Array]:
 
 _WAYS = [_placements(TASKS[TASK[name]]) for name in MISSION_TASKS]
 _CANNOT_SHOW = np.array([way.ravel() for ways in _WAYS for way in ways])
-_WEIGHTS = np.array([1 / len(ways) / len(_WAYS) for ways in _WAYS for _ in ways])
+# Each task weighs the same. The weights are whole, so that every machine adds them up alike.
+_WEIGHTS = np.array([math.lcm(*map(len, _WAYS)) // len(ways) for ways in _WAYS for _ in ways])
 
 
-def room_for_a_task(tiles: Array, plot: int) -> float:
-    """Return the share of the ways for a task to lie in `plot` that the map `tiles` leaves open."""
+def room_for_a_task(tiles: Array, plot: int) -> int:
+    """Return the percent of the ways for a task to lie in `plot` that `tiles` leave open."""
     top, left = (line - PLOT_SIDE // 2 for line in divmod(PLOT_MIDDLES[plot], WIDTH))
     seen = tiles.reshape(WIDTH, WIDTH)[top : top + PLOT_SIDE, left : left + PLOT_SIDE]
     return _room(seen.tobytes())
 
 
 @functools.lru_cache(maxsize=256)  # most plots look as they did a step before
-def _room(seen: bytes) -> float:
+def _room(seen: bytes) -> int:
     ruled_out = (_CANNOT_SHOW & _SHOWS[np.frombuffer(seen, np.uint8)]).any(axis=1)
-    return float(_WEIGHTS[~ruled_out].sum())
+    return int(100 * _WEIGHTS[~ruled_out].sum() // _WEIGHTS.sum())

@@ -5,11 +5,11 @@ import functools
 import numpy as np
 
 from craftworld.rules import ROLES, TILE, TILES
-from craftworld.rules.tiles import FLOOR_GROUND
 from craftworld.rules.missions import GEAR, MISSION_TASKS
 from craftworld.rules.tasks import Stage
+from craftworld.rules.tiles import FLOOR_GROUND
 from craftworld.settings import Settings
-from craftworld_baselines.scripted.grid import WIDTH
+from craftworld_baselines.scripted.grid import WIDTH, gap
 from craftworld_baselines.scripted.maps import FloorMaps
 from craftworld_baselines.scripted.mind import Mind
 from craftworld_baselines.scripted.missions.meadow import PROOFS, STOCK, plot_of, room_for_a_task
@@ -17,10 +17,8 @@ from craftworld_baselines.scripted.missions.schedule import Errand, Goal
 from craftworld_baselines.scripted.percept import Job, Percept
 from craftworld_baselines.scripted.search import UNSEEN
 
-_NO_ROOM = 0.2  # for a task, below which a plot counts as empty
-
-
-DIG, BOLD = 1, 1
+_NO_ROOM = 10  # percent of the room for a task, below which a plot counts as empty
+_CLOSE = 3  # moves, beyond which a creature will have moved on before it is met
 
 
 def can_clear(role: int, tile: int) -> bool:
@@ -30,10 +28,10 @@ def can_clear(role: int, tile: int) -> bool:
 
 
 @functools.cache
-def _as_walked(role: int, dig, bold) -> np.ndarray:
-    """Return what each tile is to a walk. What the role can clear takes two steps, as UNSEEN does."""
-    tiles = np.array([UNSEEN if dig and can_clear(role, tile) else tile for tile in range(len(TILES))])
-    if bold: tiles[UNSEEN] = TILE["grass"]  # new ground is worth the risk of a dead end
+def _as_walked(role: int) -> np.ndarray:
+    """Return what each tile is to a walk. What the role can clear costs what UNSEEN does: two."""
+    tiles = np.array([UNSEEN if can_clear(role, tile) else tile for tile in range(len(TILES))])
+    tiles[UNSEEN] = TILE["grass"]  # new ground is worth the risk of a dead end
     return tiles.astype(np.uint8)
 
 
@@ -45,7 +43,7 @@ class _CrewMaps(FloorMaps):
         self._stood: set[tuple[int, int]] = set()
 
     def _terrain(self) -> np.ndarray:
-        return _as_walked(self._now.role, DIG, BOLD).take(self.tiles)
+        return _as_walked(self._now.role).take(self.tiles)
 
     def _teammates_in_the_way(self, now: Percept) -> list[int]:
         before, self._stood = self._stood, {(mate.seat, mate.cell) for mate in now.mates}
@@ -67,6 +65,7 @@ class MissionMind(Mind):
     def perceive(self, observation: np.ndarray, now: Percept) -> None:
         """Take in this step's `observation`, of which `now` is the readable form."""
         now.jobs = [job for job in now.jobs if job.rule.name in MISSION_TASKS]
+        now.creatures = {at: it for at, it in now.creatures.items() if gap(at, now.cell) <= _CLOSE}
         super().perceive(observation, now)
         self._met |= {plot_of(job.cell) for job in now.jobs}
         self.jobs = {
@@ -85,11 +84,8 @@ class MissionMind(Mind):
         """Return whether it has seen that nobody need go to `goal`."""
         if goal.kind is None:
             return plot in self._met or room_for_a_task(self.maps.tiles, plot) < _NO_ROOM
-        return plot not in self.jobs and (plot in self._met or self._share_seen(goal.cell, 2) == 1)
-
-    def _share_seen(self, cell: int, reach: int) -> float:
-        row, column = divmod(cell, WIDTH)
-        square = self.maps.tiles.reshape(WIDTH, WIDTH)[
-            row - reach : row + reach + 1, column - reach : column + reach + 1
-        ]
-        return 1 - square.tobytes().count(UNSEEN) / square.size
+        if goal.kind.creature:  # it strays, so to find it gone proves nothing
+            return self.now.earned(PROOFS[goal.kind.name])
+        row, column = divmod(goal.cell, WIDTH)
+        around = self.maps.tiles.reshape(WIDTH, WIDTH)[row - 2 : row + 3, column - 2 : column + 3]
+        return plot not in self.jobs and (plot in self._met or UNSEEN not in around)

@@ -11,8 +11,8 @@ from craftworld_baselines.scripted.grid import gap
 from craftworld_baselines.scripted.missions import code, skills
 from craftworld_baselines.scripted.missions.board import Board
 from craftworld_baselines.scripted.missions.mind import MissionMind
-from craftworld_baselines.scripted.missions.schedule import Errand
-from craftworld_baselines.scripted.missions.silent import CREW, SilentCrew
+from craftworld_baselines.scripted.missions.schedule import CREW, Errand
+from craftworld_baselines.scripted.missions.silent import SilentCrew
 from craftworld_baselines.scripted.missions.voice import Voice
 from craftworld_baselines.scripted.percept import Percept
 
@@ -25,7 +25,7 @@ def can_talk(settings: Settings) -> bool:
 
 
 class MissionPlayer:
-    """It follows the board's schedule. Until a crew's worth of seats report, it plays in silence."""
+    """It follows the board's schedule, or plays as if muted if too few seats report."""
 
     def __init__(self, seat: int, settings: Settings, rng: np.random.Generator) -> None:
         self.mind, self.board = MissionMind(settings, rng), Board(settings)

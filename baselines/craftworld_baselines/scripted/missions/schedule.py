@@ -13,7 +13,9 @@ from craftworld_baselines.scripted.missions.annealing import PROBLEM, SEATS, SPO
 from craftworld_baselines.scripted.missions.meadow import RINGS, STOCK, TO_SPOT
 from craftworld_baselines.scripted.search import Array
 
+CREW = 3  # the most agents that a task needs
 _WORTH = 10_000  # of a finished task
+_GLANCE = -1  # the work of looking into a plot, which shows before its middle is reached
 
 
 class Goal(NamedTuple):
@@ -43,26 +45,15 @@ class Errand(NamedTuple):
 
 
 class Style(NamedTuple):
-    """How a team weighs its choices, in thousandths of a task, and how hard it searches."""
+    """How a team weighs its choices, against a task's _WORTH, and how hard it searches."""
 
     haste: int = 150  # for finishing a task one step sooner
-    curiosity: int = 30  # for looking into a plot one step sooner
-    look: int = 0  # for looking into it at all
-    loyalty: int = 1500  # for each seat that keeps its course
-    pace: int = 115  # the steps that a hundred moves take
-    answer_steps: int = 2
+    curiosity: int = 22  # for looking one step sooner into a plot that is sure to hold a task
+    loyalty: int = 900  # for each seat that keeps its course
+    pace: int = 110  # the steps that a hundred moves take
+    answer_steps: int = 2  # from one answer at a secret to the next
     rounds: int = 3000
     heat: int = 2000
-    glance: int = -3
-    slack: int = 0
-    fuss: int = 0
-    party: int = 3
-    every: int = 3
-    stale: int = 9
-    drift: int = 4
-    party_work: int = 0
-    party_look: int = 0
-    party_haste: int = 0
 
 
 def straight_walks(cells: Array) -> Array:
@@ -72,7 +63,7 @@ def straight_walks(cells: Array) -> Array:
 
 
 class Schedule:
-    """A team's errands. Each revision starts from the last, and depends only on what it is given."""
+    """A team's errands. A revision starts from the last, and depends only on what it is given."""
 
     def __init__(self, seats: int, alpha: float, style: Style, seed: int = 0) -> None:
         self.errands: list[Errand] = []
@@ -97,7 +88,7 @@ class Schedule:
         """Share out `goals`, by plot, among the seats in `cells`, for the `steps` that are left."""
         state, style = bytearray(self._state), self.style
         problem = np.frombuffer(state, PROBLEM)[0]
-        problem.random, problem.seats, problem.steps = self._seed + steps, self._seats, steps + style.slack
+        problem.random, problem.seats, problem.steps = self._seed + steps, self._seats, steps
         problem.able, problem.loyalty = sum(1 << seat for seat in cells), style.loyalty
         points = np.zeros(len(problem.walks), np.int16)
         chances, chores = self._chances(goals), problem.chores
@@ -136,21 +127,18 @@ class Schedule:
     def _chore(self, goal: Goal, chance: int) -> tuple[object, ...]:
         """Return a row of CHORE."""
         kind, style = goal.kind, self.style
-        if kind is None:  # a plot is seen some steps short of its middle
-            alone = goal.agents, style.glance, style.look * chance // 100, style.curiosity * chance // 100
-            party = max(goal.agents, style.party), style.party_work * chance // 100, style.party_look * chance // 100, style.party_haste * chance // 100
-            return False, [alone, party], 0, 0
+        if kind is None:
+            return goal.agents, False, _GLANCE, 0, style.curiosity * chance // 100, 0, 0
         work = {
             Method.SYNC: 2,
             Method.HANDOVER: 1,
-            Method.STRIKE: 4,
+            Method.STRIKE: 8,
             Method.RUNES: 1 + self._answers * style.answer_steps,
             Method.CROSSING: 5 + self._answers * (style.answer_steps + 1),
         }[kind.method]
         cost, gives = ([goods.get(good, 0) for good in STOCK] for goods in (kind.cost, kind.gives))
-        sizes = goal.agents, max(goal.agents, 3)  # a third agent takes a share of the goods too
-        work += style.fuss
-        return bool(kind.spot), [(size, work, _WORTH, style.haste) for size in sizes], cost, gives
+        hands = goal.agents, CREW  # a third agent takes a share of the goods too
+        return hands, bool(kind.spot), work, _WORTH, style.haste, cost, gives
 
 
 @functools.lru_cache(maxsize=8)  # seats that heard the same reports would repeat one search

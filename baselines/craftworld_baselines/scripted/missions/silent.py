@@ -8,13 +8,14 @@ from craftworld_baselines.scripted.grid import PLOT_MIDDLES, gap
 from craftworld_baselines.scripted.missions.board import CAMP_TREE
 from craftworld_baselines.scripted.missions.meadow import CAMP, plot_of
 from craftworld_baselines.scripted.missions.mind import MissionMind
-from craftworld_baselines.scripted.missions.schedule import Errand, Goal, Schedule, Style
+from craftworld_baselines.scripted.missions.schedule import CREW, Errand, Goal, Schedule, Style
 from craftworld_baselines.scripted.percept import Job, Mate
 
-CREW = 3
 STYLE = Style(rounds=1500)
+_REVISION_STEPS = 4
 _PATIENCE = 20  # steps at a task, before the leader gives it up
-_JOIN = 3
+_GRACE, _SEARCH = 8, 40  # steps after which the leader looks for a lost follower, and stops
+_JOIN = 3  # moves from the leader to a task, within which the others take their places
 
 
 class SilentCrew:
@@ -40,10 +41,10 @@ class SilentCrew:
         mind, now = self._mind, self._mind.now
         for mate in mates:
             lost = 0 if mate.cell else mind.streak(("lost", mate.seat))
-            if lost > (8 if mate.seat in mind.last_seen else 0) and lost < 40:
+            if _GRACE * (mate.seat in mind.last_seen) < lost < _SEARCH:
                 return self._towards(mind.whereabouts[mate.seat])
         goals = self._known_goals(len(crew))
-        if goals != self._goals or now.step % 4 == 0:
+        if goals != self._goals or now.step % _REVISION_STEPS == 0:
             # The crew has done the same tasks, so its packs are much alike.
             cells, packs = dict.fromkeys(crew, now.cell), dict.fromkeys(crew, mind.pack)
             self._schedule.revise(goals, cells, packs, self._limit - now.step)
@@ -52,7 +53,8 @@ class SilentCrew:
             return None
         plot, goal, *_ = self._schedule.errands[0]
         there = goal.kind and min(gap(now.cell, goal.cell), gap(now.cell, goal.spot)) <= 2
-        if there and (mind.streak(("at", plot), 3) > _PATIENCE or now.outcome == Outcome.POOL_SHORT):
+        short = now.outcome == Outcome.POOL_SHORT
+        if there and (mind.streak(("at", plot), 3) > _PATIENCE or short):
             mind.start_timer(("given up", plot), 2 * _PATIENCE)
         at_spot = gap(now.cell, goal.spot) < gap(now.cell, goal.cell)
         return Errand(plot, goal, crew, now.seat if at_spot else -1)

@@ -12,12 +12,18 @@ from craftworld.rules.tiles import TILES
 from craftworld_baselines.scripted.grid import AHEAD, WIDTH, gap, offset
 from craftworld_baselines.scripted.missions.meadow import plot_of
 from craftworld_baselines.scripted.missions.mind import MissionMind, can_clear
-from craftworld_baselines.scripted.missions.schedule import Errand
-from craftworld_baselines.scripted.percept import Job
+from craftworld_baselines.scripted.missions.schedule import CREW, Errand
+from craftworld_baselines.scripted.percept import Job, Percept
 from craftworld_baselines.scripted.skills import secrets, travel
 
 _EAST = AHEAD[2]
 _SPRINT = 3  # moves from a handover's tile, from which any window is long enough
+_NEAR = 3  # moves from a task, within which the others wait for an agent to take a side
+_BEAT = 4  # they stop waiting for it on each step that is a multiple of this
+_SIDES_SHOW = 5  # moves from a task, within which a crew shares out its sides
+_DETOUR = 24  # the longest walk to its own side, beyond which it takes any
+_HURT, _WEAK = 14, 12  # the health at which it hits back, and at which it shuns the brute
+_BRUTE_REACH = 3  # moves
 _MUSTER = 6  # moves from the brute, within which an agent counts as there to fight it
 
 
@@ -57,12 +63,16 @@ def keep_time(mind: MissionMind) -> str | None:
 def _all_set(mind: MissionMind, job: Job) -> bool:
     """Strike with enough agents, but wait a little for one more who is about to take a share."""
     now = mind.now
-    mates = [mate for mate in now.mates if mate.cell and mate.status == Status.UP]
-    facing = 1 + sum(mate.ahead == job.cell for mate in mates)
-    near = 1 + sum(gap(mate.cell, job.cell) <= 3 for mate in mates)
-    full = facing >= min(near, 3) or now.step % 4 == 0
+    facing = 1 + sum(mate.ahead == job.cell and mate.status == Status.UP for mate in now.mates)
+    near = 1 + _mates_within(now, job.cell, _NEAR)
+    full = facing >= min(near, CREW) or now.step % _BEAT == 0
     ready = job.stage == Stage.READY and now.outcome != Outcome.POOL_SHORT
     return ready and full and facing >= job.agents
+
+
+def _mates_within(now: Percept, cell: int, moves: int) -> int:
+    up = (mate for mate in now.mates if mate.cell and mate.status == Status.UP)
+    return sum(gap(mate.cell, cell) <= moves for mate in up)
 
 
 def fend_off(mind: MissionMind) -> str | None:
@@ -71,7 +81,7 @@ def fend_off(mind: MissionMind) -> str | None:
     for cell, kind in now.creatures.items():
         temper = CREATURES[kind].temper
         blocks = cell == now.ahead and temper != Temper.ELITE
-        bites = temper == Temper.MELEE and gap(now.cell, cell) == 1 and now["health"] <= 14
+        bites = temper == Temper.MELEE and gap(now.cell, cell) == 1 and now["health"] <= _HURT
         if blocks or bites:
             return mind.maps.face(cell, "interact")
     return None
@@ -101,12 +111,12 @@ def run_errand(mind: MissionMind) -> str | None:
 def _take_side(mind: MissionMind, errand: Errand, job: Job, then: str) -> str | None:
     """Share out the tile's sides so that the last of the crew is soonest in place."""
     now, maps = mind.now, mind.maps
-    if gap(now.cell, job.cell) > 5:
+    if gap(now.cell, job.cell) > _SIDES_SHOW:
         return maps.face(job.cell, then)
     stands = {seat: (mind.whereabouts[seat], 0) for seat in errand.crew if seat != now.seat}
     stands |= {it.seat: (it.cell, it.ahead) for it in (now, *now.mates) if it.cell}
-    crew = sorted(errand.crew)[: len(AHEAD)]
-    others = {cell for seat, (cell, ahead) in stands.items() if seat not in crew and ahead == job.cell}
+    crew = errand.crew
+    others = {at for seat, (at, ahead) in stands.items() if seat not in crew and ahead == job.cell}
     sides = [
         side
         for step in AHEAD
@@ -115,18 +125,20 @@ def _take_side(mind: MissionMind, errand: Errand, job: Job, then: str) -> str | 
     ]
 
     def lateness(dealt: tuple[int, ...]) -> tuple[int, int]:
-        steps = [_steps_to_face(*stands[it], side, job.cell) for it, side in zip(crew, dealt, strict=True)]
+        posts = zip(crew, dealt, strict=True)
+        steps = [_steps_to_face(*stands[seat], side, job.cell) for seat, side in posts]
         return max(steps), sum(steps)
 
     dealt = min(permutations(sides, len(crew)), key=lateness, default=None)
     if dealt is None or (side := dealt[crew.index(now.seat)]) == now.cell:
         return maps.face(job.cell, then)
     behind = 2 * side - job.cell  # from there, the last move also turns it to the tile
-    straight_in = now.cell != behind and maps.is_free(behind) and maps.cost(behind, 12) < maps.cost(side, 12)
-    return maps.go([behind if straight_in else side], 24) or maps.face(job.cell, then)
+    straight_in = maps.is_free(behind) and 0 < maps.cost(behind, _DETOUR) < maps.cost(side, _DETOUR)
+    return maps.go([behind if straight_in else side], _DETOUR) or maps.face(job.cell, then)
 
 
 def _steps_to_face(cell: int, ahead: int, side: int, tile: int) -> int:
+    """Count the moves to `side`, a turn unless they end towards `tile`, and any way round it."""
     if cell == side:
         return int(ahead != tile)
     (south, east), (out_south, out_east) = offset(tile, cell), offset(tile, side)
@@ -137,7 +149,7 @@ def _steps_to_face(cell: int, ahead: int, side: int, tile: int) -> int:
 def _crank(mind: MissionMind, job: Job) -> str | None:
     """Turn the crank once a teammate is near the far end, which shows only from its east side."""
     now = mind.now
-    if any(m.cell and not m.down and gap(m.cell, job.cell) <= _SPRINT for m in now.mates):
+    if _mates_within(now, job.cell, _SPRINT):
         mind.start_timer(("manned", job.cell), 5)
     if mind.is_timing(("manned", job.cell)):
         return mind.maps.face(job.spot, "interact" if job.stage == Stage.READY else "wait")
@@ -157,13 +169,13 @@ def _await_crank(mind: MissionMind, job: Job) -> str | None:
 def _fight(mind: MissionMind, errand: Errand, job: Job) -> str | None:
     """Keep out of the brute's reach until the crew is there."""
     now, maps = mind.now, mind.maps
-    there = 1 + sum(m.cell > 0 and not m.down and gap(m.cell, job.cell) <= _MUSTER for m in now.mates)
-    away = gap(now.cell, job.cell)
-    if away > 3 or there >= job.agents or now["health"] > 12:
+    there, away = 1 + _mates_within(now, job.cell, _MUSTER), gap(now.cell, job.cell)
+    if away > _BRUTE_REACH or there >= job.agents or now["health"] > _WEAK:
         return _take_side(mind, errand, job, "interact")
-    if away == 3:
+    if away == _BRUTE_REACH:
         return "wait"
-    return maps.go(c for step in AHEAD if gap(c := now.cell + step, job.cell) > away and maps.is_free(c))
+    beside = (now.cell + step for step in AHEAD)
+    return maps.go(cell for cell in beside if gap(cell, job.cell) > away and maps.is_free(cell))
 
 
 def note_attempt(mind: MissionMind) -> None:

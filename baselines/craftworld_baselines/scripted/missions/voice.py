@@ -1,13 +1,13 @@
 """What a seat reports, one signal a step."""
 
-from craftworld_baselines.scripted.grid import WIDTH, gap, offset
+from craftworld_baselines.scripted.grid import gap
 from craftworld_baselines.scripted.missions import code
 from craftworld_baselines.scripted.missions.board import Board
 from craftworld_baselines.scripted.missions.meadow import KINDS
 from craftworld_baselines.scripted.missions.mind import MissionMind
 
-_LEAD = 3  # moves
-_STALE = 7  # moves from its last place, at which a new one is the most urgent news
+# Moves from where the board has it, at which its place is news, and the most urgent news
+_ADRIFT, _LOST = 5, 9
 
 
 class Voice:
@@ -41,9 +41,8 @@ class Voice:
 
     def _news(self) -> list[int]:
         mind, board = self._mind, self._board
-        soon = mind.now.cell
-        here, said = [code.HERE, *code.place(soon)], board.cells.get(mind.now.seat)
-        if said is None or gap(said, soon) >= board.schedule.style.stale:
+        here, supposed = [code.HERE, *code.place(mind.now.cell)], board.cells.get(mind.now.seat)
+        if supposed is None or gap(supposed, mind.now.cell) >= _LOST:
             return here
         settled = [goal for plot, goal in board.goals.items() if mind.is_settled(plot, goal)]
         for goal in settled:
@@ -55,6 +54,6 @@ class Voice:
                 return [KINDS.index(job.rule) + 1, *code.place(job.cell)]
         if mind.pack != board.packs[mind.now.seat]:
             return [code.MORE, code.PACK, *(held + 1 for held in mind.pack)]
-        for goal in settled:
-            return [code.NOTHING_AT, *code.place(goal.cell)]
-        return here if gap(said, soon) >= board.schedule.style.drift else []
+        if settled:
+            return [code.NOTHING_AT, *code.place(settled[0].cell)]
+        return here if gap(supposed, mind.now.cell) >= _ADRIFT else []
