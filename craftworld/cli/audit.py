@@ -8,7 +8,7 @@ from typer import Exit, Option
 from craftworld.cli.flags import Jobs, Json
 from craftworld.cli.output import interval_text, print_json, progress, stdout, table
 from craftworld.files import write_json
-from craftworld.settings import Settings
+from craftworld.settings import MISSION_NAMES, Settings
 
 if TYPE_CHECKING:
     from craftworld.evaluation.audit import Audit
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 def audit(
     episodes: Annotated[int, Option(metavar="N", help="Worlds for each team.")] = 100,
-    drill_episodes: Annotated[int, Option(metavar="N", help="Worlds for each drill.")] = 100,
+    drill_episodes: Annotated[
+        int, Option(metavar="N", help="Worlds for each drill and mission.")
+    ] = 100,
     seed: Annotated[int, Option(metavar="S", help="Episode i plays world S + i.")] = 3_000_000_000,
     ladder: Annotated[
         Path | None, Option(metavar="FILE", help="Write the ladder here, as JSON.")
@@ -42,8 +44,6 @@ def audit(
 
 
 def _print_tables(result: "Audit") -> None:
-    from craftworld.evaluation.audit.drills import scores_of
-
     scores = table("Team", "Base %", "Coordination %", "Total %", "Steps")
     for name, summary in result.teams.items():
         figures = summary.scores.base, summary.scores.coordination, summary.scores.total
@@ -51,11 +51,15 @@ def _print_tables(result: "Audit") -> None:
         scores.add_row(name, *map(interval_text, figures), f"{steps:,.0f}")
     drills = table("Team", "Drills played", "Won %")
     for name, suite in result.drills.items():
-        won = scores_of(suite)
+        won = suite.scores
         drills.add_row(name, str(len(won.drills)), interval_text(won.score))
+    missions = table("Team", "Mission score %", *(f"{name} %" for name in MISSION_NAMES))
+    for name, suite in result.missions.items():
+        done = suite.scores
+        missions.add_row(name, *map(interval_text, (done.score, *done.missions.values())))
     checks = table("Team and figure", "Value", "Must be", "")
     for line in result.lines:
         must, verdict = f"{line.relation} {line.bound:.1f}", "ok" if line.holds else "FAILS"
         checks.add_row(f"{line.team}: {line.figure}", f"{line.value:.2f}", must, verdict)
     verdict = f"The audit {'passes' if result.passed else 'fails'}."
-    stdout.print(scores, drills, checks, verdict, sep="\n")
+    stdout.print(scores, drills, missions, checks, verdict, sep="\n")

@@ -1,4 +1,4 @@
-"""The ladder: reference teams, from random to talking, whose scores say what a score means."""
+"""The ladder: reference teams, from random to a planner, whose scores say what a score means."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,6 +18,8 @@ class Rung(audit.Rung):
         """Return its scores under `budget` by name, or none if it was not measured there."""
         if budget == "drills":
             return {"score": self.drills} if self.drills else {}
+        if budget in ("signals", "missions"):  # no reference team reads text
+            return self.missions or {}
         return dict({"full": self.scores, "sprint": self.sprint}.get(budget) or {})
 
 

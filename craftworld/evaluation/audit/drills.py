@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from craftworld.evaluation.audit.lines import Line, Relation
 from craftworld.evaluation.play.schedule import play_episodes
-from craftworld.evaluation.results.suite import DRILL_SUITE, ConditionScores, Suite
+from craftworld.evaluation.results.suite import DRILL_SUITE, Suite
 from craftworld.evaluation.results.summary import summarise
 from craftworld.evaluation.teams.team import Team
 from craftworld.rules.drills import DRILL, DRILLS
@@ -58,15 +58,9 @@ def play(
     return suites
 
 
-def scores_of(suite: Suite) -> ConditionScores:
-    """Return the one condition of a `suite` that `play` gave."""
-    (scores,) = suite.conditions.values()
-    return scores
-
-
 def judge(suites: Mapping[str, Suite]) -> list[Line]:
     """Check `suites`, which holds one for each of ENTRANTS."""
-    scores = {name: scores_of(suite) for name, suite in suites.items()}
+    scores = {name: suite.scores for name, suite in suites.items()}
 
     def each(team: str, drills: Sequence[str], relation: Relation, bound: float) -> list[Line]:
         won = scores[team].drills

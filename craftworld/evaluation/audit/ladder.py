@@ -1,7 +1,7 @@
 """The ladder: reference teams, each with one more ability, whose scores say what a score means."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from craftworld.documents import Part
 from craftworld.evaluation.results.statistics import Interval
@@ -31,22 +31,27 @@ PLACES = {
     "muted": Place(55, 68, "The scripted team, with no channel."),
     "talking": Place(78, 97, "The scripted team, which signals the secrets."),
 }
+PLANNER = "planner"  # the top rung, which plays only missions
+_PLANNER_MEANING = "Knows the map and the secrets, and moves every agent. It is no legal team."
 
 
 class Rung(Part):
     """One reference team, and what it scored under each budget for which it was measured."""
 
+    later_fields: ClassVar = ("scores", "missions")
+
     name: str
     team: str
     communication: str
     meaning: str
-    scores: Scores  # in the full game
+    scores: Scores | None = None  # in the full game
     sprint: Scores | None = None
     drills: Interval | None = None
+    missions: dict[str, Interval] | None = None  # the "mission_score", and each mission's
 
 
 class Ladder(Part):
-    """The rungs, from the lowest, over `episodes` worlds and `drill_episodes` of each drill."""
+    """The rungs, from the lowest, over `episodes` worlds, or `drill_episodes` in the suites."""
 
     difficulty: str
     episodes: int
@@ -55,9 +60,12 @@ class Ladder(Part):
 
 
 def measured_ladder(
-    teams: Mapping[str, Summary], sprints: Mapping[str, Summary], suites: Mapping[str, Suite]
+    teams: Mapping[str, Summary],
+    sprints: Mapping[str, Summary],
+    suites: Mapping[str, Suite],
+    missions: Mapping[str, Suite],
 ) -> Ladder:
-    """Return the ladder, given the audit's full games, sprints and drills by the teams' names."""
+    """Return the ladder, given the audit's full games, sprints, drills and missions by team."""
     rungs = []
     for name, place in PLACES.items():
         summary, channel = teams[name], teams[name].settings.communication
@@ -69,12 +77,26 @@ def measured_ladder(
                 meaning=place.meaning,
                 scores=summary.scores,
                 sprint=sprints[name].scores if name in sprints else None,
-                drills=suites[name].conditions[channel].score if name in suites else None,
+                drills=suites[name].scores.score if name in suites else None,
+                missions=_mission_scores(missions[name]) if name in missions else None,
             )
         )
+    rungs.append(
+        Rung(
+            name=PLANNER,
+            team=missions[PLANNER].team,
+            communication="full",
+            meaning=_PLANNER_MEANING,
+            missions=_mission_scores(missions[PLANNER]),
+        )
+    )
     return Ladder(
         difficulty=str(summary.settings.difficulty),
         episodes=len(summary.episodes),
         rungs=rungs,
         drill_episodes=len(suites["talking"].seeds),
     )
+
+
+def _mission_scores(suite: Suite) -> dict[str, Interval]:
+    return {"mission_score": suite.scores.score, **suite.scores.missions}

@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from craftworld.documents import Part
 
-Relation = Literal["<=", ">=", ">"]
-_RELATIONS = {"<=": operator.le, ">=": operator.ge, ">": operator.gt}
+Relation = Literal["<", "<=", ">=", ">"]
+_RELATIONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge, ">": operator.gt}
 
 
 class Line(Part):

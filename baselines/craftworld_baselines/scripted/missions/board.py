@@ -18,8 +18,7 @@ from craftworld_baselines.scripted.missions.schedule import Goal, Schedule, Styl
 from craftworld_baselines.scripted.percept import Percept
 
 CAMP_TREE = Goal(KINDS[0], PLOT_MIDDLES[CAMP] - 3 * WIDTH + 3, 2)  # to within two cells
-STYLES = {"trio": Style(), "sextet": Style()}
-_REVISION_STEPS = 3  # between revisions, when only places have changed
+REVISION_STEPS = 4  # between revisions, when only places have changed
 
 
 class Board:
@@ -33,7 +32,7 @@ class Board:
         self.cells: dict[int, int] = {}  # by seat: its last report, and its errands since
         self.packs = {seat: [0] * len(STOCK) for seat in seats}
         self.answers: dict[int, int] = {}  # that came in this step, by seat
-        self.schedule = Schedule(len(seats), settings.alpha, STYLES[str(settings.mission)])
+        self.schedule = Schedule(len(seats), settings.alpha, Style())
         self._listeners = [code.Listener() for _ in seats]
         self._limit = step_limit(settings)
         # Where each seat was bound, in each of the steps that a place takes to arrive
@@ -52,7 +51,7 @@ class Board:
         for plot, (kind, *_) in list(self.goals.items()):
             if kind and kind.name in PROOFS and now.earned(PROOFS[kind.name]):
                 self._finish(plot, kind)
-        if self.goals != before or now.step % _REVISION_STEPS == 0:
+        if self.goals != before or now.step % REVISION_STEPS == 0:
             down = {it.seat for it in (now, *now.mates) if it.status == Status.DOWN}
             cells = {seat: self.cells[seat] for seat in sorted(self.cells.keys() - down)}
             self.schedule.revise(self.goals, cells, self.packs, self._limit - now.step)

@@ -15,7 +15,6 @@ from craftworld_baselines.scripted.search import Array
 
 CREW = 3  # the most agents that a task needs
 _WORTH = 10_000  # of a finished task
-_GLANCE = -1  # the work of looking into a plot, which shows before its middle is reached
 
 
 class Goal(NamedTuple):
@@ -47,13 +46,13 @@ class Errand(NamedTuple):
 class Style(NamedTuple):
     """How a team weighs its choices, against a task's _WORTH, and how hard it searches."""
 
-    haste: int = 150  # for finishing a task one step sooner
-    curiosity: int = 22  # for looking one step sooner into a plot that is sure to hold a task
-    loyalty: int = 900  # for each seat that keeps its course
-    pace: int = 110  # the steps that a hundred moves take
+    haste: int = 180  # for finishing a task one step sooner
+    curiosity: int = 30  # for looking one step sooner into a plot that is sure to hold a task
+    loyalty: int = 800  # for each seat that keeps its course
+    pace: int = 117  # the steps that a hundred moves take
     answer_steps: int = 2  # from one answer at a secret to the next
-    rounds: int = 3000
-    heat: int = 2000
+    rounds: int = 3000  # of annealing, at each revision
+    heat: int = 2000  # the largest loss that its first round accepts
 
 
 def straight_walks(cells: Array) -> Array:
@@ -65,11 +64,11 @@ def straight_walks(cells: Array) -> Array:
 class Schedule:
     """A team's errands. A revision starts from the last, and depends only on what it is given."""
 
-    def __init__(self, seats: int, alpha: float, style: Style, seed: int = 0) -> None:
+    def __init__(self, seats: int, alpha: float, style: Style) -> None:
         self.errands: list[Errand] = []
         self.style, self._answers = style, CODE_LENGTH.at(alpha)
         self._state = bytes(PROBLEM.itemsize)
-        self._seats, self._seed = seats, seed
+        self._seats = seats
         self._order: list[int] = []
         self._found: set[int] = set()  # plots that have held a task
 
@@ -88,7 +87,7 @@ class Schedule:
         """Share out `goals`, by plot, among the seats in `cells`, for the `steps` that are left."""
         state, style = bytearray(self._state), self.style
         problem = np.frombuffer(state, PROBLEM)[0]
-        problem.random, problem.seats, problem.steps = self._seed + steps, self._seats, steps
+        problem.random, problem.seats, problem.steps = steps, self._seats, steps
         problem.able, problem.loyalty = sum(1 << seat for seat in cells), style.loyalty
         points = np.zeros(len(problem.walks), np.int16)
         chances, chores = self._chances(goals), problem.chores
@@ -128,8 +127,8 @@ class Schedule:
         """Return a row of CHORE."""
         kind, style = goal.kind, self.style
         if kind is None:
-            return goal.agents, False, _GLANCE, 0, style.curiosity * chance // 100, 0, 0
-        work = {
+            return goal.agents, False, 1, 0, style.curiosity * chance // 100, 0, 0
+        work = {  # in steps, from when the whole crew is there
             Method.SYNC: 2,
             Method.HANDOVER: 1,
             Method.STRIKE: 8,

@@ -5,16 +5,14 @@ from craftworld.rules.drills import step_limit
 from craftworld.rules.tasks import Method
 from craftworld.settings import Settings
 from craftworld_baselines.scripted.grid import PLOT_MIDDLES, gap
-from craftworld_baselines.scripted.missions.board import CAMP_TREE
+from craftworld_baselines.scripted.missions.board import CAMP_TREE, REVISION_STEPS
 from craftworld_baselines.scripted.missions.meadow import CAMP, plot_of
 from craftworld_baselines.scripted.missions.mind import MissionMind
 from craftworld_baselines.scripted.missions.schedule import CREW, Errand, Goal, Schedule, Style
 from craftworld_baselines.scripted.percept import Job, Mate
 
-STYLE = Style(rounds=1500)
-_REVISION_STEPS = 4
-_PATIENCE = 20  # steps at a task, before the leader gives it up
-_GRACE, _SEARCH = 8, 40  # steps after which the leader looks for a lost follower, and stops
+_PATIENCE = 14  # steps at a task, before the leader gives it up
+_GRACE, _SEARCH = 6, 25  # steps after which the leader looks for a lost follower, and stops
 _JOIN = 3  # moves from the leader to a task, within which the others take their places
 
 
@@ -24,7 +22,7 @@ class SilentCrew:
     def __init__(self, seat: int, settings: Settings, mind: MissionMind) -> None:
         self._mind, self._limit = mind, step_limit(settings)
         self._seats = range(seat - seat % CREW, seat - seat % CREW + CREW)
-        self._schedule = Schedule(settings.num_agents, settings.alpha, STYLE)
+        self._schedule = Schedule(settings.num_agents, settings.alpha, Style())
         self._goals: dict[int, Goal] = {}
 
     def errand(self) -> Errand | None:
@@ -44,7 +42,7 @@ class SilentCrew:
             if _GRACE * (mate.seat in mind.last_seen) < lost < _SEARCH:
                 return self._towards(mind.whereabouts[mate.seat])
         goals = self._known_goals(len(crew))
-        if goals != self._goals or now.step % _REVISION_STEPS == 0:
+        if goals != self._goals or now.step % REVISION_STEPS == 0:
             # The crew has done the same tasks, so its packs are much alike.
             cells, packs = dict.fromkeys(crew, now.cell), dict.fromkeys(crew, mind.pack)
             self._schedule.revise(goals, cells, packs, self._limit - now.step)

@@ -7,7 +7,7 @@ from craftworld_baselines.scripted.missions.meadow import KINDS
 from craftworld_baselines.scripted.missions.mind import MissionMind
 
 # Moves from where the board has it, at which its place is news, and the most urgent news
-_ADRIFT, _LOST = 5, 9
+_ADRIFT, _LOST = 4, 9
 
 
 class Voice:

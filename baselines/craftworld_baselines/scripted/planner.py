@@ -1,4 +1,8 @@
-"""Playing one plan, with the scripted team's schedule and skills and the engine's own knowledge."""
+"""The planner: a mark for the top of the missions' scale. It is no legal team, and so no TEAM.
+
+It reads the map, every pack and the secrets from the engine, and one mind moves all the seats with
+the scripted team's schedule and skills. Its plans are really played, so its records verify.
+"""
 
 import functools
 
@@ -30,12 +34,12 @@ MENDING = OPENING._replace(loyalty=200, rounds=4000, heat=2000)
 _REVISION_STEPS = 8
 
 
-def play_plan(settings: Settings, seed: int, attempt: int) -> Record:
-    """Plan and play a mission in the world of `seed`. Each `attempt` searches differently."""
+def plan(settings: Settings, seed: int) -> Record:
+    """Plan and play the mission that `settings` name, in the world of `seed`."""
     recorder, seats = Recorder(settings, seed), settings.num_agents
     game, floor = recorder.game, recorder.game.world.floors[0]
     minds = [MissionMind(settings, np.random.default_rng(0)) for _ in range(seats)]
-    schedule, planned = Schedule(seats, settings.alpha, OPENING, attempt << 16), set[int]()
+    schedule, planned = Schedule(seats, settings.alpha, OPENING), set[int]()
     while not game.done:
         for mind, observation in zip(minds, game.observations, strict=True):
             mind.perceive(observation, Percept(observation, seats))
