@@ -17,11 +17,13 @@ from craftworld_baselines.scripted.missions.voice import Voice
 from craftworld_baselines.scripted.percept import Percept
 
 _ROLL_CALL = 6  # steps, in which every seat that knows the code has said where it is
+_MOST_DELAY = 5  # steps, beyond which answers come too late and places are stale
 
 
 def can_talk(settings: Settings) -> bool:
     """Return whether the code works: one signal that is lost or changed would garble the rest."""
-    return settings.channel.mode in ("full", "delay") and settings.signals >= code.SIGNALS
+    mode, delay = settings.channel
+    return mode in ("full", "delay") and delay <= _MOST_DELAY and settings.signals >= code.SIGNALS
 
 
 class MissionPlayer:
