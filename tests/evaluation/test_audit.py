@@ -3,9 +3,10 @@ import json
 import pytest
 
 from craftworld.evaluation import audit
-from craftworld.evaluation.audit import drills, run_audit
+from craftworld.evaluation.audit import drills, missions, run_audit
 from craftworld.evaluation.audit.game import judge
 from craftworld.evaluation.audit.ladder import PLACES
+from craftworld.evaluation.results.statistics import Interval
 from craftworld.settings import Settings
 from tests.cli.running import craftworld
 
@@ -62,6 +63,29 @@ def test_a_team_out_of_its_place_in_the_drills_fails_it(brief, team, figure, sta
     assert (team, figure) in failures(drills.judge({**brief.drills, team: brief.drills[stand_in]}))
 
 
+@pytest.mark.parametrize(
+    ("team", "figure", "stand_in"),
+    [
+        ("random", "trio", "muted"),
+        ("talking", "sextet", "muted"),
+        ("muted", "sextet lost", "talking"),
+        ("muted", "sextet lost, low end of 95%", "talking"),
+        ("planner", "trio above talking, low end of 95%", "talking"),
+    ],
+)
+def test_a_team_out_of_its_place_in_the_missions_fails_it(brief, team, figure, stand_in):
+    assert (team, figure) not in failures(brief.lines)
+    suites = {**brief.missions, team: brief.missions[stand_in]}
+    assert (team, figure) in failures(missions.judge(suites))
+
+
+def test_a_planner_that_solves_a_mission_fails_it(brief):
+    solved = brief.missions["planner"].model_copy(deep=True)
+    solved.scores.missions["trio"] = Interval(mean=90, low=90, high=90)
+    lines = missions.judge({**brief.missions, "planner": solved})
+    assert failures(lines) - failures(brief.lines) == {("planner", "trio")}
+
+
 def test_difficulties_that_score_alike_fail_it(brief):
     lines = drills.judge({**brief.drills, "slipping, medium": brief.drills["slipping, easy"]})
     assert ("slipping", "easy minus medium, low end of 95%") in failures(lines)
@@ -74,5 +98,11 @@ def test_the_command_exits_1_when_a_line_fails(brief, monkeypatch, tmp_path):
     assert "FAILS" in result.out
     assert json.loads(craftworld("audit", "--json").out)["passed"] is False
     rungs = json.loads((tmp_path / "ladder.json").read_text())["rungs"]
-    assert [rung["name"] for rung in rungs] == list(PLACES)
+    assert [rung["name"] for rung in rungs] == [*PLACES, "planner"]
     assert [rung["drills"]["mean"] for rung in rungs if rung["drills"]] == [0, 75, 100]
+    in_missions = {rung["name"]: rung["missions"] for rung in rungs if "missions" in rung}
+    assert list(in_missions) == ["random", "muted", "talking", "planner"]
+    assert (
+        in_missions["planner"]["trio"]
+        == brief.missions["planner"].scores.missions["trio"].to_json()
+    )
