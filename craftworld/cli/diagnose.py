@@ -86,11 +86,8 @@ class _RunReport:
             _say(f"An example is EPISODE:STEP. To see {example.episode}:{example.step}: {way}")
 
     def _heading(self) -> str:
-        run, found, default = (
-            self._run,
-            self._found,
-            Settings.of(mission=self._run.settings.get("mission")),
-        )
+        run, found = self._run, self._found
+        default = Settings.of(mission=run.settings.get("mission"))
         settings = ", ".join(
             f"{name} {value}"
             for name, value in run.settings.items()
@@ -157,16 +154,18 @@ class _RunReport:
     def _mission_tables(self, mission: "MissionCounts") -> Iterator[Table]:
         from craftworld.diagnosis.wording import FATE_WORDS, USE_WORDS
 
-        for subject, parts, words in (
-            ("Tasks", mission.tasks, FATE_WORDS),
-            ("Turns spent", mission.turns, USE_WORDS),
+        for subject, unit, parts, words in (
+            ("Fate", "Tasks", mission.tasks, FATE_WORDS),
+            ("Time spent", "Turns", mission.turns, USE_WORDS),
         ):
-            grid = table(subject, "Count", "An episode", "%", "Example")
+            grid = table(subject, unit, "An episode", "%", "Example")
             for key, it in parts.items():
                 self._add(grid, it.example, words[key], it.count, it.per_episode, 100 * it.share)
+            if whole := sum(it.count for it in parts.values()):
+                self._add(grid, None, "all", whole, whole / self._found.episodes, 100.0)
             yield grid
 
-        grid = table("Task", *(key.replace("_", " ").capitalize() for key in mission.tasks))
+        grid = table("Tasks", "Finished", "Only tried", "Only seen", "Never found")
         for kind, fates in mission.kinds.items():
             grid.add_row(kind, *(f"{count:,}" for count in fates.values()))
         yield grid

@@ -17,7 +17,7 @@ from craftworld.rules.observation import Status
 from craftworld.rules.tasks import Stage
 
 FATES = ("finished", "tried", "seen", "never_found")
-USES = ("walking", "waiting", "working", "other")
+USES = ("walking", "waiting", "working", "down", "other")
 _AT_HAND = ELITE_LEASH + 1  # cells from a task, so that waiting out of an elite's reach counts
 
 _COUNTED = np.array([task.name in MISSION_TASKS for task in TASKS])
@@ -27,8 +27,7 @@ _ELITES = [index for index, row in enumerate(CREATURES) if row.name in MISSION_T
 _BLOWS = (Outcome.HIT, Outcome.DEFEATED, Outcome.SHRUGGED_OFF)
 _WORK = (
     *(Outcome.STARTED, Outcome.ANSWERED, Outcome.COMPLETED, Outcome.TOO_FEW, Outcome.TOO_EARLY),
-    *(Outcome.POOL_SHORT, Outcome.NO_KNOWER, Outcome.WRONG),
-    *(Outcome.FUMBLED, Outcome.GAVE, Outcome.SWAPPED),
+    *(Outcome.POOL_SHORT, Outcome.WRONG, Outcome.FUMBLED, Outcome.GAVE, Outcome.SWAPPED),
 )
 
 
@@ -63,12 +62,15 @@ def count_uses(history: History, counts: EpisodeCounts) -> None:
     # The engine plays an illegal action as `wait`.
     still = (after["action"] == ACTION["wait"]) | (before["legal"] >> after["action"] & 1 == 0)
     still &= before["status"] == Status.UP
+    # A try with no knower costs nothing, and is how an actor finds out whether one has come.
+    waiting = still & at_hand | (outcome == Outcome.NO_KNOWER)
 
     working = np.isin(outcome, _WORK) | still & under_way
     working |= np.isin(outcome, _BLOWS) & np.isin(detail, _ELITES)
     working |= (outcome == Outcome.HARVESTED) & np.isin(detail, _SOURCES)
     walking = np.isin(outcome, (Outcome.MOVED, Outcome.TURNED))
-    marks = {"working": working, "walking": walking, "waiting": still & at_hand}
+    down = before["status"] == Status.DOWN
+    marks = {"down": down, "working": working, "walking": walking, "waiting": waiting}
     uses = np.select(list(marks.values()), list(marks), "other")
     for use in USES:
         for step, seat in np.argwhere(uses == use)[:1].tolist():

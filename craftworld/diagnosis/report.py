@@ -76,7 +76,7 @@ class MissionCounts(Part):
 
     tasks: dict[str, Share]  # finished, tried, seen and never_found
     kinds: dict[str, dict[str, int]]  # the same, for each kind of task
-    turns: dict[str, Share]  # walking, waiting, working and other
+    turns: dict[str, Share]  # walking, waiting, working, down and other
 
 
 class Diagnosis(Part):

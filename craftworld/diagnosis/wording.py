@@ -77,7 +77,8 @@ USE_WORDS = {
     "walking": "walking",
     "waiting": "waiting for a crew",
     "working": "working",
-    "other": "the rest",
+    "down": "lying down",
+    "other": "anything else",
 }
 LOSSES = _FAULTS | {
     "unseen": "no agent came in sight of the task",

@@ -9,10 +9,10 @@ import numpy as np
 from craftworld.printable import one_line
 from craftworld.rules import CREATURES, FLOORS, GOODS, ROLES, TILES
 from craftworld.rules.constants import FACINGS, VIEW_COLUMNS, VIEW_ROWS
-from craftworld.rules.observation import Bearing, Status, achievement_names
-from craftworld.rules.scoring import score
+from craftworld.rules.observation import Bearing, Status
 from craftworld.text.wording import agent_name
 from craftworld.turn import Message
+from craftworld.viewer.gauges import Gauge, point_gauges
 from craftworld.viewer.words import last_move
 
 _GROUP_STYLES = {
@@ -28,10 +28,15 @@ _GROUP_STYLES = {
 _TEXT_WIDTH = 54  # what is left of 80 columns
 
 
-def to_ansi(agents: np.ndarray, inboxes: Sequence[Sequence[Message]]) -> str:
-    """Describe in coloured text the OBSERVATION records `agents`, with their `inboxes`."""
-    scores = score(achievement_names(agents["achievements"][0]))
-    lines = [f"step {agents['step'][0]}  " + "  ".join(f"{k} {v:.1f}%" for k, v in scores.items())]
+def to_ansi(
+    agents: np.ndarray, inboxes: Sequence[Sequence[Message]], gauges: Sequence[Gauge] = ()
+) -> str:
+    """Describe in coloured text the OBSERVATION records `agents`, with their `inboxes`.
+
+    Any `gauges` take the place of the score.
+    """
+    scores = (f"{it.label.lower()} {it.text}" for it in gauges or point_gauges(agents[0]))
+    lines = ["  ".join([f"step {agents['step'][0]}", *scores])]
     for agent, inbox in zip(agents, inboxes, strict=True):
         facts = [line for fact in _facts(agent, inbox) for line in textwrap.wrap(fact, _TEXT_WIDTH)]
         window = _window(agent)

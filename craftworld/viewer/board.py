@@ -1,6 +1,8 @@
 """A mission's tasks as a spectator knows them: who has seen each, and when it was finished."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple, Self
 
 from craftworld.replay import Frame, Replay
@@ -28,10 +30,16 @@ class Entry:
     """One task, through a whole episode."""
 
     name: str
-    row: int
-    column: int
+    path: list[tuple[int, int, int]]  # the step, row and column of each move, as an elite roams
     seen: dict[int, int] = field(default_factory=dict)  # by seat, the first step
     finished: int | None = None  # the step
+
+    def at(self, step: int) -> Standing:
+        """Return how the task stood at `step`."""
+        _, row, column = self.path[max(bisect_right(self.path, step, key=itemgetter(0)) - 1, 0)]
+        seen_by = tuple(seat for seat in sorted(self.seen) if self.seen[seat] <= step)
+        finished = self.finished is not None and self.finished <= step
+        return Standing(self.name, row, column, seen_by, finished)
 
 
 class Board:
@@ -59,8 +67,10 @@ class Board:
         tasks = frame.floors[0]["tasks"] if 0 in frame.floors else ()
         for task in (it for it in tasks if it["kind"]):
             name, cell = TASKS[task["kind"]].name, (int(task["row"]), int(task["column"]))
-            entry = Entry(_SITES.get(name, name), *cell)
+            entry = Entry(_SITES.get(name, name), [(frame.step, *cell)])
             entry = self._entries.setdefault(place_of(0, *cell), entry)
+            if cell != entry.path[-1][1:]:
+                entry.path.append((frame.step, *cell))
             if entry.finished is None and (task["stage"] == Stage.DONE or name != entry.name):
                 entry.finished = frame.step
         for seat, agent in enumerate(frame.agents):
@@ -72,16 +82,7 @@ class Board:
 
     def at(self, step: int) -> list[Standing]:
         """Return how each task stood at `step`."""
-        return [
-            Standing(
-                it.name,
-                it.row,
-                it.column,
-                tuple(seat for seat in sorted(it.seen) if it.seen[seat] <= step),
-                it.finished is not None and it.finished <= step,
-            )
-            for it in self.entries
-        ]
+        return [it.at(step) for it in self.entries]
 
     def count(self, step: int) -> int:
         """Return how many tasks were finished by `step`."""

@@ -15,6 +15,7 @@ from craftworld.rules.observation import as_records
 from craftworld.settings import Settings
 from craftworld.turn import Message
 from craftworld.viewer.ansi import to_ansi
+from craftworld.viewer.gauges import own_gauges
 from craftworld.viewer.pixels import pixels_shape, to_pixels
 from craftworld.viewer.screen import require_pygame
 
@@ -40,15 +41,17 @@ class Renderer:
 
         Return an RGB array or text, or None in a window.
         """
+        team, settings = world.team, _settings(world)
+        ending = Ending(team.ending).name.lower() if team.ending else None
+        gauges = own_gauges(settings, int(team.step), ending, int(team.tasks_finished))
         if self._mode == "ansi":
-            return to_ansi(as_records(observations), inboxes)
+            return to_ansi(as_records(observations), inboxes, gauges)
         if self._renderer is None:
             from craftworld.viewer.screen.watch.env_renderer import EnvRenderer
 
             self._renderer = EnvRenderer(windowed=self._mode == "human")
         frame = _frame(world, observations, inboxes)
-        ending = Ending(world.team.ending).name.lower() if world.team.ending else None
-        return self._renderer.show(frame, int(world.seed), _settings(world), ending)
+        return self._renderer.show(frame, int(world.seed), settings, gauges, ending)
 
     def close(self) -> None:
         """Close the window, if there is one."""

@@ -32,6 +32,8 @@ class Story:
 
     def __init__(self, lines: Iterable[Line] = (), settings: Settings | None = None) -> None:
         self._left_out = "achievement" if settings and (settings.drill or settings.mission) else ""
+        # The meaning of each kind of line that its timeline can mark
+        self.legend = {kind: it for kind, it in theme.TIMELINE.items() if kind != self._left_out}
         self.lines = sorted((it for it in lines if it.kind != self._left_out), key=_STEP)
         self._signals: Mapping[int, int] = {}
         self._events: EventFinder | None = None

@@ -73,6 +73,21 @@ def test_a_suite_s_drills_are_taken_together_under_each_condition(tmp_path):
     assert (full["findings"], [it["drill"] for it in muted["findings"]]) == ([], ["warden"])
 
 
+def test_a_suite_s_missions_are_kept_apart_and_their_tables_add_up(tmp_path):
+    flags = "--episodes", 1, "--jobs", 1, "--out", tmp_path
+    assert craftworld("missions", "random", *flags).status == 0
+    runs = craftworld("diagnose", tmp_path, "--json").json["runs"]
+    assert sorted(it["settings"]["mission"] for it in runs) == ["sextet", "trio"]
+    rows = [line.split() for line in craftworld("diagnose", tmp_path).out.splitlines()]
+    for run in runs:
+        assert ["all", "15", "15.0", "100.0"] in rows
+        assert ["all", str(run["turns"]), f"{run['turns']}.0", "100.0"] in rows
+    page_path = tmp_path / "trio.html"
+    assert craftworld("watch", tmp_path, "--mission", "trio", "--export", page_path).status == 0
+    assert "Mission: trio" in page_path.read_text("utf-8")
+    assert "no mission 'duo'" in craftworld("watch", tmp_path, "--mission", "duo").refusal
+
+
 class Pausing:
     def __init__(self, seat, settings, rng):
         pass

@@ -74,6 +74,10 @@ def played(agent=Wanderer, steps=40, seed=3, **settings):
     return make_replay(record_of(agent, steps, seed, **settings))
 
 
+def mission(name):
+    return played("scripted", 200, 2_000_000_000, mission=name)
+
+
 def record_of(agent, steps, seed=3, **settings):
     return Episode(Team.parse(agent), Settings.of(max_steps=steps, **settings), seed).play()
 

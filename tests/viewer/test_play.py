@@ -57,6 +57,18 @@ def test_keys_make_an_ordinary_record():
     verify_record(record)
 
 
+def test_a_mission_keeps_its_board_from_the_player_until_the_end():
+    controls = start(mission="trio", max_steps=2)
+    session = controls.session
+    play(controls, "x")
+    assert (session.tasks, session.gauges[0].text) == ([], "at least 0 of 15")
+    during = picture(controls)
+    play(controls, "x")
+    assert (len(session.tasks), session.gauges[0].text) == (15, "0 of 15 · 0.0%")
+    assert len(session.scene.figures) == 3
+    assert not np.array_equal(picture(controls), during)
+
+
 def test_a_message_and_a_signal_go_with_the_next_move_only():
     controls = start()
     play(controls, "t", *"was", "backspace", "space", "1", "return", "1", "2")

@@ -11,12 +11,13 @@ from craftworld.printable import printable
 from craftworld.replay.frames import CHUNK_FRAMES
 from craftworld.rules import FLOORS, TASK
 from craftworld.rules.creatures import BOSS
+from craftworld.viewer.board import Board
 from craftworld.viewer.pixels import views
 from craftworld.viewer.story import ALL, MAIN, Story
 from craftworld.viewer.theme import PAPER
 from craftworld.viewer.trace import trace_assets, trace_html
 from tests.browser import browser, page  # noqa: F401
-from tests.viewer.episodes import AWKWARD, Caller, Talker, played, staged
+from tests.viewer.episodes import AWKWARD, Caller, Talker, mission, played, staged
 
 VIEWS = """() => [...document.querySelectorAll(".view")].map((it) =>
     btoa(Array.from(it.getContext("2d").getImageData(0, 0, it.width, it.height).data,
@@ -177,6 +178,25 @@ def test_a_phone_shows_the_map_and_the_chosen_agent_at_once(visit, page, width, 
         assert 0 <= box["y"] < box["y"] + box["height"] <= height, part
         assert 0 <= box["x"] < box["x"] + box["width"] <= width, part
     assert tab.locator("#map").bounding_box()["height"] > 200
+
+
+def test_a_mission_shows_its_count_and_who_has_seen_each_task(visit):
+    replay = mission("sextet")
+    tab, board = visit(replay), Board.of(replay)
+    assert (tab.input_value("#view"), tab.locator(".card").count()) == ("floor", 6)
+    for step in (45, 100, 1):
+        tab.fill("#scrubber", str(step))
+        count = board.count(step)
+        scores = reach(tab, step).locator("#scores b").all_inner_texts()
+        assert scores == [f"{count} of 15 · {count / 0.15:.1f}%", str(100 - step)]
+        rows = tab.locator("#board li").evaluate_all(
+            "(rows) => rows.map((it) => [it.className === 'finished', it.title, it.textContent])"
+        )
+        for (finished, title, text), task in zip(rows, board.at(step), strict=True):
+            assert finished == task.finished
+            assert title.endswith(f"row {task.row}, column {task.column}")
+            assert tuple(int(it) for it in text if it.isdigit()) == task.seen_by
+    assert "achievement" not in tab.inner_text("#legend")
 
 
 def test_it_plays_to_the_end(visit):

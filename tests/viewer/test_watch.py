@@ -9,6 +9,7 @@ from craftworld.rules import FLOORS, GOODS, TASK
 from craftworld.rules.creatures import BOSS
 from craftworld.rules.tasks import Stage
 from craftworld.viewer import theme
+from craftworld.viewer.atlas import seat_colour
 from craftworld.viewer.lines import Line
 from craftworld.viewer.scene import whole_scene
 from craftworld.viewer.screen.watch.controls import Watcher
@@ -19,7 +20,7 @@ from craftworld.viewer.screen.widgets.map_view import MapView, Moment
 from craftworld.viewer.screen.widgets.paint import to_array
 from craftworld.viewer.screen.window import Window
 from craftworld.viewer.story import MAIN, Story
-from tests.viewer.episodes import Caller, Talker, played, staged
+from tests.viewer.episodes import Caller, Talker, mission, played, staged
 from tests.viewer.keys import click, press, scroll
 
 
@@ -137,6 +138,17 @@ def test_the_last_step_of_a_drill_shows_its_ending():
     (before, layout), (last, _) = map_at(replay, 19), map_at(replay, 20)
     assert count(before, theme.RED) < 1000 < count(last, theme.RED)
     assert layout.map_box.top > map_at(played(), 0)[1].map_box.top  # room for the goal
+
+
+@pytest.mark.parametrize("size", [(1280, 800), (800, 600)])
+def test_a_mission_shows_all_six_agents_and_its_board(tmp_path, size):
+    watcher = watcher_of(tmp_path, mission("sextet"))
+    watcher.options.zoom = 0
+    watcher.seek(60)
+    pixels, layout = picture(watcher, size), watcher.renderer.layout
+    assert sum(map(layout.map_box.contains, layout.map.cells.values())) == 6
+    board = pixels[layout.map_box.top : layout.log_box.top, layout.log_box.left :]
+    assert all(count(board, seat_colour(seat)) > 50 for seat in range(6))
 
 
 def test_a_slow_frame_does_not_repeat_a_key(monkeypatch):

@@ -95,6 +95,7 @@ def _story_data(story: Story, replay: Replay) -> dict[str, Any]:
         indexes.append(distinct.setdefault(tuple(fields), len(distinct)))
     return {
         "lag": lag,
+        "legend": story.legend,
         "distinct": list(distinct),
         "indexes": indexes,
         "gaps": np.diff([line.step for line in story.lines], prepend=0).tolist(),

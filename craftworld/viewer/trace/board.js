@@ -4,11 +4,11 @@ const PIP = 7;
 
 /** Return how each entry of board.py stood at `step`. */
 function standings(board, step) {
-  return board.map(({ seen, finished, ...task }) => ({
-    ...task,
-    seenBy: Object.keys(seen).map(Number).filter((seat) => seen[seat] <= step),
-    finished: finished !== null && finished <= step,
-  }));
+  return board.map(({ name, path, seen, finished }) => {
+    const [, row, column] = path.findLast(([since]) => since <= step);
+    const seenBy = Object.keys(seen).map(Number).filter((seat) => seen[seat] <= step);
+    return { name, row, column, seenBy, finished: finished !== null && finished <= step };
+  });
 }
 
 function showBoard(tasks, seats) {
@@ -19,7 +19,7 @@ function showBoard(tasks, seats) {
       : element("b", {}));
     const className = finished ? "finished" : seenBy.length ? "seen" : "unseen";
     const label = element("span", {}, (finished ? "✓ " : "") + spaced(name).replace(/ site$/, ""));
-    return element("li", { className, title: `${spaced(name)} at (${column},${row})` }, label, ...chips);
+    return element("li", { className, title: `${spaced(name)}, at row ${row}, column ${column}` }, label, ...chips);
   }));
 }
 

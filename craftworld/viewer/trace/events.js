@@ -15,9 +15,9 @@ function countUpTo(lines, step) {
 
 /** The lines that story.py made, unpacked. */
 class Story {
-  constructor(replay, { lag, distinct, indexes, gaps, stops, board, gauges }) {
+  constructor(replay, { lag, distinct, indexes, gaps, stops, legend, board, gauges }) {
     let step = 0;
-    Object.assign(this, { mainStops: stops, board, gauges });
+    Object.assign(this, { mainStops: stops, legend, board, gauges });
     this.lines = indexes.map((index, number) => {
       step += gaps[number];
       const [kind, seats, text, task, sent, note, missedBy] = distinct[index];

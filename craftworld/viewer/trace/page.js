@@ -165,7 +165,7 @@ async function start() {
   const story = new Story(replay, await unpackJson($("story").textContent));
 
   $("speed").append(...T.SPEEDS.map((it) => new Option(`${it}/s`, it, false, it === T.SPEED)));
-  $("legend").append(...Object.entries(T.TIMELINE).map(([kind, meaning]) =>
+  $("legend").append(...Object.entries(story.legend).map(([kind, meaning]) =>
     element("span", {}, coloured("span", T.colours.kinds[kind], "■ "), meaning)));
   Object.assign($("download"), { href: URL.createObjectURL(new Blob([bytes])), download: "episode.replay" });
   const player = new Player(replay, story, JSON.parse($("opening").textContent));

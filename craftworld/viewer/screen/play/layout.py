@@ -49,7 +49,8 @@ class PlayLayout:
         target.fill(theme.BACKGROUND)
         box = target.get_rect().inflate(-2 * GAP, 0)
         settings = session.episode.settings
-        subtitle = f"{session.episode.team.name} · {settings_text(settings)}"
+        place = f"you are at row {me['row']}, column {me['column']}"
+        subtitle = f"{place} · {settings_text(settings)} · {session.episode.team.name}"
         header.draw_header(target, box, me, subtitle, session.gauges)
         top = header.draw_goal(target, box, goal_text(settings))
         height = box.height - top - _FOOT_HEIGHT - 2 * GAP

@@ -1,6 +1,7 @@
 """The `rgb_array` and `human` render modes."""
 
 import warnings
+from collections.abc import Sequence
 
 import pygame
 
@@ -9,7 +10,7 @@ from craftworld.settings import Settings
 from craftworld.viewer.art import Image
 from craftworld.viewer.board import Board
 from craftworld.viewer.ending import ending_line, goal_text
-from craftworld.viewer.gauges import own_gauges
+from craftworld.viewer.gauges import Gauge
 from craftworld.viewer.heard import delivered, heard_signals
 from craftworld.viewer.scene import whole_scene
 from craftworld.viewer.screen.watch.layout import ViewOptions, WatchLayout
@@ -35,18 +36,22 @@ class EnvRenderer:
         self._last: tuple[tuple[int, Settings], Frame] | None = None
 
     def show(
-        self, frame: Frame, seed: int, settings: Settings, ending: str | None = None
+        self,
+        frame: Frame,
+        seed: int,
+        settings: Settings,
+        gauges: Sequence[Gauge],
+        ending: str | None,
     ) -> Image | None:
         """Draw `frame` of the world `seed`. Return its pixels, unless it goes to a window.
 
-        `settings` name any drill or mission. A drill's last step has an `ending`, as `ending_line`
-        takes it.
+        `settings` name any drill or mission, and `gauges` are its own. A drill's last step has an
+        `ending`, as `ending_line` takes it.
         """
         self._extend_story(frame, seed, settings)
         if settings.mission:
             self._board.add(frame)
         tasks = self._board.at(frame.step)
-        gauges = own_gauges(settings, frame.step, ending, self._board.count(frame.step))
         if ending and not any(it.kind in ENDINGS for it in self._story.recent(frame.step, 1)):
             self._story.lines.append(ending_line(frame.agents[0], ending))
         if self._window:

@@ -19,7 +19,7 @@ class Timeline:
     def __init__(self, story: Story, steps: int) -> None:
         self.track = Rect(0, 0, 1, 1)
         self.buttons: dict[str, Rect] = {}  # by the command that each gives
-        self._steps = steps
+        self._steps, self._legend = steps, story.legend
         self._marks = [line for line in story.lines if line.kind in theme.TIMELINE]
         self._picture = Surface((0, 0))
 
@@ -47,7 +47,7 @@ class Timeline:
         target.blit(self._picture, self.track)
         head = Rect(0, self.track.top - 2, 3, self.track.height + 4)
         target.fill(theme.INK, head.move_to(centerx=left + self._offset(step)))
-        for kind, meaning in theme.TIMELINE.items():
+        for kind, meaning in self._legend.items():
             target.fill(theme.KIND_COLOURS[kind], (left, foot + 4, 7, 7))
             left = write(target, meaning, SMALL, topleft=(left + 11, foot)).right + 14
         write(target, f"{step} / {self._steps}", SMALL, topright=(self.track.right, foot))

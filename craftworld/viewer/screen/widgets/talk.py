@@ -22,6 +22,7 @@ _STEP_WIDTH = 42
 _MESSAGE_LINES = 20
 _ROW = BODY.height + 1
 _ASIDE = TextStyle(13, theme.MUTED)
+_SECTION = HEADING._replace(colour=theme.GOLD)
 _TO_COME = (150, 150, 150)  # multiplies a line that lies after the step shown
 
 
@@ -92,7 +93,7 @@ def draw_sections(
 def _rows(sections: Sequence[Section], most: int) -> Iterator[tuple[str, TextStyle]]:
     for heading, text in sections:
         if text:
-            yield heading, HEADING._replace(colour=theme.GOLD)
+            yield from ((line, _SECTION) for line in wrap(heading, _SECTION, most))
             yield from ((line, BODY) for line in wrap(text, BODY, most))
 
 
