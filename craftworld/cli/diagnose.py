@@ -80,6 +80,7 @@ class _RunReport:
             if grid.row_count:
                 stdout.print(grid)
         found = self._found
+        _say("A turn is one agent's step. Counts are sums over the episodes.")
         _say(f"Illegal actions: {found.illegal_rate:.1%} of {found.turns:,} turns.")
         if example := next(self._run.examples(), None):
             way = self._way_to(example) or "add --traces DIR"
@@ -118,30 +119,41 @@ class _RunReport:
                 self._add(grid, it.example, drill, LOSSES[reason], it.count)
         yield grid
 
-        grid = table("Family", "Seen", "Tried", "Finished", "Tries", "Failed", "Example untried")
-        for family, tasks in found.families.items():
-            failed = sum(it.count for it in tasks.failures.values())
-            figures = tasks.seen, tasks.tried, tasks.finished, tasks.tries, failed
-            self._add(grid, tasks.untried.example, family, *figures)
+        grid = table("Tasks", "Seen", "Of them tried", "Of them finished", "Example untried")
+        for family, tasks in () if found.mission else found.families.items():
+            self._add(grid, tasks.untried.example, family, tasks.seen, tasks.tried, tasks.finished)
         yield grid
 
-        grid = table("Failed tries at", "Cause", "Count", "Example")
+        grid = table("Tries", "Succeeded", "Only hurt an elite", "Failed", "All")
+        for family, tasks in found.families.items():
+            failed = sum(it.count for it in tasks.failures.values())
+            if tasks.tries:
+                figures = tasks.successes.count, tasks.landed.count, failed, tasks.tries
+                grid.add_row(family, *(f"{it:,}" for it in figures))
+        yield grid
+
+        grid = table("Failed tries at", "Cause", "Tries", "Example")
         for task, tasks in found.tasks.items():
             for cause, it in tasks.failures.items():
                 self._add(grid, it.example, task, CAUSES[cause], it.count)
         yield grid
 
-        grid = table("The knower", "Secrets", "Right", "Example")
+        grid = table("The knower", "Secrets", "Of them right", "Example")
         for key, speech in found.secrets.items():
             self._add(grid, speech.example, SPEECH[key], speech.count, speech.right)
         yield grid
 
-        grid = table("Went down by", "Count", "Example")
+        grid = table("Went down by", "Times", "Example")
         for cause, it in found.deaths.items():
             self._add(grid, it.example, cause, it.count)
         yield grid
 
-        grid = table("Illegal action", "Reason", "Count", "Example")
+        grid = table("Left lying down", "Times", "Turns lost", "Example")
+        for agent, left in found.left_down.items():
+            self._add(grid, left.example, agent, left.count, left.turns)
+        yield grid
+
+        grid = table("Illegal action", "Reason", "Turns", "Example")
         for wrong in found.illegal_actions[:_MOST_ILLEGAL_ROWS]:
             action = wrong.action + (f" at {wrong.task}" if wrong.task else "")
             self._add(
@@ -158,7 +170,7 @@ class _RunReport:
             ("Fate", "Tasks", mission.tasks, FATE_WORDS),
             ("Time spent", "Turns", mission.turns, USE_WORDS),
         ):
-            grid = table(subject, unit, "An episode", "%", "Example")
+            grid = table(subject, unit, "Per episode", "%", "Example")
             for key, it in parts.items():
                 self._add(grid, it.example, words[key], it.count, it.per_episode, 100 * it.share)
             if whole := sum(it.count for it in parts.values()):

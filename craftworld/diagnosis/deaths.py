@@ -1,10 +1,11 @@
-"""What brought each agent down."""
+"""What brought each agent down, and who was left lying there."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from craftworld.diagnosis.counts import EpisodeCounts
 from craftworld.diagnosis.history import Attacker, History
 from craftworld.replay.events import falls_and_revivals
 from craftworld.rules import ACTION, ACTION_ROWS, CREATURES, GOOD, GOODS, TASKS
@@ -13,8 +14,10 @@ from craftworld.rules.constants import REVIVED_HEALTH, SHOT_RANGE
 from craftworld.rules.creatures import Temper
 from craftworld.rules.goods import POTION_EFFECTS
 from craftworld.rules.observation import Status
+from craftworld.text.wording import agent_name
 
 WRONG_ANSWER = "wrong answer"
+LEFT_DOWN_STEPS = 30  # in a row, which is time enough for most teammates to come
 _HEALTH = GOOD["health"]
 _WANTS = {"food": "hunger", "drink": "thirst", "energy": "exhaustion"}
 
@@ -41,6 +44,19 @@ def find_deaths(history: History) -> Iterator[Death]:
             yield Death(row + 1, seat, _killer(history.attackers[row + 1], now), True)
         else:
             yield Death(row + 1, seat, _wants(before, now), False)
+
+
+def count_left_down(history: History, counts: EpisodeCounts) -> None:
+    """Add to `counts` each long stretch of `history` in which an agent lay down unrevived.
+
+    An episode ends when all are down, so a teammate could have come at any of those steps.
+    """
+    edges = np.diff(history.before["status"] == Status.DOWN, axis=0, prepend=False, append=False)
+    for seat, own in enumerate(edges.T):
+        for start, end in np.flatnonzero(own).reshape(-1, 2).tolist():
+            if end - start >= LEFT_DOWN_STEPS:
+                counts.add("left_down", agent_name(seat), at=(start, seat))
+                counts.add("turns_left_down", agent_name(seat), count=end - start)
 
 
 def _health_after_acting(before: Any, now: Any) -> int:

@@ -20,6 +20,7 @@ TRIED, EPISODES, TURNS, TASKS_HELD = "tried", "episodes", "turns", "tasks"
 # What each fault is a share of, if not of its family's tasks that were tried
 UNITS = {
     **dict.fromkeys((UNANSWERED, "untried", "only_illegal", "starved", "killed"), EPISODES),
+    "left_down": EPISODES,
     **dict.fromkeys(("illegal", "waiting"), TURNS),
     **dict.fromkeys(("never_found", "left_untried"), TASKS_HELD),
 }
@@ -54,6 +55,8 @@ def count_faults(
         _count_untried_families(history, counts)
 
     counts.add("chances", EPISODES, "")
+    if left := [(it.step, it.seat) for key, it in counts.examples.items() if key[0] == "left_down"]:
+        counts.add("fault", "left_down", "", at=min(left))
     if (history.frames["status"][-1] == Status.DOWN).all():
         fault, at = blame_death(deaths[-1])
         counts.add("fault", fault, "", at=at)

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import ClassVar, Self
 
+from pydantic import Field
+
 from craftworld.diagnosis.counts import EpisodeCounts, Key, Moment
-from craftworld.diagnosis.faults import COMMON, MOSTLY, TRIED, UNITS, is_common
+from craftworld.diagnosis.faults import COMMON, MOSTLY, TASKS_HELD, TRIED, UNITS, is_common
 from craftworld.diagnosis.missions import FATES, USES
 from craftworld.diagnosis.tallying import tally
 from craftworld.diagnosis.tasks import FAMILY_OF
@@ -41,6 +43,12 @@ class Speech(Count):
     """The secrets at which the knower did the same, and how many were answered rightly."""
 
     right: int
+
+
+class LeftDown(Count):
+    """The times that one agent was left lying down for long."""
+
+    turns: int  # that it lost in them
 
 
 class IllegalAction(Count):
@@ -82,7 +90,7 @@ class MissionCounts(Part):
 class Diagnosis(Part):
     """What a team tried in some episodes, and why it failed."""
 
-    later_fields: ClassVar = ("mission",)
+    later_fields: ClassVar = ("mission", "left_down")
 
     episodes: int
     unfinished: int  # episodes whose recording stopped before the game did
@@ -100,6 +108,7 @@ class Diagnosis(Part):
     drills: dict[str, dict[str, Count]]  # the same, for each drill
     losses: dict[str, dict[str, Count]]  # for each drill, by reason, the most frequent first
     mission: MissionCounts | None = None  # of the episodes that are missions, if any are
+    left_down: dict[str, LeftDown] = Field(default={})  # by agent, the most frequent first
 
     @classmethod
     def of(cls, tallies: Iterable[EpisodeCounts]) -> Self:
@@ -117,7 +126,7 @@ class Diagnosis(Part):
             unfinished=total.counts["unfinished",],
             steps=total.counts["steps",],
             turns=turns,
-            findings=sorted(findings, key=lambda it: -it.count / it.out_of),
+            findings=sorted(findings, key=lambda it: -_weight(it, total)),
             families={
                 family: _task_counts(total, [it for it in FAMILY_OF if FAMILY_OF[it] == family])
                 for family in families
@@ -139,6 +148,12 @@ class Diagnosis(Part):
             drills={drill: endings for drill, endings in drills.items() if endings},
             losses={drill: reasons for drill, reasons in losses.items() if reasons},
             mission=_mission(total) if total.counts["missions",] else None,
+            left_down={
+                key[1]: LeftDown(
+                    **dict(total.of([key])), turns=total.counts["turns_left_down", key[1]]
+                )
+                for key in total.keys("left_down")
+            },
         )
 
 
@@ -165,6 +180,13 @@ class _Total:
         examples = [self._examples[key] for key in keys if key in self._examples]
         first = min(examples, key=lambda it: it[:2])[2] if examples else None
         return Count(count=sum(self.counts[key] for key in keys), example=first)
+
+
+def _weight(finding: Finding, total: _Total) -> float:
+    """In missions, a failure at the one task that was tried weighs no more than any lost task."""
+    held = total.counts["chances", TASKS_HELD, ""]
+    of_tasks = held and not finding.drill and finding.fault not in UNITS
+    return finding.count / (held if of_tasks else finding.out_of)
 
 
 def _task_counts(total: _Total, tasks: list[str]) -> TaskCounts:
@@ -236,7 +258,8 @@ def _common_faults(total: _Total) -> Iterator[Finding]:
         _, fault, family = key
         found, chances = total.of([key]), total.counts["chances", UNITS.get(fault, TRIED), family]
         if is_common(fault, found.count, chances) or _leads_many_causes(total, key):
-            text = finding_text(fault, family, found.count, chances)
+            seat = found.example.seat if found.example else 0
+            text = finding_text(fault, family, found.count, chances, seat)
             yield Finding(**dict(found), fault=fault, family=family, out_of=chances, text=text)
 
 

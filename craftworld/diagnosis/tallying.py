@@ -1,7 +1,7 @@
 """Everything that is counted in one episode."""
 
 from craftworld.diagnosis.counts import EpisodeCounts
-from craftworld.diagnosis.deaths import find_deaths
+from craftworld.diagnosis.deaths import count_left_down, find_deaths
 from craftworld.diagnosis.faults import count_faults, count_illegal_fault
 from craftworld.diagnosis.history import resimulated
 from craftworld.diagnosis.illegal import count_illegal_actions
@@ -56,6 +56,7 @@ def tally(record: Record, *, messages_known: bool = True, name: str = "") -> Epi
         counts.add("death", death.cause, at=(death.step, death.seat))
     count_illegal_fault(history, counts)
     if not drill:
+        count_left_down(history, counts)
         count_faults(history, speech, deaths, counts)
     elif history.ending != Ending.NONE:
         counts.add("ending", drill, history.ending.name.lower(), at=(record.steps, 0))

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 
+from craftworld.diagnosis.deaths import LEFT_DOWN_STEPS
 from craftworld.diagnosis.faults import TRIED, UNITS
 from craftworld.rules import ACTION, ACTION_ROWS
 from craftworld.rules.actions import Effect
+from craftworld.text.wording import agent_name
 
 CAUSES = {
     "too_few": "too few agents",
@@ -64,6 +66,10 @@ _FAULTS = {
 _SHARES = {  # faults that lose no drill
     "illegal": "In {} turns, the agent chose an illegal action.",
     "waiting": "In {} turns, the agent stood at a task, waiting for a crew or for a lock to end.",
+    "left_down": (
+        f"In {{}} episodes, a teammate was left lying down for {LEFT_DOWN_STEPS} steps or more "
+        "({agent} in the example)."
+    ),
     "never_found": "{} tasks were never found.",
     "left_untried": "{} tasks were seen, but never tried.",
 }
@@ -92,11 +98,14 @@ LOSSES = _FAULTS | {
 _MOST_REASONS = 3
 
 
-def finding_text(fault: str, family: str, count: int, chances: int) -> str:
-    """Return the sentence for a `fault` of a `family` that came `count` times in `chances`."""
+def finding_text(fault: str, family: str, count: int, chances: int, seat: int = 0) -> str:
+    """Return the sentence for a `fault` of a `family` that came `count` times in `chances`.
+
+    `seat` is that of its example.
+    """
     share, unit = f"{count:,} of {chances:,}", UNITS.get(fault, TRIED)
     if fault in _SHARES:
-        return _SHARES[fault].format(share)
+        return _SHARES[fault].format(share, agent=agent_name(seat))
     if unit == TRIED:
         return f"{share} {family} tasks that were tried went unfinished because {_FAULTS[fault]}."
     return f"In {share} {unit}{f' with {family} tasks' if family else ''}, {_FAULTS[fault]}."

@@ -5,9 +5,10 @@ from typing import Any
 from craftworld.replay import Record, Replay
 from craftworld.rules.creatures import BOSS
 from craftworld.rules.drills import DRILL, DRILLS, step_limit
-from craftworld.rules.missions import MISSION, MISSION_TASKS, MISSIONS
+from craftworld.rules.missions import MISSION, MISSION_TASKS, MISSIONS, mission_score
 from craftworld.rules.observation import Bearing, Status, achievement_names
 from craftworld.settings import Settings
+from craftworld.viewer.gauges import point_gauges
 from craftworld.viewer.lines import Line
 from craftworld.viewer.words import spaced
 
@@ -35,13 +36,17 @@ def goal_text(settings: Settings) -> str:
 
 
 def ending_line(
-    agent: Any, drill_ending: str | None, complete: bool = True, finished: int | None = None
+    agent: Any,
+    drill_ending: str | None,
+    complete: bool = True,
+    finished: int | None = None,
+    drill: bool = False,
 ) -> Line:
-    """Return the line that says how an episode ended.
+    """Return the line that says how an episode ended, and with what score.
 
     `agent` is any seat's last OBSERVATION record. `drill_ending` is a drill's ending as a replay's
     header names it, or None. `complete` is False if only the recording ended, and not the game.
-    `finished` counts a mission's finished tasks.
+    `finished` counts a mission's finished tasks. A `drill` has no score but its ending.
     """
     mates = agent["teammates"][agent["teammates"]["bearing"] != Bearing.ABSENT]
     if not complete:
@@ -56,17 +61,23 @@ def ending_line(
         kind, text = "won", "Won at step {}"
     else:
         kind, text = "stopped", "Ended at step {}: the step limit"
-    if finished is not None:
-        text += f". {finished} of {len(MISSION_TASKS)} tasks finished"
     step = int(agent["step"])
-    return Line(step, kind, (), text.format(step))
+    return Line(step, kind, (), text.format(step) + ("" if drill else _score(agent, finished)))
+
+
+def _score(agent: Any, finished: int | None) -> str:
+    if finished is None:
+        return ". " + ", ".join(f"{it.label} {it.text}" for it in point_gauges(agent))
+    return (
+        f". Mission score {mission_score(finished):.1f}%: {finished} of {len(MISSION_TASKS)} tasks"
+    )
 
 
 def record_ending(agent: Any, record: Record) -> Line:
     """Return the line that says how `record` ends. `agent` is as for `ending_line`."""
     header = record.header
     finished = None if header.finished is None else len(header.finished)
-    return ending_line(agent, header.ending, header.complete, finished)
+    return ending_line(agent, header.ending, header.complete, finished, bool(record.settings.drill))
 
 
 def replay_ending(replay: Replay) -> Line:

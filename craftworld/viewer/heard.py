@@ -13,6 +13,7 @@ from craftworld.replay.frames import CHUNK_FRAMES
 from craftworld.rules.observation import Bearing
 from craftworld.text.wording import agent_name
 from craftworld.turn import Message
+from craftworld.viewer.knowers import Sighting, secrets_seen, sending_text, without_reminders
 from craftworld.viewer.lines import Line
 
 
@@ -42,8 +43,9 @@ def delay_of(replay: Replay) -> int:
 def talk_lines(replay: Replay) -> list[Line]:
     """Return a line for each message of `replay`, and for each change of an agent's signal.
 
-    A line stands at the step at which it arrived, or would have. What was still on its way when
-    the episode ended stands at the last step, as unheard.
+    Such a line stands at the step at which it arrived, or would have. What was still on its way
+    when the episode ended stands at the last step, as unheard. A knower also gets a line for each
+    secret that it sees, and for what it sends on seeing it. That stands at the step of sending.
     """
     record, delay = replay.record, delay_of(replay)
     seats = len(record.team)
@@ -53,8 +55,10 @@ def talk_lines(replay: Replay) -> list[Line]:
     messages: dict[tuple[int, int], tuple[str, int]] = {
         (step + 1 + delay, seat): ("", 0) for (step, seat), it in record.texts.items() if it.message
     }
+    sightings: list[Sighting] = []
     for chunk in map(replay.chunk, range(record.steps // CHUNK_FRAMES + 1)):
         _add_heard(signals[chunk.steps.start : chunk.steps.stop], chunk.agents)
+        sightings += secrets_seen(chunk.agents, chunk.steps.start)
         for (step, seat), inbox in chunk.inboxes.items():
             for sender, text in inbox:
                 messages[step, sender] = text, messages.get((step, sender), ("", 0))[1] | 1 << seat
@@ -70,7 +74,25 @@ def talk_lines(replay: Replay) -> list[Line]:
         lines.append(line(step, "message", sender, sent, heard, hearers))
     for step, sender, own, arrived, hearers in _changes(signals):
         lines.append(line(step, "signal", sender, signal_text(own), signal_text(arrived), hearers))
-    return lines
+
+    def knower_line(seen: Sighting) -> Line:
+        arrival, seat = seen.step + 1 + delay, seen.seat
+        if seen.step == record.steps:
+            return Line(seen.step, "secret", (seat,), seen.text, seen.task)
+        signal, arrived, hearers = signals[arrival, seat].tolist()
+        message = record.texts.get((seen.step, seat), Text()).message
+        heard, readers = messages.get((arrival, seat), ("", 0))
+        note = ""
+        if signal or message:
+            note, _ = _reach(seat, hearers * bool(signal) | readers, seats, delay, True)
+        if signal and arrived not in (0, signal):
+            note = f"heard as {arrived}"
+        elif heard not in ("", message):
+            note = "scrambled"
+        text = f"{seen.text}, {sending_text(signal, message)}" + f" ({note})" * bool(note)
+        return Line(seen.step, "secret", (seat,), text, seen.task)
+
+    return lines + list(without_reminders(sightings, map(knower_line, sightings)))
 
 
 def _add_heard(signals: np.ndarray, agents: np.ndarray) -> None:

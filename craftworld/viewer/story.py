@@ -10,6 +10,7 @@ import numpy as np
 
 from craftworld.replay import Replay
 from craftworld.replay.events import EventFinder
+from craftworld.rules import TASKS
 from craftworld.settings import Settings
 from craftworld.turn import Message
 from craftworld.viewer import theme
@@ -19,6 +20,10 @@ from craftworld.viewer.lines import Line, event_lines
 from craftworld.viewer.words import spaced
 
 MAIN, ALL = "main", "all"  # filters. The others are named after a kind of line or a task.
+FILTER_LABELS = {
+    **theme.FILTERS,
+    **{name: f"Task: {spaced(name)}" for name in sorted(task.name for task in TASKS[1:])},
+}
 
 _STEP = attrgetter("step")
 _RETRY_STEPS = 4  # the same failure again within fewer is one stop
@@ -72,15 +77,13 @@ class Story:
             if event.kind != self._left_out
         )
 
-    def filters(self) -> dict[str, str]:
-        """Return the label of each filter that keeps any line, by the filter's name."""
-        kinds = Counter(line.kind for line in self.lines)
-        tasks = Counter(line.task for line in self.lines if line.task)
-        return {
-            MAIN: "All but signals",
-            ALL: "Everything",
-            **{it: f"{name} ({kinds[it]:,})" for it, name in theme.FILTERS.items() if kinds[it]},
-            **{it: f"Task: {spaced(it)} ({count:,})" for it, count in sorted(tasks.items())},
+    def filters(self, chosen: str = MAIN) -> dict[str, str]:
+        """Return, by name, the labels of the `chosen` filter and of those that keep any line."""
+        counts = Counter(name for line in self.lines for name in (line.kind, line.task))
+        return {MAIN: "All but signals", ALL: "Everything"} | {
+            name: f"{label} ({counts[name]:,})"
+            for name, label in FILTER_LABELS.items()
+            if counts[name] or name == chosen
         }
 
     def filtered(self, name: str) -> "Story":
@@ -128,6 +131,11 @@ class Story:
     def recent(self, step: int, steps: int) -> list[Line]:
         """Return the lines of the last `steps` steps, up to and including `step`."""
         return self.lines[self.count(step - steps) : self.count(step)]
+
+    def latest_secret(self, seat: int, step: int) -> Line | None:
+        """Return the line on the secret that `seat` sees at `step`. A live story has none."""
+        lines = reversed(self.recent(step, theme.SECRET_STEPS))
+        return next((it for it in lines if it.kind == "secret" and it.seats == (seat,)), None)
 
 
 def _repeats(line: Line, before: Line) -> bool:

@@ -1,5 +1,6 @@
 """The colours and timings that the window and the browser's trace share."""
 
+from craftworld.rules.constants import ANSWER_STEPS
 from craftworld.rules.tasks import Stage
 
 Colour = tuple[int, int, int]
@@ -26,6 +27,7 @@ KIND_COLOURS = {
     "revived": GREEN,
     "trade": VIOLET,
     "floor": BLUE,
+    "secret": VIOLET,
     "message": INK,
     "signal": INK,
     # How an episode ended
@@ -42,6 +44,7 @@ FILTERS = {
     "trade": "Trades",
     "downed": "Agents down",
     "floor": "Changes of floor",
+    "secret": "Secrets",
     "message": "Messages",
     "signal": "Signals",
 }
@@ -62,10 +65,19 @@ STAGE_COLOURS = {Stage.READY: INK, Stage.LOCKED: RED, Stage.ACTIVE: GREEN, Stage
 BUBBLE_STEPS = 8
 CALLOUT_STEPS = 6
 TOAST_STEPS = 14
+SECRET_STEPS = max(ANSWER_STEPS) + 1
 
 SPEEDS = (1, 2, 4, 8, 16, 32, 64, 128, 256)  # steps a second
 SPEED = 8
 ZOOM = 3  # screen pixels to a pixel of art
+
+# What the map's labels say, from the first to be placed to the last. The last are left out sooner.
+LABEL_RANKS = ("secret", "event", "state", "message", "signal", "name")
+LABEL_REACH = (7, 16, 30, 48, 72, 100)  # pixels from its subject at which a label is tried
+# What counts against a place, in pixels of distance
+LABEL_COSTS = {"covers": 25, "crosses": 60, "misleads": 80}
+MOST_LABEL_COST = {"signal": 130, "name": 35}
+MOST_TALKERS = 3  # with more messages than this on the map, only the followed agent's gets 3 lines
 
 PHASE_STEPS = 3  # for each picture of water and flames
 NAMING_RANGE = 4  # tiles from an agent within which the map names a task

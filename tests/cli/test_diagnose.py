@@ -46,10 +46,28 @@ def test_each_link_opens_a_written_trace_at_the_step_of_its_event(silent, tmp_pa
     address = urlsplit(example["trace"])
     assert address.fragment == f"step={example['step']}&agent={example['seat']}"
     written = Path(url2pathname(address.path))
-    assert 'src="trace.js"' in written.read_text()
-    assert (written.parent / "trace.js").exists()
+    (script,) = written.parent.glob("*.js")
+    assert f'src="{script.name}"' in written.read_text()
     events = read_replay(example["replay"]).events
     assert (example["step"], "failed", example["seat"]) in [it[:3] for it in events]
+
+
+def test_new_traces_leave_the_script_that_release_1_1_s_pages_need(silent, tmp_path):
+    (pages := tmp_path / "pages").mkdir()
+    (pages / "trace.js").write_text("of 1.1")
+    assert craftworld("diagnose", silent, "--traces", pages).status == 0
+    assert (pages / "trace.js").read_text() == "of 1.1"
+
+
+def test_counts_have_units_and_an_agent_that_was_left_down_is_named(tmp_path):
+    (record,) = played(teams.Idle, episodes=1, max_steps=600, difficulty="easy")
+    write_replay(tmp_path / "idle.replay", record)
+    (run,) = craftworld("diagnose", tmp_path, "--json").json["runs"]
+    text = craftworld("diagnose", tmp_path).out
+    rows = [line.split()[:3] for line in text.splitlines()]
+    assert run["left_down"]
+    assert all([name, "1", str(it["turns"])] in rows for name, it in run["left_down"].items())
+    assert "Count" not in text
 
 
 def test_an_ablation_has_a_diagnosis_for_each_condition(tmp_path):
@@ -60,7 +78,7 @@ def test_an_ablation_has_a_diagnosis_for_each_condition(tmp_path):
     assert (full["name"], full["findings"], full["endings"]["won"]["count"]) == ("full", [], 2)
     assert scrambled["settings"]["communication"] == "scrambled"
     assert "heard" not in scrambled["secrets"]
-    assert 'src="../trace.js"' in next((tmp_path / "pages/full").iterdir()).read_text()
+    assert 'src="../trace-' in next((tmp_path / "pages/full").iterdir()).read_text()
 
 
 def test_a_suite_s_drills_are_taken_together_under_each_condition(tmp_path):

@@ -4,7 +4,9 @@ import pytest
 
 from craftworld import DRILLS
 from craftworld.diagnosis import CAUSES, SPEECH, Diagnosis, diagnose, tally, wording
+from craftworld.diagnosis.deaths import LEFT_DOWN_STEPS
 from craftworld.diagnosis.faults import UNITS
+from craftworld.replay.simulate import make_replay
 from craftworld.replay.tries import FAILURES
 from tests.diagnosis import teams
 from tests.diagnosis.teams import Sound, played
@@ -88,6 +90,28 @@ def test_a_team_that_never_drinks_starves():
     assert sum(it.count for it in found.deaths.values()) == 3
     assert set(found.deaths) == {"ghoul", "hunger and thirst"}
     assert "starved" in {it.fault for it in found.findings}
+
+
+def test_a_teammate_that_was_left_lying_down_is_named():
+    (record,) = played(teams.Idle, episodes=1, max_steps=600, difficulty="easy")
+    falls = [it for it in make_replay(record).events if it.kind == "downed"]
+    left = [it for it in falls if record.steps - it.step >= LEFT_DOWN_STEPS]
+    assert 0 < len(left) < len(falls)
+    found = diagnose([record])
+    assert {
+        name: (it.count, it.turns, it.example.step) for name, it in found.left_down.items()
+    } == {f"agent_{it.seat}": (1, record.steps - it.step, it.step) for it in left}
+    (finding,) = (it for it in found.findings if it.fault == "left_down")
+    assert finding.text == (
+        "In 1 of 1 episodes, a teammate was left lying down for 30 steps or more "
+        f"(agent_{left[0].seat} in the example)."
+    )
+
+
+def test_a_diagnosis_with_nothing_new_has_the_fields_of_release_1_1_and_reads_back():
+    found = diagnose(played(Sound, "rescue"))
+    assert list(found.to_json())[-1] == "losses"
+    assert Diagnosis.model_validate(found.to_json()) == found
 
 
 def test_every_key_has_words():

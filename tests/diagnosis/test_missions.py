@@ -58,6 +58,12 @@ def test_a_team_that_stands_still_finds_little_and_neither_walks_nor_works():
     assert found.findings[0].text == f"{counts['never_found']} of 45 tasks were never found."
 
 
+def test_the_findings_that_cost_most_tasks_come_first():
+    findings = diagnose(played("random", mission="trio", episodes=6)).findings
+    assert findings[0].fault == "never_found"
+    assert any(it.count == it.out_of for it in findings[1:])
+
+
 class Pacing(teams.Sound):
     def act(self, observation, inbox):
         self.east = not getattr(self, "east", False)

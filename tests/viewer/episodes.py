@@ -69,6 +69,16 @@ class Caller(Wanderer):
         return Turn("wait", 5, "moon") if (self.seat, self.steps) == (0, 3) else Turn("wait")
 
 
+class Chatty(Wanderer):
+    """Talks and reasons on every turn, as a model may. Once, agent_4 has news."""
+
+    def act(self, observation, inbox):
+        self.steps += 1
+        news = (self.seat, self.steps) == (4, 77)
+        message = "I found a hoist at row 5, column 35." if news else f"Nothing at {self.steps}."
+        return Turn("wait", message=message, reasoning="I should report.")
+
+
 @functools.cache
 def played(agent=Wanderer, steps=40, seed=3, **settings):
     return make_replay(record_of(agent, steps, seed, **settings))

@@ -1,11 +1,16 @@
+import re
+
 import pytest
 
 from craftworld.replay.frames import CHUNK_FRAMES
+from craftworld.rules.constants import RUNES
 from craftworld.simulation.messages import FILLER
 from craftworld.turn import Turn
 from craftworld.viewer.heard import heard_signals, signal_text, talk_lines
+from craftworld.viewer.knowers import sending_text
 from craftworld.viewer.lines import Line
-from tests.viewer.episodes import Caller, Talker, played
+from tests.diagnosis.teams import Silent, Writing
+from tests.viewer.episodes import AWKWARD, Caller, Talker, played
 
 
 def talk(communication, steps=6):
@@ -47,6 +52,44 @@ def test_late_talk_stands_where_it_arrived_or_at_the_end():
         (5, "signal 5", "2 steps late"),
     ]
     assert [(it.step, it.text) for it in talk("delay:9")] == [(6, ""), (6, "")]
+
+
+def secret_lines(agent="scripted", drill="rune_lock", **settings):
+    replay = played(agent, 100, drill=drill, difficulty="hard", **settings)
+    return replay, [it for it in talk_lines(replay) if it.kind == "secret"]
+
+
+@pytest.mark.parametrize("drill", ["rune_lock", "causeway"])
+def test_a_secret_is_paired_with_the_signal_chosen_on_seeing_it(drill):
+    replay, lines = secret_lines(drill=drill)
+    assert len(lines) == 5  # one for each answer, also where two in a row are the same
+    for line in lines:
+        secret = replay.frame(line.step).agents["secret"][line.seats[0]]
+        seen = RUNES[secret - 1] if drill == "rune_lock" else f"lane {secret}"
+        assert line.text == f"sees {seen}, sends {replay.record.signals[line.step, line.seats[0]]}"
+
+
+@pytest.mark.parametrize(
+    ("agent", "communication", "ending"),
+    [
+        ("scripted", "drop:1", r"sends \d+ \(nobody heard\)"),
+        ("scripted", "scrambled", r"sends \d+ \(heard as \d+\)"),
+        ("scripted", "delay:2", r"sends \d+ \(2 steps late\)"),
+        (Silent, "full", "sends nothing"),
+        (Writing, "full", r"says “0 \1”"),
+        (Writing, "scrambled", r"says “0 \1” \(scrambled\)"),
+    ],
+)
+def test_a_secret_s_line_says_what_became_of_what_was_sent(agent, communication, ending):
+    _, lines = secret_lines(agent, communication=communication)
+    assert re.fullmatch(rf"sees (\w+), {ending}", lines[0].text)
+
+
+def test_a_quoted_message_is_short_and_stays_text():
+    for message in AWKWARD:
+        text = sending_text(3, message)
+        assert text.isprintable()
+        assert len(text) < 65
 
 
 class Chatter(Talker):

@@ -1,6 +1,7 @@
 import base64
 import json
 import random
+import re
 import sys
 import unicodedata
 
@@ -17,7 +18,8 @@ from craftworld.viewer.story import ALL, MAIN, Story
 from craftworld.viewer.theme import PAPER
 from craftworld.viewer.trace import trace_assets, trace_html
 from tests.browser import browser, page  # noqa: F401
-from tests.viewer.episodes import AWKWARD, Caller, Talker, mission, played, staged
+from tests.viewer.episodes import AWKWARD, Caller, Chatty, Talker, mission, played, staged
+from tests.viewer.placing import check_placing
 
 VIEWS = """() => [...document.querySelectorAll(".view")].map((it) =>
     btoa(Array.from(it.getContext("2d").getImageData(0, 0, it.width, it.height).data,
@@ -28,6 +30,20 @@ BUBBLE_PIXELS = f"""() => {{
     const paper = new Uint32Array(Uint8Array.from({[*PAPER, 255]}).buffer)[0];
     return new Uint32Array(pixels.buffer).filter((it) => it === paper).length;
 }}"""
+FOCUSED = """() => {
+    const it = document.activeElement;
+    return it.id || it.ariaLabel || it.textContent;
+}"""
+NOTE_LABELS = """() => {
+    const finish = Labels.prototype.finish;
+    Labels.prototype.finish = function () {
+        finish.call(this);
+        window.placed = this.placed.map(({ rows, rim }) => ({
+            seat: T.colours.seats.indexOf(rim),
+            text: rows.flat().filter((it) => typeof it === "string").join(" ").trim(),
+        }));
+    };
+}"""
 
 
 @pytest.fixture
@@ -157,15 +173,134 @@ def test_the_address_keeps_the_view_and_the_filter(visit):
     assert "agent_0" in tab.inner_text('.card[aria-pressed="true"]')
 
 
-def test_space_plays_and_pauses_whatever_has_focus(visit):
-    tab = visit(played())
+def test_tab_goes_through_a_whole_trace_and_back(visit):
+    tab = visit(played(Chatty, mission="sextet", steps=100), conditions={"muted": "a.html"})
+    stops = [
+        *("outcome", "muted", "scrubber", "previous", "back", "play", "forward", "next"),
+        *("speed", "view", "step", *(f"agent_{it}" for it in range(6))),
+        *("filter", "find", "log", "later", "thoughts", "download"),
+    ]
+    for key, expected in (("Tab", stops), ("Shift+Tab", stops[-2::-1])):
+        for stop in expected:
+            tab.keyboard.press(key)
+            assert tab.evaluate(FOCUSED).endswith(stop)
+
+
+def test_keys_leave_a_focused_control_alone(visit):
+    tab = visit(played(Talker), "#step=5", 5)
+    tab.evaluate("addEventListener('keydown', (it) => { window.cancelled = it.defaultPrevented; })")
+    own_keys = {
+        ".card": ["Space", "Enter", "F5", "Control+r", "Tab"],
+        "#log": ["Space", "End"],
+        "#speed": ["ArrowRight", "1", "Home"],
+        "#find": ["n", "Space", "m", "ArrowLeft"],
+    }
+    for target, keys in own_keys.items():
+        for key in keys:
+            tab.focus(target)
+            tab.keyboard.press(key)
+            assert tab.evaluate("window.cancelled") is False, (target, key)
+    tab.locator(".card").nth(2).press("Space")
+    tab.press("#forward", "Space")
+    tab.wait_for_url("**#step=6&agent=2&find=n+m")
+    assert tab.inner_text("#play") == "Play"
+
+
+def test_space_plays_after_a_click(visit):
+    tab = visit(played(Talker))
     tab.select_option("#speed", "1")
-    for target in ("#next", "#play", "#speed", "#filter", "#scrubber", "#log", ".card", "#outcome"):
-        tab.focus(target)
+    for target in ("#forward", ".card", "#log li", "#scrubber"):
+        tab.locator(target).first.click()
         for label in ("Pause", "Play"):
             tab.keyboard.press("Space")
             tab.wait_for_selector(f'#play:text-is("{label}")')
-    assert tab.inner_text("#keys").startswith("Space play or pause")
+
+
+def shown_step(tab):
+    return int(tab.wait_for_selector("body[data-step]").get_attribute("data-step"))
+
+
+@pytest.mark.parametrize("way", ["reload", "back"])
+def test_the_address_keeps_up_with_playback(visit, tmp_path, way):
+    (tmp_path / "other.html").write_text("<link rel=icon href=data:,>")
+    tab = visit(mission("trio"), "#agent=1", back=("Back", "other.html"))
+    tab.click("#play")
+    tab.wait_for_url(re.compile(r"#step=([3-9]|\d\d+)&agent=1"))
+    assert tab.inner_text("#play") == "Pause"
+    addressed = int(re.search(r"step=(\d+)", tab.url)[1])
+    if way == "reload":
+        tab.reload()
+    else:
+        tab.click("h1 a")
+        tab.wait_for_url("**/other.html")
+        tab.go_back()
+    assert addressed <= shown_step(tab) < 200
+    assert "agent_1" in tab.inner_text('.card[aria-pressed="true"]')
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_a_visitor_finds_a_message_among_six_talkers(visit, page, width):  # noqa: F811
+    page.set_viewport_size({"width": width, "height": 720})
+    tab = visit(played(Chatty, mission="sextet", steps=100))
+    assert "a hoist" not in tab.inner_text("#log")  # it lies beyond the rows that are listed
+    tab.evaluate(NOTE_LABELS)
+    tab.fill("#find", "agent_4 HOIST")
+    tab.wait_for_function("document.querySelectorAll('#log li').length === 1")
+    tab.click("#log li")
+    assert "agent_4" in reach(tab, 77).inner_text('.card[aria-pressed="true"]')
+    box = tab.locator("#map").bounding_box()
+    assert -1 < box["y"] < box["y"] + box["height"] <= 720
+    bubbles = {it["seat"]: it["text"] for it in tab.evaluate("window.placed")}
+    assert bubbles[4] == "I found a hoist at row 5, column 35."
+    tab.wait_for_url("**#step=77*find=agent_4+HOIST")
+    tab.reload()
+    assert reach(tab, 77).locator("#log li").count() == 1
+
+
+def test_another_condition_keeps_a_filter_that_matches_nothing(visit, tmp_path):
+    (tmp_path / "quiet.html").write_text(trace_html(played()), "utf-8")
+    tab = visit(played(Talker), "#step=4&events=message", 4, conditions={"quiet": "quiet.html"})
+    assert tab.inner_text("#no-events") == ""
+    tab.click("#conditions a")
+    tab.wait_for_url("**/quiet.html*")
+    assert reach(tab, 4).inner_text("#filter :checked") == "Messages (0)"
+    assert tab.inner_text("#no-events") == "No event in this episode matches."
+    assert tab.inner_text("#outcome").endswith(f"Total {played().record.score['total']:.1f}%")
+
+
+@pytest.mark.parametrize("view", ["floor", "team"])  # the team's view may leave the knower out
+def test_a_phone_pairs_each_secret_with_what_is_sent_for_it(visit, page, view):  # noqa: F811
+    page.set_viewport_size({"width": 390, "height": 720})
+    replay = played("scripted", 100, drill="rune_lock", difficulty="hard")
+    tab, lines = visit(replay, f"#view={view}"), Story.of(replay).filtered("secret").lines
+    tab.evaluate(NOTE_LABELS)
+    assert len(lines) >= 5
+    for line in lines:
+        tab.fill("#scrubber", str(line.step))
+        placed = reach(tab, line.step).evaluate("window.placed")
+        assert [it["text"] for it in placed if it["seat"] == line.seats[0]][:1] == [line.text]
+        assert not [it for it in placed if it["seat"] == line.seats[0] and "signal" in it["text"]]
+        assert line.text in tab.inner_text("#log")
+
+
+def test_the_page_places_labels_by_rank_and_by_their_own_agent(visit):
+    place = """([width, height, cells, ranks]) => {
+        const labels = new Labels(newCanvas(width, height).getContext("2d"), width, height, cells);
+        const made = ranks.map((rank, index) => {
+            const label = { ...labels.make([[""]], "red"), w: 80, h: 24 };
+            labels.add(rank, label, cells[index % cells.length], "red");
+            return label;
+        });
+        labels.finish();
+        return made.map(({ x, y, w, h }) => (x === undefined ? null : [x, y, w, h]));
+    }"""
+    tab = visit(played())
+
+    def placed(size, cells, ranks):
+        boxes = [dict(zip("xywh", it, strict=True)) for it in cells]
+        return tab.evaluate(place, [*size, boxes, ranks])
+
+    check_placing(placed)
 
 
 @pytest.mark.parametrize(("width", "height"), [(390, 664), (360, 640), (844, 390)])

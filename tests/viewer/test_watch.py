@@ -16,12 +16,14 @@ from craftworld.viewer.screen.watch.controls import Watcher
 from craftworld.viewer.screen.watch.layout import ViewOptions
 from craftworld.viewer.screen.watch.renderer import ReplayRenderer
 from craftworld.viewer.screen.widgets.camera import Camera
+from craftworld.viewer.screen.widgets.labels import Labels
 from craftworld.viewer.screen.widgets.map_view import MapView, Moment
 from craftworld.viewer.screen.widgets.paint import to_array
 from craftworld.viewer.screen.window import Window
 from craftworld.viewer.story import MAIN, Story
 from tests.viewer.episodes import Caller, Talker, mission, played, staged
 from tests.viewer.keys import click, press, scroll
+from tests.viewer.placing import check_placing
 
 
 def watcher_of(folder, *replays):
@@ -83,7 +85,7 @@ def test_a_filter_leads_to_a_task_and_its_rows_can_be_clicked(tmp_path):
     press(watcher, "f", mod=pygame.KMOD_SHIFT)
     assert watcher.options.filter == "rune_lock"
     picture(watcher)
-    ((row, step),) = watcher.renderer.layout.log_rows
+    row, step = watcher.renderer.layout.log_rows[-1]
     click(watcher, row.center)
     assert (watcher.step, watcher.playing) == (step, False) == (replay.record.steps, False)
     while watcher.options.filter != "signal":
@@ -107,6 +109,26 @@ def test_c_goes_to_the_same_step_under_the_next_condition(tmp_path):
         assert (record.settings.communication, record.seed, watcher.step) == (condition, 4, 3)
 
 
+def test_the_filter_is_kept_in_an_episode_with_no_such_line(tmp_path):
+    watcher = watcher_of(tmp_path, played(Caller, 6), played(steps=5, num_agents=1))
+    watcher.options.filter = "message"
+    press(watcher, "]")
+    picture(watcher)
+    assert watcher.renderer.filters[watcher.options.filter] == "Messages (0)"
+    assert watcher.renderer.layout.log_rows == []
+    press(watcher, "[")
+    assert watcher.renderer.filters[watcher.options.filter] == "Messages (1)"
+
+
+def test_a_knower_s_map_shows_no_bubble_for_the_secret_before():
+    replay = played("scripted", 100, drill="rune_lock")
+    step = Story.of(replay).filtered("secret").lines[1].step
+    (knower,) = np.flatnonzero(replay.frame(step).agents["secret"])
+    assert np.flatnonzero(replay.record.signals[step - 1]).tolist() == [knower]
+    pixels, _ = map_at(replay, step)
+    assert count(pixels, theme.PAPER) == 0 < count(pixels, theme.VIOLET)
+
+
 def map_at(replay, step, **options):
     renderer, canvas = ReplayRenderer(replay, ViewOptions(**options)), pygame.Surface((1280, 800))
     renderer.draw(canvas, canvas.get_rect(), step)
@@ -123,6 +145,19 @@ def test_only_what_was_heard_gets_a_bubble():
     assert count(map_at(clear, 3, seat=1, own_view=True)[0], theme.PAPER) > 300
     assert count(map_at(clear, 3, seat=0, own_view=True)[0], theme.PAPER) == 0
     assert count(map_at(muted, 3)[0], theme.PAPER) == 0
+
+
+def test_the_window_places_labels_by_rank_and_by_their_own_agent():
+    def placed(size, cells, ranks):
+        canvas, cells = pygame.Surface(size), [pygame.Rect(it) for it in cells]
+        labels = Labels(canvas, canvas.get_rect(), cells)
+        pictures = [pygame.Surface((80, 24)) for _ in ranks]
+        for index, rank in enumerate(ranks):
+            labels.add(rank, pictures[index], cells[index % len(cells)], theme.RED)
+        labels.finish()
+        return list(map(dict(labels.placed).get, pictures))
+
+    check_placing(placed)
 
 
 def test_the_own_view_fills_the_map_and_shows_no_more():

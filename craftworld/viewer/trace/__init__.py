@@ -65,6 +65,7 @@ def trace_html(
         conditions={one_line(label): address for label, address in (conditions or {}).items()},
         folder=None if assets is None else f"{assets.removesuffix('/')}/" if assets else "",
         assets=trace_assets(),
+        names={name.rpartition(".")[2]: name for name in trace_assets()},
         opening={"step": step, "seat": seat, "view": view},
         story=_packed(
             json.dumps(_story_data(story, replay), separators=(",", ":")).encode(), level=6
@@ -76,8 +77,12 @@ def trace_html(
 
 
 def trace_assets() -> dict[str, str]:
-    """Return, by name, the files that all pages can share."""
-    return {"trace.js": _script(), "trace.css": style_variables() + _source("trace.css")}
+    """Return, by name, the files that all pages can share.
+
+    A name follows from the content, so a later release's files never replace what old pages need.
+    """
+    contents = {"js": _script(), "css": style_variables() + _source("trace.css")}
+    return {f"trace-{zlib.crc32(it.encode()):08x}.{kind}": it for kind, it in contents.items()}
 
 
 def _story_data(story: Story, replay: Replay) -> dict[str, Any]:

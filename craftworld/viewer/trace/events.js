@@ -30,13 +30,24 @@ class Story {
     return this.lines.slice(countUpTo(this.lines, step - steps), countUpTo(this.lines, step));
   }
 
-  filtered(name) {
-    return this.lines.filter((it) => (name === "main" ? it.kind !== "signal" : ["all", it.kind, it.task].includes(name)));
+  latestSecret(seat, step) {
+    return this.recent(step, T.SECRET_STEPS).findLast((it) => it.kind === "secret" && it.seats[0] === seat);
+  }
+
+  /** Return the lines that the filter `name` keeps, and that hold every word of `find`. */
+  filtered(name, find) {
+    const words = find.toLowerCase().split(/\s+/).filter(Boolean);
+    const kept = this.lines.filter((it) => (name === "main" ? it.kind !== "signal" : ["all", it.kind, it.task].includes(name)));
+    return !words.length ? kept : kept.filter(({ seats, text, sent, note }) => {
+      const shown = [...seats.map(agentName), text, sent, note].join(" ").toLowerCase();
+      return words.every((word) => shown.includes(word));
+    });
   }
 
   /** Return the steps that "next event" visits under a filter. */
-  stops(name) {
-    return name === "main" ? this.mainStops : [0, ...this.filtered(name).map((it) => it.step), this.lines.at(-1).step];
+  stops(name, find) {
+    if (name === "main" && !find) return this.mainStops;
+    return [0, ...this.filtered(name, find).map((it) => it.step), this.lines.at(-1).step];
   }
 }
 
@@ -57,9 +68,10 @@ class EventList {
     Object.assign(this, { story, goTo, root: $("log") });
   }
 
-  show(filter, step) {
-    if (filter !== this.filter) {
-      Object.assign(this, { filter, rows: foldRepeats(this.story.filtered(filter)), middle: -Infinity });
+  show(filter, find, step) {
+    if (filter !== this.filter || find !== this.find) {
+      Object.assign(this, { filter, find, rows: foldRepeats(this.story.filtered(filter, find)), middle: -Infinity });
+      $("no-events").textContent = this.rows.length ? "" : "No event in this episode matches.";
     }
     const { rows, root } = this, passed = countUpTo(rows, step), moved = Math.abs(passed - this.middle) > LISTED_ROWS / 2;
     if (moved) this.fill(passed);
@@ -95,9 +107,10 @@ class EventList {
     const onclick = (event) => {
       if (event.ctrlKey || event.metaKey || !getSelection().isCollapsed) return;
       event.preventDefault();
-      this.goTo(step);
+      this.goTo(step, seats);
     };
-    const entry = element("li", { onclick }, element("a", { href: `#step=${step}` }, step), element("div", {}, ...parts));
+    // The list is one stop for Tab, however long it is. P and N go through its lines.
+    const entry = element("li", { onclick }, element("a", { href: `#step=${step}`, tabIndex: -1 }, step), element("div", {}, ...parts));
     entry.dataset.kind = kind;
     return entry;
   }

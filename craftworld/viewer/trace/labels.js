@@ -1,8 +1,14 @@
 // Labels over the map, placed so that none covers another or leaves the frame.
+// screen/widgets/labels.py places them in the same way.
 
 const LINE = 17, PADDING = 6;
 const fontOf = (bold) => `${bold ? "bold 12px" : "13px"} system-ui, sans-serif`;
 const overlap = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
+const middleOf = ({ x, y, w, h }) => ({ x: x + w / 2, y: y + h / 2 });
+const nearestIn = (box, { x, y }) => ({ x: clamp(x, box.x, box.x + box.w), y: clamp(y, box.y, box.y + box.h) });
+const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+const along = (a, b, share) => ({ x: a.x + (b.x - a.x) * share, y: a.y + (b.y - a.y) * share });
+const WAYS = [[0, -1], [0, 1], [1, 0], [-1, 0], [1, -1], [-1, -1], [1, 1], [-1, 1]]; // the best first
 const spaced = (name) => name.replaceAll("_", " ");
 
 const MOST_MARKS = 3; // combining marks on one letter: more would spill into other lines
@@ -19,13 +25,14 @@ function printable(text) {
 }
 
 class Labels {
-  constructor(pen, width, height) {
-    Object.assign(this, { pen, width, height, taken: [], pending: [] });
+  /** No label covers the cells of the `agents`. Those in `avoided` are covered only to keep a label near. */
+  constructor(pen, width, height, agents) {
+    Object.assign(this, { pen, width, height, agents, taken: [...agents], avoided: [], wishes: [], placed: [] });
   }
 
   /** Return `text` as at most `most` lines of a bubble. */
-  wrap(text, width, most) {
-    this.pen.font = fontOf(false);
+  wrap(text, width, most, bold = false) {
+    this.pen.font = fontOf(bold);
     const fits = (line) => this.pen.measureText(line.trimEnd()).width <= width, lines = [""];
     for (const word of printable(text).trim().split(/\s+/)) {
       for (const piece of fits(word) ? [`${word} `] : [...word, " "]) {
@@ -48,50 +55,69 @@ class Labels {
     return typeof part === "string" ? this.pen.measureText(part).width : T.CELL;
   }
 
+  inFrame({ w, h }, x, y) {
+    return { x: Math.round(clamp(x, 4, this.width - w - 4)), y: Math.round(clamp(y, 4, this.height - h - 4)), w, h };
+  }
+
   pin(label, x, y) {
-    label.x = clamp(x, 4, this.width - label.w - 4);
-    label.y = clamp(y, 4, this.height - label.h - 4);
+    Object.assign(label, this.inFrame(label, x, y));
     this.taken.push(label);
-    this.pending.push(label);
+    this.placed.push(label);
+    return label;
   }
 
-  /** Put a label by a cell, in the nearest place that is free. */
-  add(label, cell, { below = false, tail = false } = {}) {
-    const gap = tail ? 7 : 1, x = clamp(cell.x + (cell.w - label.w) / 2, 4, this.width - label.w - 4);
-    const starts = [[cell.y - gap - label.h, -1], [cell.y + cell.h + gap, 1]];
-    const distance = ({ y, h }) => Math.floor(Math.max(y - cell.y - cell.h, cell.y - y - h) / 24);
-    const [box] = (below ? starts.reverse() : starts)
-      .map(([y, way]) => this.firstFree({ x, y, w: label.w, h: label.h }, way))
-      .filter(Boolean)
-      .sort((a, b) => distance(a) - distance(b));
-    if (!box) return;
-    this.pin(label, box.x, box.y);
-    if (tail) this.point(label, cell);
+  /** Ask for a label of one of the LABEL_RANKS to stand by a cell, and to point at it in the colour `tail`. */
+  add(rank, label, cell, tail, below = false) {
+    this.wishes.push({ rank, label, cell, tail, below });
   }
 
-  firstFree(box, way) {
-    while (box.y >= 4 && box.y + box.h <= this.height - 4) {
-      const other = this.taken.find((it) => overlap(it, box));
-      if (!other) return box;
-      box.y = way > 0 ? other.y + other.h + 2 : other.y - box.h - 2;
+  bestPlace({ rank, label, cell, below }) {
+    let best, least = T.MOST_LABEL_COST[rank] ?? Infinity;
+    const middle = middleOf(cell);
+    for (const reach of T.LABEL_REACH) {
+      for (const [east, south] of reach < least ? WAYS : []) {
+        const across = east * ((cell.w + label.w) / 2 + reach), down = south * ((cell.h + label.h) / 2 + reach);
+        const box = this.inFrame(label, middle.x - label.w / 2 + across, middle.y - label.h / 2 + (below ? -down : down));
+        const cost = this.taken.some((it) => overlap(it, box)) ? Infinity : reach + this.cost(box, cell);
+        if (cost < least) [best, least] = [box, cost];
+      }
     }
+    return best;
   }
 
-  point(label, cell) {
-    const { pen } = this, tip = cell.x + cell.w / 2, above = label.y < cell.y;
-    const root = clamp(tip, label.x + 12, label.x + label.w - 12);
-    const edge = above ? label.y + label.h - 1 : label.y + 1;
+  cost(box, cell) {
+    const middle = middleOf(cell), root = nearestIn(box, middle), own = distance(root, middle);
+    const tail = range(Math.ceil(own / 4)).map((it) => ({ ...along(root, middle, (4 * it) / own), w: 0, h: 0 }));
+    const faults = {
+      covers: this.avoided.some((it) => overlap(it, box)),
+      crosses: this.taken.some((it) => it !== cell && tail.some((dot) => overlap(it, dot))),
+      misleads: this.agents.includes(cell) && this.agents.map(middleOf).some((it) => distance(nearestIn(box, it), it) < own),
+    };
+    return Object.keys(faults).reduce((sum, name) => sum + faults[name] * T.LABEL_COSTS[name], 0);
+  }
+
+  point({ x, y, w, h }, cell, colour) {
+    const { pen } = this, middle = middleOf(cell), root = nearestIn({ x: x + 8, y: y + 8, w: w - 16, h: h - 16 }, middle);
+    const tip = along(nearestIn(cell, root), middle, 0.2), scale = 5 / distance(root, tip);
+    const [across, down] = [(root.y - tip.y) * scale, (tip.x - root.x) * scale];
     pen.beginPath();
-    pen.moveTo(root - 5, edge);
-    pen.lineTo(root + 5, edge);
-    pen.lineTo(tip, above ? cell.y : cell.y + cell.h);
-    pen.fillStyle = label.rim;
+    pen.moveTo(root.x - across, root.y - down);
+    pen.lineTo(root.x + across, root.y + down);
+    pen.lineTo(tip.x, tip.y);
+    pen.fillStyle = colour;
     pen.fill();
   }
 
+  /** Place the labels by rank, and draw them over everything else. */
   finish() {
-    const { pen } = this;
-    for (const { x, y, w, h, rows, ink, fill, rim, bold } of this.pending) {
+    const { pen } = this, order = (wish) => T.LABEL_RANKS.indexOf(wish.rank);
+    for (const wish of this.wishes.sort((a, b) => order(a) - order(b))) {
+      const box = this.bestPlace(wish);
+      if (!box) continue;
+      this.point(box, wish.cell, wish.tail);
+      this.pin(wish.label, box.x, box.y);
+    }
+    for (const { x, y, w, h, rows, ink, fill, rim, bold } of this.placed) {
       Object.assign(pen, { fillStyle: fill, strokeStyle: rim, lineWidth: 2, font: fontOf(bold) });
       pen.beginPath();
       pen.roundRect(x + 1, y + 1, w - 2, h - 2, 6);

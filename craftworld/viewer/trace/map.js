@@ -40,11 +40,10 @@ class MapView {
     pen.restore();
     pen.imageSmoothingEnabled = false;
 
-    const labels = new Labels(pen, width, height);
     const cells = figures.map((it) => [it.seat, this.cell(it.y, it.x)]);
     this.cells = new Map(cells.filter(([, cell]) => overlap(cell, screen)));
-    labels.taken.push(...this.cells.values());
-    announceEnding(labels, story.recent(frame.step, 1));
+    const labels = new Labels(pen, width, height, [...this.cells.values()]);
+    announceEnding(labels, story.recent(frame.step, 1), this.cells.size < figures.length);
     story.recent(frame.step, T.TOAST_STEPS).filter((it) => it.kind === "achievement").slice(-3)
       .forEach(({ text }, index) =>
         labels.pin(labels.make([[text]], T.colours.gold, { rim: T.colours.gold }), 8, 8 + 26 * index));
@@ -52,16 +51,22 @@ class MapView {
     const marked = tasks.map((it) => [it, this.markTask(labels, it, screen)]);
     for (const task of own || me.floor ? [] : standings(story.board, frame.step)) {
       const cell = this.cell(task.row, task.column);
-      if (!(task.finished && this.coversAgent(cell))) labels.taken.push(markStanding(pen, task, cell));
+      if (!(task.finished && this.coversAgent(cell))) labels.avoided.push(markStanding(pen, task, cell));
     }
     for (const [task, cell] of marked) {
       const words = cell && taskWords(task, figures);
-      if (words) labels.add(labels.make([words], T.colours.stages[task.stage]), cell, { below: true });
+      const rank = [T.Stage.ACTIVE, T.Stage.LOCKED].includes(task.stage) ? "state" : "name";
+      if (words) labels.add(rank, labels.make([words], T.colours.stages[task.stage]), cell, T.colours.dark_ink, true);
     }
-    for (const figure of figures) this.markAgent(labels, figure, floor);
+    for (const figure of figures) {
+      const place = this.markAgent(labels, figure), line = figure.secret && story.latestSecret(figure.seat, frame.step);
+      if (line) showSecret(labels, figure, floor, line.text, place);
+    }
     this.callOut(labels, story.recent(frame.step, T.CALLOUT_STEPS), frame, tasks);
     const reached = (line) => !own || ![...line.seats, ...line.missedBy].includes(seat);
-    this.speak(labels, story.recent(frame.step, T.BUBBLE_STEPS).filter(reached), heardSignals(own ? [me] : frame.agents));
+    // What is heard from a knower now may be about the secret before this one.
+    const speakers = [...this.cells].filter(([other]) => !figures.find((it) => it.seat === other).secret);
+    speak(labels, speakers, seat, story.recent(frame.step, T.BUBBLE_STEPS).filter(reached), heardSignals(own ? [me] : frame.agents));
     labels.finish();
   }
 
@@ -130,7 +135,7 @@ class MapView {
     if (rule.spot && task.stage !== T.Stage.SEALED) {
       const spot = this.cell(task.spot_row, task.spot_column), size = Math.max(Math.floor(tile / 10), 1);
       const dots = Math.round((3 * Math.hypot(spot.x - cell.x, spot.y - cell.y)) / tile);
-      labels.taken.push(spot);
+      labels.avoided.push(spot);
       for (let dot = 2; dot < dots - 1; dot++) {
         const [x, y] = ["x", "y"].map((it) => cell[it] + tile / 2 + ((spot[it] - cell[it]) * dot) / dots);
         if (this.coversAgent({ x, y, w: 1, h: 1 })) continue;
@@ -146,42 +151,42 @@ class MapView {
     const badge = { x: cell.x + (tile - size) / 2, y: cell.y - h, w: size, h };
     if (this.coversAgent(badge)) badge.y = cell.y + cell.h - h;
     drawSprite(pen, T.art.crews[task.stage][task.agents], badge.x, badge.y, size);
-    labels.taken.push(badge, cell);
+    labels.avoided.push(badge, cell);
     return cell;
   }
 
-  markAgent(labels, figure, floor) {
-    const { pen } = this, { colours } = T, cell = this.cell(figure.y, figure.x);
-    const tag = (parts, ink, below) => labels.add(labels.make([parts], ink), cell, { below });
+  /** Return where the agent shows: in its cell, or as a pointer at the frame's edge. */
+  markAgent(labels, figure) {
+    const { pen } = this, { colours } = T, own = colours.seats[figure.seat];
+    const cell = this.cells.get(figure.seat) ?? this.cell(figure.y, figure.x);
+    const tag = (rank, parts, ink, below) => labels.add(rank, labels.make([parts], ink, { rim: own }), cell, own, below);
     if (!this.cells.has(figure.seat)) {
       const angle = Math.atan2(cell.y - labels.height / 2, cell.x - labels.width / 2);
       const arrow = "→↘↓↙←↖↑↗"[(Math.round(angle / (Math.PI / 4)) + 8) % 8];
-      return labels.pin(labels.make([[figureSprite(figure), arrow]], colours.seats[figure.seat]), cell.x, cell.y);
+      const pointer = labels.make([[figureSprite(figure), arrow]], own), box = labels.inFrame(pointer, cell.x, cell.y);
+      while (labels.placed.some((it) => overlap(it, box))) box.x += cell.x < labels.width / 2 ? 4 : -4; // so as to hide no other
+      return labels.pin(pointer, box.x, box.y);
     }
     if (cell.w < 2 * T.CELL) { // too small to find at a glance
       pen.beginPath();
       pen.arc(cell.x + cell.w / 2, cell.y + cell.h / 2, cell.w / 2 + 4, 0, 2 * Math.PI);
       Object.assign(pen, { strokeStyle: colours.dark_ink, lineWidth: 4 }).stroke();
-      Object.assign(pen, { strokeStyle: colours.seats[figure.seat], lineWidth: 2 }).stroke();
+      Object.assign(pen, { strokeStyle: own, lineWidth: 2 }).stroke();
     }
     const share = (figure.health ?? figure.goods[T.GOOD.health]) / T.GOODS[T.GOOD.health].most;
-    if (figure.status === T.Status.DOWN) tag(["down"], colours.red);
+    if (figure.status === T.Status.DOWN) tag("event", ["down"], colours.red);
     else if (share < 1) {
       for (const [part, ink] of [[1, colours.dark_ink], [share, share > 0.4 ? colours.green : colours.red]]) {
         pen.fillStyle = ink;
         pen.fillRect(cell.x + cell.w / 8, cell.y + cell.h, cell.w * 0.75 * part, 4);
       }
     }
-    if (figure.hurt) tag([`−${figure.hurt}`], colours.red);
-    if (figure.secret) {
-      const onLookout = floor.tiles[figure.row * T.SIDE + figure.column] === T.TILE.lookout;
-      const rune = [T.art.runes[figure.secret], T.RUNES[figure.secret - 1] ?? "?"];
-      tag(["sees ", ...(onLookout ? [`lane ${figure.secret}`] : rune)], colours.violet, true);
-    }
+    if (figure.hurt) tag("state", [`−${figure.hurt}`], colours.red);
     if (figure.request) {
       const offer = figure.offer ? [", offers", ...named(figure.offer)] : [];
-      tag(["wants", ...named(figure.request), ...offer], colours.seats[figure.seat], true);
+      tag("state", ["wants", ...named(figure.request), ...offer], own, true);
     }
+    return cell;
   }
 
   callOut(labels, lines, frame, tasks) {
@@ -195,30 +200,37 @@ class MapView {
       if (working && kind === "failed" && step < frame.step) continue; // a later try got the task going
       fresh.forEach((seat) => told.add(seat));
       const label = labels.make([[text]], ink, { fill: T.colours.kinds[kind], rim: ink });
-      labels.add(label, this.cells.get(fresh[0]), { below: true });
-    }
-  }
-
-  speak(labels, lines, signals) {
-    for (const [seat, cell] of this.cells) {
-      const said = lines.findLast((it) => it.kind === "message" && it.seats[0] === seat);
-      const rows = said?.text ? labels.wrap(said.text, 190, 3) : signals.has(seat) && [`signal ${signals.get(seat)}`];
-      if (!rows) {
-        const unheard = lines.some((it) => !it.text && it.seats[0] === seat);
-        if (unheard) labels.add(labels.make([["not heard"]], T.colours.muted), cell, { tail: true });
-        continue;
-      }
-      const style = { fill: T.colours.paper, rim: T.colours.seats[seat], bold: false };
-      labels.add(labels.make(rows.map((row) => [row]), T.colours.dark_ink, style), cell, { tail: true });
+      labels.add("event", label, this.cells.get(fresh[0]), ink, true);
     }
   }
 }
 
-function announceEnding(labels, lines) {
+function showSecret(labels, { seat, row, column, secret }, floor, text, place) {
+  const rows = labels.wrap(text, 190, 4, true).map((it) => [it]), own = T.colours.seats[seat];
+  if (floor.tiles[row * T.SIDE + column] !== T.TILE.lookout) rows[0].unshift(T.art.runes[secret], " ");
+  labels.add("secret", labels.make(rows, T.colours.violet, { rim: own }), place, own);
+}
+
+function speak(labels, speakers, followed, lines, signals) {
+  const saidBy = (seat) => lines.findLast((it) => it.kind === "message" && it.seats[0] === seat);
+  const crowded = speakers.filter(([seat]) => saidBy(seat)?.text).length > T.MOST_TALKERS;
+  for (const [seat, cell] of speakers.sort(([a], [b]) => (b === followed) - (a === followed))) {
+    const said = saidBy(seat), own = T.colours.seats[seat], room = crowded && seat !== followed ? [120, 1] : [190, 3];
+    const rows = said?.text ? labels.wrap(said.text, ...room) : signals.has(seat) && [`signal ${signals.get(seat)}`];
+    if (rows) {
+      const bubble = labels.make(rows.map((row) => [row]), T.colours.dark_ink, { fill: T.colours.paper, rim: own, bold: false });
+      labels.add(said?.text ? "message" : "signal", bubble, cell, own);
+    } else if (lines.some((it) => !it.text && it.seats[0] === seat)) {
+      labels.add("signal", labels.make([["not heard"]], T.colours.muted, { rim: own }), cell, own);
+    }
+  }
+}
+
+function announceEnding(labels, lines, pointers) {
   for (const { kind, text } of lines.filter((it) => T.ENDINGS.includes(it.kind))) {
-    const rows = labels.wrap(text, labels.width - 60, 3).map((row) => [row]), ink = T.colours.dark_ink;
+    const rows = labels.wrap(text, labels.width - 24, 3, true).map((row) => [row]), ink = T.colours.dark_ink;
     const label = labels.make(rows, ink, { fill: T.colours.kinds[kind], rim: ink });
-    labels.pin(label, (labels.width - label.w) / 2, labels.height - label.h - 32); // clear of the pointers to teammates
+    labels.pin(label, (labels.width - label.w) / 2, labels.height - label.h - (pointers ? 32 : 0)); // clear of any pointers to teammates
   }
 }
 

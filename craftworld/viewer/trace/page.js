@@ -1,13 +1,18 @@
 // The position in the replay, the controls that move it, and the address that names it.
 
+const ADDRESS_GAP = 350; // milliseconds. Safari allows 100 changes of address in 30 seconds.
 const optionValues = (id) => [...$(id).options].map((it) => it.value);
 
 class Player {
   /** `opening` has the step, seat and view that an address need not name. */
   constructor(replay, story, opening) {
-    Object.assign(this, { replay, story, opening, position: 0, seat: 0, view: "team", filter: "main", playing: false });
+    Object.assign(this, { replay, story, opening, position: 0, seat: 0, view: "team", filter: "main", find: "", playing: false });
     this.map = new MapView($("map"));
-    this.list = new EventList(story, (step) => this.pauseAt(step));
+    this.list = new EventList(story, (step, seats = []) => {
+      if (seats.length && !seats.includes(this.seat) && this.view !== "own") this.seat = seats[0];
+      this.pauseAt(step);
+      $("stage").scrollIntoView({ block: "nearest" }); // on a phone it is off the screen
+    });
     this.cards = range(replay.seats).map((seat) => new Card(seat, () => this.choose({ seat })));
     $("agents").append(...this.cards.map((card) => card.root));
     const thinks = replay.texts.flat().some((it) => it.notes || it.reasoning);
@@ -19,10 +24,11 @@ class Player {
   }
 
   get address() {
-    const { step, seat, view, filter, opening } = this, parts = [`step=${step}`];
+    const { step, seat, view, filter, find, opening } = this, parts = [`step=${step}`];
     if (seat || opening.seat) parts.push(`agent=${seat}`);
     if (view !== "team" || opening.view !== "team") parts.push(`view=${view}`);
     if (filter !== "main") parts.push(`events=${filter}`);
+    if (find) parts.push(new URLSearchParams({ find }));
     return `#${parts.join("&")}`;
   }
 
@@ -31,12 +37,16 @@ class Player {
     this.choose({});
   }
 
-  /** Change any of the seat, the view and the filter, and put the result in the address. */
+  /** Change any of the seat, the view, the filter and the words to find. */
   choose(changes) {
     Object.assign(this, changes);
     this.redraw();
-    clearTimeout(this.addressTimer); // browsers limit how often an address may change
-    this.addressTimer = setTimeout(() => history.replaceState(null, "", this.address), 150);
+  }
+
+  writeAddress() {
+    clearTimeout(this.addressTimer);
+    this.addressTimer = null;
+    history.replaceState(null, "", this.address);
   }
 
   /** Go where the address says. What it leaves out, or gets wrong, is as the page opened. */
@@ -46,7 +56,12 @@ class Player {
     const option = (name, id, otherwise) => (optionValues(id).includes(parts.get(name)) ? parts.get(name) : otherwise);
     this.seat = clamp(number("agent", opening.seat), 0, this.replay.seats - 1);
     this.view = option("view", "view", opening.view);
+    const filter = parts.get("events"); // under another condition, it may keep no line
+    if (Object.hasOwn(T.FILTER_LABELS, filter) && !optionValues("filter").includes(filter)) {
+      $("filter").append(new Option(`${T.FILTER_LABELS[filter]} (0)`, filter));
+    }
     this.filter = option("events", "filter", "main");
+    this.find = $("find").value = parts.get("find") ?? "";
     this.pauseAt(number("step", opening.step));
   }
 
@@ -83,19 +98,20 @@ class Player {
   }
 
   async draw() {
-    const { replay, story, step, seat, view, filter, address } = this, tween = 1 - (step - this.position);
+    const { replay, story, step, seat, view, filter, find, address } = this, tween = 1 - (step - this.position);
     const frame = await replay.frame(step), before = tween < 1 ? await replay.frame(step - 1) : frame;
     this.map.draw({ frame, before, tween, seat, view, story });
     $("play").textContent = this.playing ? "Pause" : "Play";
     if (this.shown === address) return;
     this.shown = address;
+    this.addressTimer ??= setTimeout(() => this.writeAddress(), ADDRESS_GAP);
     showScores(story.gauges[step] ?? pointGauges(frame.agents[seat]));
     showBoard(standings(story.board, step), replay.seats);
     showPlace(frame.agents[seat], step, view === "own");
     this.cards.forEach((card, it) => card.show(frame.agents[it], it === seat));
     $("thoughts-panel").hidden = !this.hasThoughts && view !== "own";
     if (!$("thoughts-panel").hidden) showThoughts(replay, frame, seat);
-    this.list.show(filter, step);
+    this.list.show(filter, find, step);
     Object.assign($("step"), { textContent: `step ${step} of ${replay.steps}`, href: address });
     for (const link of document.querySelectorAll("#conditions a")) link.href = link.getAttribute("href").split("#")[0] + address;
     [$("scrubber").value, $("view").value, $("filter").value] = [this.step, this.view, this.filter];
@@ -103,8 +119,29 @@ class Player {
   }
 }
 
+/** Return whether the focused `control` has a use of its own for `key`. */
+function usesKey(control, key) {
+  if (control.matches("select, #find")) return true;
+  if (control.matches("#scrubber")) return /^(arrow|home|end)/.test(key);
+  if (control.matches("#log, #thoughts")) return [" ", "home", "end"].includes(key);
+  return control.matches("button") && key === " ";
+}
+
+/** Let a control give up the focus once a pointer has used it, so that the keys work again. */
+function blurAfterPointer() {
+  let pointed = false;
+  addEventListener("pointerdown", () => { pointed = true; });
+  addEventListener("keydown", () => { pointed = false; });
+  for (const type of ["click", "change"]) {
+    addEventListener(type, () => {
+      const control = document.activeElement;
+      if (pointed && !control.matches(type === "click" ? "select, #find" : "#find")) control.blur();
+    });
+  }
+}
+
 function connect(player) {
-  const stops = () => player.story.stops(player.filter);
+  const stops = () => player.story.stops(player.filter, player.find);
   const toggleView = (view) => player.choose({ view: player.view === view ? "team" : view });
   const buttons = {
     play: () => player.toggle(),
@@ -134,13 +171,13 @@ function connect(player) {
     };
   }
   addEventListener("keydown", (event) => {
-    const command = keys.get(event.key.toLowerCase());
-    if (!command || event.ctrlKey || event.metaKey || event.altKey) return;
+    const key = event.key.toLowerCase(), command = keys.get(key);
+    if (!command || event.ctrlKey || event.metaKey || event.altKey || usesKey(event.target, key)) return;
     event.preventDefault();
-    if (!event.repeat || event.key !== " ") command(event.shiftKey);
+    if (!event.repeat || key !== " ") command(event.shiftKey);
   });
-  // Some browsers press a focused button when Space comes up.
-  addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
+  blurAfterPointer();
+  $("find").oninput = ({ target }) => player.choose({ find: target.value });
   $("scrubber").oninput = ({ target }) => player.pauseAt(Number(target.value));
   for (const id of ["view", "filter"]) $(id).onchange = ({ target }) => player.choose({ [id]: target.value });
   $("map").onclick = ({ offsetX: x, offsetY: y }) => {
@@ -148,7 +185,11 @@ function connect(player) {
       if (overlap(cell, { x, y, w: 1, h: 1 })) player.choose({ seat });
     }
   };
-  // The timer in `choose` may have rewritten `location` before this event comes.
+  addEventListener("beforeunload", () => { // so that a reload, or Back, finds this very step
+    player.playing = false;
+    player.writeAddress();
+  });
+  // The timer in `draw` may have rewritten `location` before this event comes.
   addEventListener("hashchange", (event) => player.followAddress(event.newURL));
   new ResizeObserver(() => {
     showMarks(player.story.lines, player.replay.steps);

@@ -51,11 +51,8 @@ class Card {
     this.view = newCanvas(T.VIEW_COLUMNS * T.CELL, T.VIEW_ROWS * T.CELL);
     Object.assign(this.view, { className: "view", title: `What ${agentName(seat)} sees` });
     for (const name of ["title", "vitals", "pack", "move"]) this[name] = element("div", { className: name });
-    const properties = {
-      className: "card", role: "button", tabIndex: 0, style: `--seat: ${T.colours.seats[seat]}`,
-      onclick: choose, onkeydown: (event) => event.key === "Enter" && choose(),
-    };
-    this.root = element("div", properties, this.title, this.view, this.vitals, this.pack, this.move);
+    const properties = { className: "card", ariaLabel: agentName(seat), style: `--seat: ${T.colours.seats[seat]}`, onclick: choose };
+    this.root = element("button", properties, this.title, this.view, this.vitals, this.pack, this.move);
   }
 
   show(agent, chosen) {

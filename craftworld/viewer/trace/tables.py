@@ -17,7 +17,7 @@ from craftworld.rules.observation import OBSERVATION, Bearing, Status
 from craftworld.rules.scoring import SCORES, score
 from craftworld.rules.tasks import Method, Stage
 from craftworld.settings import MAX_AGENTS
-from craftworld.viewer import art, scene, theme
+from craftworld.viewer import art, scene, story, theme
 from craftworld.viewer.atlas import atlas, seat_colour
 from craftworld.viewer.words import OUTCOMES
 
@@ -30,12 +30,15 @@ def tables() -> dict[str, Any]:
     sprites = {name: it for name, it in vars(atlas()).items() if isinstance(it, np.ndarray)}
     return {
         **_constants(constants, "SIDE VIEW_ROWS VIEW_COLUMNS DARK_SIGHT DAY_LENGTH NIGHTFALL"),
-        **_constants(constants, "RUNES STEPS"),
+        **_constants(constants, "STEPS"),
         **_constants(rules, "ACTIONS ROLES TILE GOOD"),
         **_constants(art, "CELL VARIANTS BEACH"),
         **_constants(scene, "LIGHTS DUSK_STEPS"),
         **_constants(theme, "TIMELINE SPEEDS SPEED BUBBLE_STEPS CALLOUT_STEPS TOAST_STEPS"),
         **_constants(theme, "PHASE_STEPS NAMING_RANGE CALLED_OUT ENDINGS REPEAT_STEPS"),
+        **_constants(theme, "SECRET_STEPS LABEL_RANKS LABEL_REACH LABEL_COSTS MOST_LABEL_COST"),
+        **_constants(theme, "MOST_TALKERS"),
+        **_constants(story, "FILTER_LABELS"),
         **{enum.__name__: _members(enum) for enum in (Bearing, Method, Stage, Status)},
         "CHUNK_FRAMES": CHUNK_FRAMES,
         "FIRST_FAILURE": FIRST_FAILURE,

@@ -53,7 +53,7 @@ class EnvRenderer:
             self._board.add(frame)
         tasks = self._board.at(frame.step)
         if ending and not any(it.kind in ENDINGS for it in self._story.recent(frame.step, 1)):
-            self._story.lines.append(ending_line(frame.agents[0], ending))
+            self._story.lines.append(ending_line(frame.agents[0], ending, drill=True))
         if self._window:
             self._handle_events(self._window, seats=len(frame.agents))
         canvas = self._window.canvas if self._window else self._canvas

@@ -19,7 +19,7 @@ from craftworld.viewer.scene import Scene, own_scene, whole_scene
 from craftworld.viewer.screen.watch.layout import ViewOptions, WatchLayout
 from craftworld.viewer.screen.widgets.map_view import Moment
 from craftworld.viewer.screen.widgets.talk import Section
-from craftworld.viewer.story import MAIN, Story
+from craftworld.viewer.story import Story
 from craftworld.viewer.words import replay_text
 
 
@@ -30,9 +30,7 @@ class ReplayRenderer:
         self.record = record = replay.record
         self.story = Story.of(replay)
         self._board = Board.of(replay)
-        self.filters = self.story.filters()
-        if options.filter not in self.filters:
-            options.filter = MAIN
+        self.filters = self.story.filters(options.filter)
         self.layout = WatchLayout(options, replay_text(record), goal_text(record.settings))
         self._listed = functools.cache(self.story.filtered)
         self._frame = functools.lru_cache(maxsize=4)(replay.frame)

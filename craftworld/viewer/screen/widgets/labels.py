@@ -1,11 +1,17 @@
-"""Labels over the map, placed so that none covers another or leaves the frame."""
+"""Labels over the map, placed so that none covers another or leaves the frame.
+
+trace/labels.js places them in the same way.
+"""
 
 import functools
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import pygame
 from pygame import Rect, Surface
 
+from craftworld.viewer import theme
 from craftworld.viewer.screen.widgets.paint import sprite
 from craftworld.viewer.screen.widgets.text import TextStyle, render
 from craftworld.viewer.theme import DARK_INK, Colour
@@ -13,7 +19,7 @@ from craftworld.viewer.theme import DARK_INK, Colour
 LabelPart = str | int  # printable text, or a sprite
 
 _PADDING = 6
-_TRIES = 12  # places tried for a label, before it is left out
+_WAYS = ((0, -1), (0, 1), (1, 0), (-1, 0), (1, -1), (-1, -1), (1, 1), (-1, 1))  # the best first
 
 
 @functools.lru_cache(maxsize=512)
@@ -35,67 +41,100 @@ def label(
     return picture
 
 
-def tag(parts: Sequence[LabelPart], colour: Colour, size: int = 12) -> Surface:
+def tag(
+    parts: Sequence[LabelPart], colour: Colour, size: int = 12, rim: Colour = DARK_INK
+) -> Surface:
     """Return `parts` as one line on a dark plate, with text of this `colour` and `size`."""
-    return label((tuple(parts),), TextStyle(size, colour, bold=True), DARK_INK, DARK_INK)
+    return label((tuple(parts),), TextStyle(size, colour, bold=True), DARK_INK, rim)
+
+
+class _Wish(NamedTuple):
+    rank: str
+    picture: Surface
+    cell: Rect
+    tail: Colour
+    below: bool
 
 
 class Labels:
-    """Collects the labels for one picture of the map, which lies in `frame` on `target`."""
+    """Collects the labels for one picture of the map, which lies in `frame` on `target`.
 
-    def __init__(self, target: Surface, frame: Rect) -> None:
-        self._target, self._frame = target, frame.inflate(-8, -8)
-        self._taken: list[Rect] = []
-        self._pictures: list[tuple[Surface, Rect]] = []
+    None covers the cells of the `agents`.
+    """
+
+    def __init__(self, target: Surface, frame: Rect, agents: Sequence[Rect]) -> None:
+        self._target, self._frame, self._agents = target, frame.inflate(-8, -8), agents
+        self._taken, self._avoided = list(agents), list[Rect]()
+        self._wishes: list[_Wish] = []
+        self.placed: list[tuple[Surface, Rect]] = []
 
     def avoid(self, box: Rect) -> None:
-        """Keep later labels off `box`."""
-        self._taken.append(box)
+        """Keep labels off `box`, unless that would take them far."""
+        self._avoided.append(box)
 
     def pin(self, picture: Surface, box: Rect) -> None:
         """Put `picture` exactly in `box`."""
         self._taken.append(box)
-        self._pictures.append((picture, box))
+        self.placed.append((picture, box))
 
     def add(
-        self, picture: Surface, cell: Rect, below: bool = False, tail: Colour | None = None
+        self, rank: str, picture: Surface, cell: Rect, tail: Colour, below: bool = False
     ) -> None:
-        """Put `picture` in the nearest free place by `cell`, or leave it out if there is none.
+        """Ask for `picture` to stand by `cell`, and to point at it in the colour `tail`.
 
-        It prefers to be above, unless `below`. With a `tail` colour it points at the cell.
+        `rank` is one of theme.LABEL_RANKS. It prefers to be above, unless `below`.
         """
-        gap = 7 if tail else 1
-        over = picture.get_rect(midbottom=(cell.centerx, cell.top - gap))
-        under = picture.get_rect(midtop=(cell.centerx, cell.bottom + gap))
-        places = [(under, 1), (over, -1)] if below else [(over, -1), (under, 1)]
-        free = [found for box, way in places if (found := self._first_free(box, way))]
-        if not free:
-            return
-        box = min(free, key=lambda it: max(it.top - cell.bottom, cell.top - it.bottom) // 24)
-        if tail:
-            self._point(box, cell, tail)
-        self.pin(picture, box)
+        self._wishes.append(_Wish(rank, picture, cell, tail, below))
 
     def finish(self) -> None:
-        """Draw the labels, over everything else."""
-        self._target.fblits([(picture, box.topleft) for picture, box in self._pictures])
+        """Place the labels by rank, and draw them over everything else."""
+        for wish in sorted(self._wishes, key=lambda it: theme.LABEL_RANKS.index(it.rank)):
+            if box := self._best_place(wish):
+                self._point(box, wish.cell, wish.tail)
+                self.pin(wish.picture, box)
+        self._target.fblits([(picture, box.topleft) for picture, box in self.placed])
 
-    def _first_free(self, box: Rect, way: int) -> Rect | None:
-        box.centerx = box.clamp(self._frame).centerx
-        for _ in range(_TRIES):
-            if box.top < self._frame.top or box.bottom > self._frame.bottom:
-                return None
-            if (hit := box.collidelist(self._taken)) < 0:
-                return box
-            other = self._taken[hit]
-            box = (
-                box.move_to(top=other.bottom + 2) if way > 0 else box.move_to(bottom=other.top - 2)
-            )
-        return None
+    def _best_place(self, wish: _Wish) -> Rect | None:
+        best, least = None, theme.MOST_LABEL_COST.get(wish.rank, math.inf)
+        for reach, box in self._places(wish):
+            if reach >= least:
+                break
+            if (
+                box.collidelist(self._taken) < 0
+                and (cost := reach + self._cost(box, wish.cell)) < least
+            ):
+                best, least = box, cost
+        return best
+
+    def _places(self, wish: _Wish) -> Iterator[tuple[int, Rect]]:
+        box, cell = wish.picture.get_rect(center=wish.cell.center), wish.cell
+        for reach in theme.LABEL_REACH:
+            for east, south in _WAYS:
+                across = east * ((cell.width + box.width) // 2 + reach)
+                down = south * ((cell.height + box.height) // 2 + reach)
+                yield reach, box.move(across, -down if wish.below else down).clamp(self._frame)
+
+    def _cost(self, box: Rect, cell: Rect) -> int:
+        root, own = _nearest(box, cell), _gap(box, cell)
+        faults = {
+            "covers": box.collidelist(self._avoided) >= 0,
+            "crosses": any(it != cell and it.clipline(root, cell.center) for it in self._taken),
+            "misleads": cell in self._agents and any(_gap(box, it) < own for it in self._agents),
+        }
+        return sum(theme.LABEL_COSTS[name] for name, found in faults.items() if found)
 
     def _point(self, box: Rect, cell: Rect, colour: Colour) -> None:
-        root = min(max(cell.centerx, box.left + 12), box.right - 12)
-        edge, tip = (box.bottom - 2, cell.top) if box.top < cell.top else (box.top + 2, cell.bottom)
-        pygame.draw.polygon(
-            self._target, colour, [(root - 5, edge), (root + 5, edge), (cell.centerx, tip)]
-        )
+        root = _nearest(box.inflate(-16, -16), cell)
+        tip = _nearest(cell, Rect(root, (0, 0))).lerp(cell.center, 0.2)
+        side = (tip - root).rotate(90).normalize() * 5
+        pygame.draw.polygon(self._target, colour, [root - side, root + side, tip])
+
+
+def _nearest(box: Rect, other: Rect) -> pygame.Vector2:
+    """Return the point of `box` that is nearest to the middle of `other`."""
+    x, y = other.center
+    return pygame.Vector2(min(max(x, box.left), box.right), min(max(y, box.top), box.bottom))
+
+
+def _gap(box: Rect, cell: Rect) -> float:
+    return _nearest(box, cell).distance_to(cell.center)

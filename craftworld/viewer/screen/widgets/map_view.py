@@ -16,6 +16,7 @@ from craftworld.viewer import theme
 from craftworld.viewer.art import CELL
 from craftworld.viewer.atlas import MOST_CREW, atlas, seat_colour
 from craftworld.viewer.board import Standing
+from craftworld.viewer.knowers import sight_text
 from craftworld.viewer.lines import Line
 from craftworld.viewer.scene import Figure, Scene
 from craftworld.viewer.screen.widgets.camera import OWN_VIEW, Camera
@@ -28,8 +29,10 @@ from craftworld.viewer.story import Story
 from craftworld.viewer.words import spaced
 
 _SPEECH = TextStyle(13, theme.DARK_INK)
-_ENDING = TextStyle(16, theme.DARK_INK, bold=True)
+_SECRET = TextStyle(12, theme.VIOLET, bold=True)
+_ENDING = TextStyle(14, theme.DARK_INK, bold=True)
 _BUBBLE_WIDTH, _BUBBLE_LINES = 200, 3
+_BRIEF_BUBBLE = 130, 1
 _MOST_TOASTS = 3
 
 
@@ -75,30 +78,34 @@ class MapView:
             target.blit(resize(picture, camera.box.size), camera.box)
             if sight:
                 self._outline_sight(target)
-            labels = Labels(target, frame)
             shown = {seat: cell for seat, cell in self.cells.items() if cell.colliderect(frame)}
-            for cell in shown.values():
-                labels.avoid(cell)
-            _announce_ending(labels, frame, story.recent(scene.step, 1))
+            labels = Labels(target, frame, list(shown.values()))
+            _announce_ending(labels, frame, story.recent(scene.step, 1), shown != self.cells)
             _toast(labels, frame, story.recent(scene.step, theme.TOAST_STEPS))
             tasks = [(it, self._mark_task(target, labels, it)) for it in scene.tasks]
             for it in standings if scene.floor == 0 else ():
                 cell = camera.cell(it.row, it.column)
                 if not (it.finished and cell.collidedict(shown, True)):
                     labels.avoid(draw_mark(target, it, cell))
-            for task, place in tasks:  # these have no tail, so they get the nearest places
+            for task, place in tasks:
                 if place and (words := _task_words(task, scene)):
-                    labels.add(tag(words, theme.STAGE_COLOURS[task["stage"]], 11), place, True)
+                    rank = "state" if task["stage"] in (Stage.ACTIVE, Stage.LOCKED) else "name"
+                    picture = tag(words, theme.STAGE_COLOURS[task["stage"]], 11)
+                    labels.add(rank, picture, place, theme.DARK_INK, below=True)
             for other, figure in scene.figures.items():
-                if other in shown:
-                    _mark_agent(target, labels, scene, figure, shown[other])
+                if place := shown.get(other):
+                    _mark_agent(target, labels, figure, place)
                 else:
-                    _point_to(labels, frame, figure, self.cells[other])
+                    place = _point_to(labels, frame, figure, self.cells[other])
+                if 0 < figure.secret <= len(RUNES):
+                    _show_secret(labels, moment, figure, place)
             self._call_out(target, labels, moment, shown)
             talk = story.recent(scene.step, theme.BUBBLE_STEPS)
             if zoom == OWN_VIEW:
                 talk = [it for it in talk if seat not in (*it.seats, *it.missed_by)]
-            _speak(labels, talk, signals, shown)
+            # What is heard from a knower now may be about the secret before this one.
+            speakers = {seat: it for seat, it in shown.items() if not scene.figures[seat].secret}
+            _speak(labels, talk, signals, speakers, seat)
             labels.finish()
 
     def _outline_sight(self, target: Surface) -> None:
@@ -124,7 +131,7 @@ class MapView:
         place = badge.get_rect(midbottom=cell.midtop)
         if any(place.colliderect(it) for it in self.cells.values()):
             place.bottom = cell.bottom
-        labels.pin(badge, place)
+        labels.avoid(target.blit(badge, place))
         labels.avoid(cell)
         return cell
 
@@ -156,7 +163,8 @@ class MapView:
                 for cell in map(shown.__getitem__, seats):
                     pygame.draw.circle(target, colour, cell.center, cell.width * (0.5 + age / 5), 3)
             style = TextStyle(13, theme.DARK_INK, bold=True)
-            labels.add(label(((line.text,),), style, colour, theme.DARK_INK), shown[seats[0]], True)
+            picture = label(((line.text,),), style, colour, theme.DARK_INK)
+            labels.add("event", picture, shown[seats[0]], theme.DARK_INK, below=True)
 
     def mark_facing(self, target: Surface, box: Rect, figure: Figure) -> None:
         """Mark the cell that `figure` faces, on the map in `box` on `target`."""
@@ -193,51 +201,64 @@ def _gap(figure: Figure, task: Any) -> int:
     return max(abs(figure.row - int(task["row"])), abs(figure.column - int(task["column"])))
 
 
-def _mark_agent(target: Surface, labels: Labels, scene: Scene, figure: Figure, cell: Rect) -> None:
+def _mark_agent(target: Surface, labels: Labels, figure: Figure, cell: Rect) -> None:
+    own = seat_colour(figure.seat)
     if cell.width < 2 * CELL:  # too small to find at a glance
-        for colour, growth, width in ((theme.DARK_INK, 6, 4), (seat_colour(figure.seat), 5, 2)):
+        for colour, growth, width in ((theme.DARK_INK, 6, 4), (own, 5, 2)):
             pygame.draw.circle(target, colour, cell.center, cell.width / 2 + growth, width)
     share = figure.health / GOODS[GOOD["health"]].most
     if figure.status == Status.DOWN:
-        labels.add(tag(["down"], theme.RED), cell)
+        labels.add("event", tag(["down"], theme.RED, rim=own), cell, own)
     elif share < 1:
         box = Rect(0, 0, cell.width * 3 // 4, 5).move_to(midtop=cell.midbottom)
         bar(target, box, share, theme.GREEN if share > 0.4 else theme.RED, theme.DARK_INK)
     if figure.hurt:
-        labels.add(tag([f"−{figure.hurt}"], theme.RED), cell)
-    if 0 < figure.secret <= len(RUNES):
-        on_lookout = scene.tiles[figure.row, figure.column] == TILE["lookout"]
-        rune: list[LabelPart] = [int(atlas().runes[figure.secret]), RUNES[figure.secret - 1]]
-        seen = [f"lane {figure.secret}"] if on_lookout else rune
-        labels.add(tag(["sees ", *seen], theme.VIOLET), cell, below=True)
+        labels.add("state", tag([f"−{figure.hurt}"], theme.RED, rim=own), cell, own)
     if figure.request:
         offer: list[LabelPart] = [", offers", *_named(figure.offer)] if figure.offer else []
-        wish = tag(["wants", *_named(figure.request), *offer], seat_colour(figure.seat), 11)
-        labels.add(wish, cell, below=True)
+        wish = tag(["wants", *_named(figure.request), *offer], own, 11, own)
+        labels.add("state", wish, cell, own, below=True)
+
+
+def _show_secret(labels: Labels, moment: Moment, figure: Figure, cell: Rect) -> None:
+    is_lane = moment.scene.tiles[figure.row, figure.column] == TILE["lookout"]
+    line = moment.story.latest_secret(figure.seat, moment.scene.step)
+    text = line.text if line else sight_text(figure.secret, is_lane)  # a live move is yet to come
+    rows: list[tuple[LabelPart, ...]] = [(it,) for it in clamp(text, _SECRET, _BUBBLE_WIDTH, 4)]
+    if not is_lane:
+        rows[0] = (int(atlas().runes[figure.secret]), " ", *rows[0])
+    own = seat_colour(figure.seat)
+    labels.add("secret", label(tuple(rows), _SECRET, theme.DARK_INK, own), cell, own)
 
 
 def _speak(
-    labels: Labels, lines: Sequence[Line], signals: Mapping[int, int], shown: Mapping[int, Rect]
+    labels: Labels,
+    lines: Sequence[Line],
+    signals: Mapping[int, int],
+    shown: Mapping[int, Rect],
+    followed: int,
 ) -> None:
     said = {line.seats[0]: line.text for line in lines if line.kind == "message"}
     unheard = {line.seats[0] for line in lines if not line.text}
-    for seat, cell in shown.items():
-        text = clamp(said.get(seat, ""), _SPEECH, _BUBBLE_WIDTH, _BUBBLE_LINES)
+    crowded = sum(bool(said.get(seat)) for seat in shown) > theme.MOST_TALKERS
+    for seat, cell in sorted(shown.items(), key=lambda it: it[0] != followed):
+        room = _BRIEF_BUBBLE if crowded and seat != followed else (_BUBBLE_WIDTH, _BUBBLE_LINES)
+        text = clamp(said.get(seat, ""), _SPEECH, *room)
         rows = text or ((f"signal {signals[seat]}",) if signals.get(seat) else ())
+        own = seat_colour(seat)
         if rows:
-            colour = seat_colour(seat)
-            bubble = label(tuple((row,) for row in rows), _SPEECH, theme.PAPER, colour)
-            labels.add(bubble, cell, tail=colour)
+            bubble = label(tuple((row,) for row in rows), _SPEECH, theme.PAPER, own)
+            labels.add("message" if text else "signal", bubble, cell, own)
         elif seat in unheard:
-            labels.add(tag(["not heard"], theme.MUTED, 11), cell, tail=theme.DARK_INK)
+            labels.add("signal", tag(["not heard"], theme.MUTED, 11, own), cell, own)
 
 
-def _announce_ending(labels: Labels, frame: Rect, lines: Sequence[Line]) -> None:
+def _announce_ending(labels: Labels, frame: Rect, lines: Sequence[Line], pointers: bool) -> None:
     for line in lines:
         if line.kind in theme.ENDINGS:
             rows = tuple((row,) for row in clamp(line.text, _ENDING, frame.width - 40, 3))
             picture = label(rows, _ENDING, theme.KIND_COLOURS[line.kind], theme.DARK_INK)
-            bottom = frame.bottom - 34  # clear of the pointers to teammates
+            bottom = frame.bottom - (34 if pointers else 4)  # clear of any pointers to teammates
             labels.pin(picture, picture.get_rect(midbottom=(frame.centerx, bottom)))
 
 
@@ -251,13 +272,17 @@ def _toast(labels: Labels, frame: Rect, lines: Sequence[Line]) -> None:
         top += picture.height + 4
 
 
-def _point_to(labels: Labels, frame: Rect, figure: Figure, cell: Rect) -> None:
-    """Show at the frame's edge which way a teammate lies."""
+def _point_to(labels: Labels, frame: Rect, figure: Figure, cell: Rect) -> Rect:
+    """Show at the frame's edge which way a teammate lies, and return where."""
     angle = math.atan2(cell.centery - frame.centery, cell.centerx - frame.centerx)
     arrow = "→↘↓↙←↖↑↗"[round(angle / (math.pi / 4)) % 8]
     body = int(atlas().agents[figure.seat, figure.role, figure.status, figure.facing])
     picture = tag([body, arrow], seat_colour(figure.seat), 14)
-    labels.pin(picture, picture.get_rect(center=cell.center).clamp(frame.inflate(-8, -8)))
+    place = picture.get_rect(center=cell.center).clamp(frame.inflate(-8, -8))
+    while place.collidelist([box for _, box in labels.placed]) >= 0:  # so as to hide no other
+        place.x += 4 if cell.centerx < frame.centerx else -4
+    labels.pin(picture, place)
+    return place
 
 
 def _named(good: int) -> list[LabelPart]:

@@ -56,7 +56,12 @@ def draw_log(
     below = reachable - count + scroll
     with panel(target, box, heading, f"{below:,} more below" if below else hint) as inside:
         if not count:
-            write(target, "Nothing yet", SMALL, topleft=inside.topleft)
+            write(
+                target,
+                "None in this episode" if ahead else "Nothing yet",
+                SMALL,
+                topleft=inside.topleft,
+            )
         entries, height = [], 0
         for line, times in story.backwards(count - scroll):
             entries.append((_entry(line, times, inside.width, _sign(line.step - step)), line.step))
