@@ -67,7 +67,7 @@ def test_counts_have_units_and_an_agent_that_was_left_down_is_named(tmp_path):
     rows = [line.split()[:3] for line in text.splitlines()]
     assert run["left_down"]
     assert all([name, "1", str(it["turns"])] in rows for name, it in run["left_down"].items())
-    assert "Count" not in text
+    assert not any("Count" in line.split() for line in text.splitlines())  # a heading with no unit
 
 
 def test_an_ablation_has_a_diagnosis_for_each_condition(tmp_path):

@@ -185,7 +185,7 @@ function connect(player) {
       if (overlap(cell, { x, y, w: 1, h: 1 })) player.choose({ seat });
     }
   };
-  addEventListener("beforeunload", () => { // so that a reload, or Back, finds this very step
+  addEventListener("beforeunload", () => { // so that Back finds this very step
     player.playing = false;
     player.writeAddress();
   });

@@ -79,9 +79,9 @@ def _draw_card(target: Surface, box: Rect, agent: Any, view: np.ndarray | None) 
         title = draw_title(target, inside, agent)
         if view is None:
             gauge = Rect(inside.right - 30, inside.top + 6, 30, 6)
-            pack = [it for it in np.flatnonzero(agent["goods"]) if GOODS[it].section == "pack"]
+            carried = [it for it in np.flatnonzero(agent["goods"]) if GOODS[it].section == "pack"]
             room = Rect(title.right + 4, inside.top, gauge.left - title.right - 12, CELL)
-            _draw_goods(target, room, agent, pack)
+            _draw_goods(target, room, agent, carried)
             health = GOOD["health"]
             bar(target, gauge, agent["goods"][health] / GOODS[health].most, theme.RED)
             return
