@@ -130,7 +130,7 @@ class Player:
     track: Track = "custom"
     concurrent = False  # its agents wait on I/O, so episodes share a process and an event loop
     # Its episodes are played one after another, in this process. As each ends, its agents get a
-    # call of `finish(observation, inbox, success)`, if they have that method.
+    # call of `finish(observation, inbox, success, finished)`, if they have that method.
     sequential = False
     journalled = False  # its calls are kept, so playing an unfinished episode again is free
     # Its name and details decide how it plays. Any other player may have changed in ways that
@@ -146,6 +146,9 @@ class Player:
     def agent(self, seat: Seat) -> Agent:
         """Return a fresh agent that plays `seat` for one episode."""
         raise NotImplementedError
+
+    def expect(self, seat: int) -> None:
+        """Learn, before a command's first episode, that it will play `seat` in some of them."""
 
     def details(self) -> dict[str, Any]:
         """Return, as JSON values, all besides the name that decides how it plays."""

@@ -177,7 +177,7 @@ def test_a_sequential_player_gets_one_episode_at_a_time_and_its_end():
                 async def act(self, observation, inbox):
                     return "wait"
 
-                def finish(self, observation, inbox, success):
+                def finish(self, observation, inbox, success, finished):
                     log.append(success)
 
             log.append("start")

@@ -84,6 +84,9 @@ def play_arms(
         part: _Episodes(arm, out and part_path(out, part), is_read_again=is_shuffled)
         for part, arm in arms.parts.items()
     }
+    for team, settings in arms.parts.values():
+        for seat, player in enumerate(team.seated(settings.num_agents)):
+            player.expect(seat)
     with _locked(arms, kept, seeds, out) as folder:
         wanted = {part: episodes.missing(seeds) for part, episodes in kept.items()}
         # Seed by seed, so that a paused run has the same worlds in every arm.

@@ -156,7 +156,8 @@ class Episode:
         game = self.game
         for seat, agent in enumerate(self.agents):
             if self.players[seat].sequential and hasattr(agent, "finish"):
-                agent.finish(game.observations[seat].copy(), game.inboxes[seat], game.success)
+                view = game.observations[seat].copy(), game.inboxes[seat]
+                agent.finish(*view, game.success, game.finished)
 
     def _ask(self, given: Mapping[int, Turn] | None = None) -> list[Any]:
         observations, inboxes = self.game.observations, self.game.inboxes

@@ -112,10 +112,10 @@ class _RelayAgent:
 
         return later() if inspect.isawaitable(answer) else watched(answer)
 
-    def finish(self, observation: np.ndarray, inbox: Inbox, success: bool | None) -> None:
+    def finish(self, observation: np.ndarray, inbox: Inbox, *outcome: Any) -> None:
         for agent in (self._opener, self._successor):
             if hasattr(agent, "finish"):
-                agent.finish(observation.copy(), inbox, success)
+                agent.finish(observation.copy(), inbox, *outcome)
 
     def statistics(self) -> Statistics:
         return added(map(_statistics, (self._opener, self._successor)))

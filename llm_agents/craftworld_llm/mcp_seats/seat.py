@@ -14,12 +14,12 @@ from craftworld.turn import Turn
 class Request(NamedTuple):
     """The game's call for one turn. It holds nothing that the seat may not know."""
 
-    begins_episode: bool
     step: int
     observation: str
     legal_actions: list[str]
     rules: str
     signals: int
+    has_messages: bool
 
 
 class Ending(NamedTuple):
@@ -27,8 +27,8 @@ class Ending(NamedTuple):
 
     success: bool | None  # None outside drills
     observation: str
-    finished: list[str] | None = None  # the names of a mission's finished tasks
-    mission_score: float | None = None
+    finished: list[str] | None  # the names of a mission's finished tasks
+    mission_score: float | None
 
 
 class RemoteSeat:
@@ -39,11 +39,13 @@ class RemoteSeat:
 
     def __init__(self, index: int) -> None:
         self.name = agent_name(index)
+        self.episode = 0  # the latest that it has played in
+        self.sits_out = False  # the episode under way is played without it
         self.told_of_end = asyncio.Event()
         self._request: Request | None = None
         self._answer: asyncio.Future[Turn] | None = None
         self._has_news = asyncio.Event()  # set while a turn is open, and once the run is over
-        self._turn = self._episode = 0
+        self._turn = 0
         self._accepted: tuple[int, Turn] | None = None
         self._ending: dict[str, Any] | None = None
         self._notes = self._rules_read = ""
@@ -52,12 +54,12 @@ class RemoteSeat:
     @property
     def between_episodes(self) -> bool:
         """Whether the latest episode that this seat played has come to its end."""
-        return self._ending is not None and self._ending["episode"] == self._episode
+        return self._ending is not None and self._ending["episode"] == self.episode
 
-    async def ask(self, request: Request) -> Turn:
-        """Open a turn for `request`, and wait for the client to play it."""
-        if request.begins_episode:
-            self._episode, self._notes = self._episode + 1, ""
+    async def ask(self, episode: int, request: Request) -> Turn:
+        """Open a turn of this `episode` for `request`, and wait for the client to play it."""
+        if episode != self.episode:
+            self.episode, self._notes = episode, ""
         else:
             self._ending = None
         self._request, self._turn = request, self._turn + 1
@@ -68,7 +70,7 @@ class RemoteSeat:
 
     def end_episode(self, ending: Ending) -> None:
         """Keep `ending`, to be shown until the next episode's first step has been played."""
-        self._ending = {"episode": self._episode, **ending._asdict()}
+        self._ending = {"episode": self.episode, **ending._asdict()}
 
     def end_run(self) -> None:
         """Answer all who wait, and all who come later, that no turn will follow."""
@@ -87,7 +89,8 @@ class RemoteSeat:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(wait):
                 await self._has_news.wait()
-        state: dict[str, Any] = {"seat": self.name, "status": "waiting"}
+        status = "sitting_out" if self.sits_out else "waiting"
+        state: dict[str, Any] = {"seat": self.name, "status": status}
         if self._over:
             state["status"] = "over"
             self.told_of_end.set()
@@ -95,7 +98,7 @@ class RemoteSeat:
             state |= {
                 "status": "your_turn",
                 "turn": self._turn,
-                "episode": self._episode,
+                "episode": self.episode,
                 "step": self._request.step,
                 "new_rules": self._request.rules != self._rules_read,
                 "observation": self._request.observation,
@@ -119,6 +122,8 @@ class RemoteSeat:
             raise UserError(f"turn {number} is not open: call observe for the number of yours")
         if turn.signal >= (symbols := max(self._request.signals, 1)):
             raise UserError(f"bad signal {turn.signal}: use 0 (silence) to {symbols - 1}")
+        if turn.message and not self._request.has_messages:
+            raise UserError("this episode is played with signals alone: leave `message` out")
         self._accepted, self._notes = (number, turn), turn.notes or self._notes
         self._answer.set_result(turn)
         self._update_news()

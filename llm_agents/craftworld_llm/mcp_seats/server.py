@@ -44,6 +44,9 @@ class Server:
         self._tokens = Tokens(token_file, out)
         self._seats: dict[str, RemoteSeat] = {}
         self._announced = 0  # how many seats' tokens the user has
+        self._episode = 1
+        self._lineup: frozenset[str] = frozenset()  # the seats that play in that episode
+        self._has_begun = False  # whether any of them has been asked for a turn
         self._thread: threading.Thread | None = None
 
     def add_seat(self, index: int) -> None:
@@ -52,17 +55,23 @@ class Server:
             self._seats[name] = RemoteSeat(index)
             self._tokens.add(name)
 
+    def join_episode(self, index: int) -> None:
+        """Put the seat numbered `index` in the episode that is about to begin."""
+        if self._has_begun:
+            self._episode, self._lineup, self._has_begun = self._episode + 1, frozenset(), False
+        self.add_seat(index)
+        self._lineup |= {agent_name(index)}
+
     async def ask(self, index: int, request: Request) -> Turn:
         """Return the turn that the client of seat `index` plays in answer to `request`."""
         if self._thread is None:
             self._start()
-        seat = self._seats[agent_name(index)]
+        self._has_begun = True
         if self._announced < len(self._seats):
             self._tokens.announce(self._url)
             self._announced = len(self._seats)
-        return await asyncio.wrap_future(
-            asyncio.run_coroutine_threadsafe(seat.ask(request), self._loop)
-        )
+        asking = self._ask(agent_name(index), request)
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(asking, self._loop))
 
     def end_episode(self, index: int, ending: Ending) -> None:
         """Give the seat numbered `index` its episode's `ending`."""
@@ -118,10 +127,15 @@ class Server:
             uvicorn.Config(app, log_config=None, ws="none", timeout_graceful_shutdown=2)
         )
 
+    async def _ask(self, name: str, request: Request) -> Turn:
+        for seat in self._seats.values():
+            seat.sits_out = seat.name not in self._lineup
+        return await self._seats[name].ask(self._episode, request)
+
     async def _stop(self) -> None:
-        seats = self._seats.values()
-        for seat in seats:
+        for seat in self._seats.values():
             seat.end_run()
+        seats = [seat for seat in self._seats.values() if seat.episode]
         if all(seat.between_episodes for seat in seats):  # otherwise the run was interrupted
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(LAST_CALL):

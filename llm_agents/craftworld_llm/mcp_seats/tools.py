@@ -130,6 +130,8 @@ def _in_words(state: Mapping[str, Any]) -> str:
         passages.append("The run is over. There is nothing more to play.")
     elif state["status"] == "waiting":
         passages.append("Waiting for the other seats to act. Call observe again.")
+    elif state["status"] == "sitting_out":
+        passages.append("This seat has no part in the present episode. Call observe again later.")
     else:
         lines = [f"Episode {state['episode']}. Call act with turn={state['turn']}."]
         lines += ["There are rules that you have not read: call rules first."] * state["new_rules"]

@@ -7,15 +7,10 @@ import socket
 import stat
 import subprocess
 import sys
-import threading
-import time
-from concurrent.futures import Future
 from pathlib import Path
 
 import httpx2
 import pytest
-from mcp import Client
-from mcp.client.streamable_http import streamable_http_client
 
 from craftworld import ACTIONS, evaluate
 from craftworld.evaluation.play.episode import Episode
@@ -24,71 +19,11 @@ from craftworld.replay import episode_path, read_record
 from craftworld.settings import Settings
 from craftworld_llm.mcp_seats import server
 from tests.cli.running import craftworld
+from tests.llm_agents.mcp_seats.clients import Run, answer, idle_to_the_end, refusal
 
 SEED = 1_987_654_321
 SEATS = ["agent_0", "agent_1", "agent_2"]
 EXAMPLE = Path(__file__).parents[3] / "examples" / "mcp_client.py"
-
-
-class Run:
-    """A command in a thread of its own, and clients for it."""
-
-    def __init__(self, folder, *command):
-        self.out, self.file = folder / "out", folder / "tokens.json"
-        flags = "--out", self.out, "--option", f"tokens={self.file}", "--json"
-        self._ended = ended = Future()
-
-        def run():
-            try:
-                ended.set_result(craftworld(*command, *flags))
-            except Exception as error:
-                ended.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()  # a failed test leaves it waiting
-        while not self.file.exists():
-            assert not self._ended.done(), self._ended.result()
-            time.sleep(0.02)
-        self.url, self.tokens = json.loads(self.file.read_text()).values()
-
-    @contextlib.asynccontextmanager
-    async def client(self, *seats, mode="auto"):
-        headers = {"Authorization": "Bearer " + ".".join(self.tokens[seat] for seat in seats)}
-        async with (
-            httpx2.AsyncClient(headers=headers, timeout=60, trust_env=False) as http,
-            Client(streamable_http_client(self.url, http_client=http), mode=mode) as client,
-        ):
-            yield client
-
-    def outcome(self):
-        return self._ended.result(60)
-
-
-async def answer(client, tool, **arguments):
-    result = await client.call_tool(tool, arguments)
-    assert not result.is_error, result.content[0].text
-    return result.structured_content
-
-
-async def refusal(client, tool, **arguments):
-    result = await client.call_tool(tool, arguments)
-    assert result.is_error and result.structured_content is None
-    return result.content[0].text
-
-
-async def idle_to_the_end(run, seats):
-    """Wait on every turn, with one connection for all the seats, and return what the first saw."""
-    seen = []
-    async with run.client(*seats) as client:
-        while True:
-            for seat in seats:
-                state = await answer(client, "observe", seat=seat)
-                if state.get("new_rules"):
-                    state |= await answer(client, "rules", seat=seat)
-                if state["status"] == "your_turn":
-                    await answer(client, "act", seat=seat, turn=state["turn"], action="wait")
-                seen += [state] if seat == seats[0] else []
-            if seen[-1]["status"] == "over":
-                return seen
 
 
 def test_three_seats_win_a_drill_through_a_reconnection_and_keep_their_views(tmp_path):
@@ -142,13 +77,13 @@ def test_three_seats_win_a_drill_through_a_reconnection_and_keep_their_views(tmp
 
 def test_one_client_plays_every_episode_of_an_ablation(tmp_path):
     run = Run(tmp_path, "ablate", "mcp:mine", "--episodes", 2, "--max-steps", 2, "--jobs", 2)
-    *turns, end = asyncio.run(idle_to_the_end(run, SEATS))
+    *turns, end = [it for it in asyncio.run(idle_to_the_end(run, SEATS)) if it["seat"] == SEATS[0]]
     assert [(it["turn"], it["episode"], it["step"]) for it in turns] == [
         (turn + 1, turn // 2 + 1, turn % 2) for turn in range(8)
     ]
     ended = [it["last_episode"]["episode"] for it in [*turns, end] if "last_episode" in it]
     assert ended == [1, 2, 3, 4]
-    muted = [(it["turn"], "nothing that you send" in it["rules"]) for it in turns if "rules" in it]
+    muted = [(it["turn"], "you cannot talk" in it["rules"]) for it in turns if "rules" in it]
     assert muted == [(1, False), (3, True), (5, False), (7, True)]
     assert run.outcome().json["conditions"]["none"]["team"] == "mcp:mine"
 
@@ -215,7 +150,7 @@ def test_only_a_local_request_with_a_token_gets_in(tmp_path):
     with pytest.raises(httpx2.ConnectError):
         status()
     # A finished run is scored again with no client.
-    assert evaluate("mcp,random,random", episodes=1, max_steps=1, out=run.out).team
+    assert evaluate("mcp,random,random", episodes=1, max_steps=1, out=run.out, resume=True).team
 
 
 def test_a_run_ends_although_its_client_never_comes_for_the_ending(tmp_path, monkeypatch):
