@@ -77,18 +77,18 @@ class RemoteSeat:
         self._over = True
         self._update_news()
 
-    def read_rules(self) -> str:
-        """Return the rules of the latest turn, and note that the client has them."""
+    async def read_rules(self, wait: float) -> str:
+        """Return the latest turn's rules, and note it. Wait up to `wait` seconds for a first."""
         if self._request is None:
-            raise UserError("no episode has begun: call observe first")
+            await self._await_news(wait)
+        if self._request is None:
+            raise UserError("this seat has had no turn yet: call observe until it has one")
         self._rules_read = self._request.rules
         return self._rules_read
 
     async def observe(self, wait: float) -> dict[str, Any]:
         """Return the seat's state, after waiting up to `wait` seconds for a turn to open."""
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(wait):
-                await self._has_news.wait()
+        await self._await_news(wait)
         status = "sitting_out" if self.sits_out else "waiting"
         state: dict[str, Any] = {"seat": self.name, "status": status}
         if self._over:
@@ -128,6 +128,11 @@ class RemoteSeat:
         self._answer.set_result(turn)
         self._update_news()
         return True
+
+    async def _await_news(self, wait: float) -> None:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(wait):
+                await self._has_news.wait()
 
     def _is_open(self) -> bool:
         return self._answer is not None and not self._answer.done() and not self._over

@@ -17,15 +17,20 @@ from pydantic import AnyHttpUrl
 
 from craftworld.errors import UserError, short
 from craftworld.files import KB
+from craftworld.replay.record import MAX_THOUGHT
+from craftworld.settings import MAX_MESSAGE
+from craftworld.text.parser import MAX_NOTES
 from craftworld.text.wording import agent_name
 from craftworld.turn import Turn
 from craftworld_llm.mcp_seats.seat import Ending, RemoteSeat, Request
 from craftworld_llm.mcp_seats.tokens import Tokens
-from craftworld_llm.mcp_seats.tools import INSTRUCTIONS, StrictServer, add_tools
+from craftworld_llm.mcp_seats.tools import SeatServer
 
 HOST = "127.0.0.1"
 LAST_CALL = 30  # seconds for which a finished run lets its clients come for the ending
-MAX_REQUEST = 256 * KB
+LINGER = 2  # seconds more, as clients list the tools again after an answer, even the last
+# JSON may spell one character, such as an emoji, in 12 bytes.
+MAX_REQUEST = 12 * (MAX_MESSAGE + MAX_NOTES + MAX_THOUGHT) + 64 * KB
 
 
 class Server:
@@ -81,11 +86,11 @@ class Server:
         """Tell the clients that the run is over, and stop listening."""
         thread, self._thread = self._thread, None
         if thread:
-            self._tokens.withdraw()
             asyncio.run_coroutine_threadsafe(self._stop(), self._loop)
             if thread is not threading.current_thread():  # garbage is collected on any thread
                 with contextlib.suppress(KeyboardInterrupt):
                     thread.join()
+                self._tokens.withdraw()  # in case Ctrl-C has cut the last call short
 
     def _start(self) -> None:
         try:
@@ -109,15 +114,8 @@ class Server:
         self._loop = started.result()
 
     def _http_server(self) -> uvicorn.Server:
-        server = StrictServer(
-            "craftworld",
-            instructions=INSTRUCTIONS,
-            token_verifier=self._tokens,
-            auth=AuthSettings(issuer_url=AnyHttpUrl(self._url), resource_server_url=None),
-            subscriptions=False,
-            log_level=None,
-        )
-        add_tools(server, self._seats)
+        auth = AuthSettings(issuer_url=AnyHttpUrl(self._url), resource_server_url=None)
+        server = SeatServer(self._seats, token_verifier=self._tokens, auth=auth)
         # With no sessions, a client that drops has nothing to lose. A loopback `host` turns on
         # the SDK's checks of Host and Origin, which keep web pages out.
         app = server.streamable_http_app(
@@ -141,6 +139,8 @@ class Server:
                 async with asyncio.timeout(LAST_CALL):
                     for seat in seats:
                         await seat.told_of_end.wait()
+                await asyncio.sleep(LINGER)
+        self._tokens.withdraw()  # only now, as a stdio client needs it to come for the ending
         self._http.should_exit = True
 
 

@@ -122,6 +122,8 @@ def test_a_bad_call_leaves_the_turn_open_and_talk_reaches_teammates(tmp_path):
                 "repeated": False,
                 "seat": "agent_0",
                 "status": "waiting",
+                "receipt": "Turn 1 is accepted.",
+                "next": "Waiting for the other seats to act. Call observe again.",
             }
             state = await answer(client, "act", **good | {"seat": "agent_1"}, wait=30)
             assert 'agent_0 said "[1]"' in state["observation"]

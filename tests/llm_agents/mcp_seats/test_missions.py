@@ -40,15 +40,14 @@ def test_a_seat_of_a_sextet_is_told_what_its_team_finished(tmp_path):
             while state["status"] == "your_turn":
                 turn = script.turns(state["step"])[0]
                 move = {"action": ACTIONS[turn.action], "signal": turn.signal, "wait": 60}
-                result = await client.call_tool("act", {"turn": state["turn"], **move})
-                state = result.structured_content
-            return state["last_episode"], result.content[0].text
+                state = await answer(client, "act", turn=state["turn"], **move)
+            return state["last_episode"]
 
-    ending, text = asyncio.run(main())
+    ending = asyncio.run(main())
     score = run.outcome().json["mission_score"]["mean"]
     finished = read_record(episode_path(run.out, 1)).header.finished
     assert finished and (ending["finished"], ending["mission_score"]) == (finished, score)
-    assert f"{len(finished)} of 15 tasks finished, a score of {score:.1f}%" in text
+    assert f"{len(finished)} of 15 tasks finished, a score of {score:.1f}%" in ending["outcome"]
 
 
 def test_with_signals_alone_no_message_is_offered_or_taken(tmp_path):
