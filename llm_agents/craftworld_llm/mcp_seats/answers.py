@@ -14,7 +14,7 @@ from craftworld.text.quoting import quoted
 _NEXT = {
     "your_turn": "Episode {episode}. Call act with turn={turn}.",
     "waiting": "Waiting for the other seats to act. Call observe again.",
-    "sitting_out": "This seat has no part in the present episode. Call observe again later.",
+    "sitting_out": "This seat sits this episode out. Play any others that you hold, then observe.",
     "over": "The run is over. There is nothing more to play.",
 }
 _NEW_RULES = "\nThere are rules that you have not read: call rules first."

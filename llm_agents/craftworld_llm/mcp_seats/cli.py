@@ -1,5 +1,6 @@
 """`craftworld mcp`."""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -21,4 +22,5 @@ def mcp(
     require_extra("mcp", "mcp")
     from craftworld_llm.mcp_seats.relay import Relay
 
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # or Ctrl-C would wait for a line of input
     Relay(tokens.expanduser().absolute(), seat or []).run("stdio")
