@@ -10,10 +10,9 @@ import statistics
 from collections.abc import Iterator, Sequence
 
 from craftworld.evaluation.play.episode import Episode
-from craftworld.evaluation.results.suite import SUITE_SEEDS
 from craftworld.evaluation.teams.team import Team
 from craftworld.rules.drills import DRILL
-from craftworld.settings import MAX_MESSAGE, MISSION_NAMES, Settings
+from craftworld.settings import MAX_MESSAGE, MISSION_NAMES, SUITE_SEEDS, Settings
 from craftworld.text.parser import MAX_NOTES, Parsed
 from craftworld.text.sight import Sight
 from craftworld.turn import Turn

@@ -18,6 +18,7 @@ from craftworld.stored import Stored
 
 RULES_VERSION = 1
 PROTOCOL_SEEDS = tuple(range(2_000_000_000, 2_000_000_020))
+SUITE_SEEDS = PROTOCOL_SEEDS[:10]  # the worlds of the drills and the missions
 MAX_SEED = 2**63 - 1
 MAX_AGENTS = 8
 MAX_STEPS = 65_535

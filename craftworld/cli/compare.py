@@ -1,24 +1,16 @@
 """`craftworld compare`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from craftworld.cli import tables
 from craftworld.cli.flags import Json
-from craftworld.cli.output import figure_text, print_json, progress, stdout, table
-from craftworld.documents import first_difference
+from craftworld.cli.output import progress
 from craftworld.errors import UserError
-from craftworld.evaluation import comparison
-from craftworld.evaluation.results.checking import verified
-from craftworld.evaluation.results.suite import Suite
-from craftworld.evaluation.results.summary import Summary, effect, effects, require_same_worlds
 from craftworld.extras import require_extra
 from craftworld.files import write_atomically
-from craftworld.printable import complain, escaped
-from craftworld.replay.verify import Mismatch
-from craftworld.rules import FAMILIES
+from craftworld.printable import complain
 
 _PICTURES = (".png", ".svg", ".pdf")
 
@@ -32,6 +24,11 @@ def compare(
     json: Json = False,
 ) -> None:
     """Verify results, and show them in one table with their paired differences."""
+    from craftworld.cli.compare_tables import print_comparison
+    from craftworld.evaluation import comparison
+    from craftworld.evaluation.results.checking import verified
+    from craftworld.replay.verify import Mismatch
+
     if plot and plot.suffix.lower() not in _PICTURES:
         raise UserError(f"cannot draw {plot}: name a file that ends in {', '.join(_PICTURES)}")
     if csv and csv.suffix.lower() != ".csv":
@@ -45,76 +42,10 @@ def compare(
         complain(f"rejected: {fault}")
         raise Exit(1) from None
     rows = comparison.rows_of(results)
-    first, last = results[0], results[-1]
-    # Two results get every difference, unless they are two training seeds under one label.
-    is_pair = len(results) == 2 and (first == last or all(len(row.runs) == 1 for row in rows))
-    if is_pair and isinstance(first, Summary | Suite) and type(first) is type(last):
-        _print_pair(first, last, rows, json)
-    elif json:
-        print_json({"rows": comparison.records(rows)})
-    else:
-        _print_rows(rows)
+    print_comparison(results, rows, json)
     if csv:
         write_atomically(csv, comparison.as_csv(rows))
     if plot:
         from craftworld.cli import compare_plot
 
         write_atomically(plot, compare_plot.plot(rows, plot.suffix[1:].lower()))
-
-
-def _print_rows(rows: list[comparison.Row]) -> None:
-    grid = table("Game", "Team", "Worlds", "Runs", "%", "Minus the first")
-    grid.columns[1].justify = "left"
-    for row, gap in zip(rows, comparison.differences(rows), strict=True):
-        if gap is None:
-            grid.add_section()
-        marks = f" [{', '.join(row.nonstandard)}]" if row.nonstandard else ""
-        grid.add_row(
-            "" if gap else row.game,
-            escaped(row.title + marks),
-            *(str(len(it)) for it in (row.seeds, row.runs)),
-            figure_text(row.score(row.measures[0])),
-            tables.difference_text(gap) if gap else "",
-        )
-    stdout.print(grid)
-    stdout.print(
-        "Percent, with 95% intervals; in the ordinary game it is Total. A difference is paired by "
-        "world with the first row of its game, and * marks one that is unlikely to be luck. "
-        "Results with one --label are one row's runs, whose spread is counted too."
-    )
-
-
-def _print_pair(first: Any, second: Any, rows: list[comparison.Row], json: bool) -> None:
-    """Both are summaries, or both are suites, of which the first conditions are compared."""
-    require_same_worlds(first.seeds, second.seeds)
-    is_suite = isinstance(first, Suite)
-    figures: dict[str, Any]
-    if is_suite:
-        figures = {"differences": first.scores.minus(second.scores).to_json()}
-    elif first.measures != second.measures:
-        raise UserError("cannot compare a drill, a mission and the ordinary game with each other")
-    else:
-        gaps = {it: effect(first, second, it).to_json() for it in first.by_world()}
-        figures = {
-            "differences": effects(first, second).to_json()
-            | {it: gaps[it] for it in first.measures},
-            "families": {it: gaps[it] for it in FAMILIES if it in gaps},
-        }
-    if difference := first_difference(_game(first), _game(second)):
-        complain(f"warning: they played different games, as A's {difference} like B's")
-    if json:
-        both = {"a": first.to_json(), "b": second.to_json()}
-        print_json(both | figures | {"rows": comparison.records(rows)})
-        return
-    heading: Any = tables.suite_heading if is_suite else tables.heading
-    stdout.print(f"A is {heading(first)}\nB is {heading(second)}", soft_wrap=True)
-    if is_suite:
-        tables.print_tasks({"A": first.scores, "B": second.scores})
-    else:
-        tables.print_summaries({"A": first, "B": second})
-    tables.print_notes(first, second, paired=True)
-
-
-def _game(result: Summary | Suite) -> dict[str, Any]:
-    game = {name: value for name, value in result.settings if name != "communication"}
-    return game | ({"drill_level": result.level} if isinstance(result, Suite) else {})

@@ -65,8 +65,9 @@ def crossplay(
 ) -> None:
     """Seat each team's player with each other team, and show the matrix of scores."""
     from craftworld.evaluation.crossplay import pairings, run_crossplay
-    from craftworld.evaluation.results.suite import DRILL_SUITE, SUITE_SEEDS
+    from craftworld.evaluation.results.suite import DRILL_SUITE
     from craftworld.evaluation.run import seed_range, suite_arms
+    from craftworld.settings import SUITE_SEEDS
 
     if any("," in name for name in teams):
         raise UserError("cross-play mixes the teams itself: put spaces between them, not commas")

@@ -49,8 +49,8 @@ def print_preview(
 
 def _budgets(team: Team) -> dict[str, tuple[Arms, Sequence[int]]]:
     """Return the arms and the seeds of `team` in each ranked budget, and with its ablation."""
-    from craftworld.evaluation.results.suite import SUITE_SEEDS
     from craftworld.evaluation.sprint import SPRINT_STEPS
+    from craftworld.settings import SUITE_SEEDS
 
     if len(team.players) not in (1, Settings.of().num_agents):
         return {}

@@ -2,11 +2,11 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from craftworld.cli import preview, tables
+from craftworld.cli import preview
 from craftworld.cli.evaluate import Batch, DryRun, TeamName, load_team, names_in, playing
 from craftworld.cli.flags import (
     Jobs,
@@ -21,28 +21,29 @@ from craftworld.cli.flags import (
 )
 from craftworld.cli.output import print_json
 from craftworld.errors import UserError
-from craftworld.evaluation.results.suite import DRILL_SUITE, MISSION_SUITE, SUITE_SEEDS, Kind
-from craftworld.evaluation.run import run_suite, seed_range, suite_arms
-from craftworld.settings import DEFAULT_DRILL_LEVEL, Settings
+from craftworld.settings import DEFAULT_DRILL_LEVEL, SUITE_SEEDS, Settings
+
+if TYPE_CHECKING:
+    from craftworld.evaluation.results.suite import Kind
 
 Only = Annotated[
     str | None, Option(metavar="LIST", help="The tasks to play, by commas. Default: all.")
 ]
 
 
-def suite_settings(kind: Kind, given: dict[str, Any]) -> tuple[Settings, int | None]:
+def suite_settings(kind: "Kind", given: dict[str, Any]) -> tuple[Settings, int | None]:
     """Return the settings of a `kind` of suite, and any drills' level, from the `given` flags."""
     game = {"difficulty": "hard"} | given
     level = game.pop("drill_level")
-    if kind is DRILL_SUITE:
+    if kind.setting == "drill":
         return Settings.of(**game), level
     if level != DEFAULT_DRILL_LEVEL or "num_agents" in game:
         raise UserError("a mission sets its own agents, and has no level: leave that flag out")
     return Settings.of(**game), None
 
 
-def _command(kind: Kind, summary: str, hidden: tuple[str, ...]) -> Callable[..., None]:
-    """Return the command of a `kind` of suite, with this `summary` and `hidden` flags."""
+def _command(suite_name: str, summary: str, hidden: tuple[str, ...]) -> Callable[..., None]:
+    """Return the command of the suite of this name, with this `summary` and `hidden` flags."""
 
     def game_flags(**given: Any) -> dict[str, Any]:
         return unchecked_settings_flags(**given)
@@ -79,6 +80,11 @@ def _command(kind: Kind, summary: str, hidden: tuple[str, ...]) -> Callable[...,
         json: Json = False,
         dry_run: DryRun = False,
     ) -> None:
+        from craftworld.cli import tables
+        from craftworld.evaluation.results.suite import SUITES
+        from craftworld.evaluation.run import run_suite, seed_range, suite_arms
+
+        (kind,) = (it for it in SUITES if it.name == suite_name)
         settings, level = suite_settings(kind, game)
         seeds = seed_range(seed, episodes)
         players = load_team(team, out, options, resume, label, batch)
@@ -100,12 +106,12 @@ def _command(kind: Kind, summary: str, hidden: tuple[str, ...]) -> Callable[...,
 
 
 drills = _command(
-    DRILL_SUITE,
+    "drills",
     "Play twelve short coordination drills, and show the percent won.",
     hidden=("drill", "mission"),
 )
 missions = _command(
-    MISSION_SUITE,
+    "missions",
     "Play both missions, and show the percent of their tasks finished.",
     hidden=("drill", "mission", "drill_level", "num_agents"),
 )

@@ -151,8 +151,8 @@ def print_notes(*results: Summary | Suite, paired: bool) -> None:
         unit = "drills won" if first.scores.drills else "tasks finished"
     else:
         unit = _UNITS.get(first.measures[0], "the points on offer")
-    rest = "One with none was the same in every world." if worlds > 1 else "One world gives few."
-    stdout.print(f"Percent of {unit}, with 95% intervals. {rest}")
+    why = "was the same in every world" if worlds > 1 else "rests on one world"
+    stdout.print(f"Percent of {unit}, with 95% intervals. A figure with no interval {why}.")
     if isinstance(first, Suite) and len(first.scores.tasks) < len(first.kind.tasks):
         covered = f"{len(first.scores.tasks)} of the {len(first.kind.tasks)} {first.kind.name}"
         stdout.print(f"This {first.kind.setting} score covers {covered}.")

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from craftworld.evaluation.play.arms import Progress
-from craftworld.evaluation.results.suite import DRILL_SUITE, SUITE_SEEDS, Suite
+from craftworld.evaluation.results.suite import DRILL_SUITE, Suite
 from craftworld.evaluation.run import run_suite, suite_arms
 from craftworld.evaluation.teams.team import Team
-from craftworld.settings import DEFAULT_DRILL_LEVEL, Settings
+from craftworld.settings import DEFAULT_DRILL_LEVEL, SUITE_SEEDS, Settings
 
 
 def run_drills(

@@ -11,7 +11,7 @@ from craftworld.documents import Damaged
 from craftworld.errors import UserError, short
 from craftworld.files import size_text
 
-_SAFE_NAME = re.compile(r"\w[\w.-]{0,63}(/\w[\w.-]{0,63}){0,4}", re.ASCII)
+_SAFE_NAME = re.compile(r"\w[\w.-]{0,63}(/\w[\w.-]{0,63}){0,5}", re.ASCII)
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 # zipfile has no one exception for a corrupt archive.
 _CORRUPT = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError)

@@ -10,11 +10,17 @@ from typing import Any, Literal
 
 from craftworld.documents import first_difference
 from craftworld.evaluation.results.checking import refuse_doubles
-from craftworld.evaluation.results.suite import DRILL_SUITE, MISSION_SUITE, SUITE_SEEDS, Kind
+from craftworld.evaluation.results.suite import DRILL_SUITE, MISSION_SUITE, Kind
 from craftworld.evaluation.results.summary import SIGNALS_ALONE, Summary, nonstandard, seeds_text
 from craftworld.evaluation.sprint import SPRINT_STEPS
 from craftworld.replay.verify import Mismatch
-from craftworld.settings import DEFAULT_DRILL_LEVEL, DIFFICULTIES, PROTOCOL_SEEDS, Settings
+from craftworld.settings import (
+    DEFAULT_DRILL_LEVEL,
+    DIFFICULTIES,
+    PROTOCOL_SEEDS,
+    SUITE_SEEDS,
+    Settings,
+)
 
 Budget = Literal["signals", "missions", "full", "sprint", "drills", "drills-0"]
 BUDGETS: dict[Budget, str] = {

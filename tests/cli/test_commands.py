@@ -64,11 +64,12 @@ def test_ablate_writes_a_result_folder_for_each_condition(made):
     assert muted == json.loads((folder / "none" / "summary.json").read_text())
 
 
-def test_tables_show_scores_families_and_the_parse_rate(made):
-    total = made[1]["conditions"]["full"]["scores"]["total"]
+def test_tables_show_scores_families_and_the_parse_rate():
+    total = craftworld("eval", "random", "--episodes", 3, "--json").json["scores"]["total"]
     for command in ("eval", "ablate"):
-        table = craftworld(command, CHATTY, *SMALL).out
+        table = craftworld(command, "random", "--episodes", 3).out
         assert "{mean:.1f} [{low:.1f}, {high:.1f}]".format(**total) in table
+        table = craftworld(command, CHATTY, *SMALL).out
         assert all(label in table for label in (*FAMILIES[1:], "Parse rate", "98.3%"))
 
 
@@ -76,12 +77,6 @@ def test_one_episode_claims_no_interval():
     table = craftworld("eval", "random", "--episodes", 1, "--max-steps", 5).out
     assert "[" not in table
     assert "no interval" in table
-
-
-def test_a_handful_of_episodes_gets_a_warning():
-    for episodes, warned in ((2, True), (10, False)):
-        table = craftworld("eval", "random", "--episodes", episodes, "--max-steps", 1).out
-        assert ("too narrow" in table) == warned
 
 
 def test_compare_warns_of_different_games(made, tmp_path):
@@ -95,7 +90,8 @@ def test_compare_gives_what_an_ablation_does(made, tmp_path):
     compared = craftworld("compare", folder / "full", folder / "none", "--json").json
     assert compared["differences"] == ablation["effects"]["none"]
     assert "A - B" in craftworld("compare", folder / "full", folder / "none").out
-    assert "name a condition" in craftworld("compare", folder, folder / "none").refusal
+    (_, muted) = craftworld("compare", folder, "--json").json["rows"]
+    assert muted["difference_mean"] == -ablation["effects"]["none"]["total"]["mean"]
     craftworld("eval", "random", "--episodes", 3, "--max-steps", 1, "--out", tmp_path)
     assert "same --seed" in craftworld("compare", folder / "full", tmp_path).refusal
 
@@ -158,7 +154,7 @@ def copy(source, target):
             "step 10",
         ),
         (lambda it: (it / "none/summary.json").unlink(), "unfinished"),
-        (lambda it: shutil.rmtree(it / "none"), "condition none is missing"),
+        (lambda it: shutil.rmtree(it / "none"), "none is missing"),
         (
             lambda it: edit_json(
                 it / "ablation.json", lambda it: it["effects"]["none"]["base"].update(low=50)

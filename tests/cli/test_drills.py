@@ -51,12 +51,12 @@ def test_muting_costs_the_information_drill_alone(made):
     assert "*  " not in table and "Total" not in table
 
 
-def test_the_score_s_interval_resamples_seeds_and_not_episodes():
+def test_the_score_s_interval_is_over_seeds_and_not_episodes():
     team, settings = Team.parse("random"), Settings.of(difficulty="easy")
     scores = run_drills(team, settings, range(12), ["great_tree", "well"], jobs=1, level=0).scores
     by_seed = [50 * (a + b) for a, b in zip(*scores.won.values(), strict=True)]
     assert len(set(by_seed)) > 1
-    assert (scores.values(), scores.score) == (by_seed, mean_interval(by_seed))
+    assert (scores.by_world()["score"], scores.score) == (by_seed, mean_interval(by_seed, (0, 100)))
 
 
 def test_a_suite_verifies_and_resumes(made, suite):
@@ -114,7 +114,8 @@ def test_one_drill_shows_its_success_and_no_total(made, tmp_path):
     assert [read_record(find_replays(it)[0]).success for it in pair] == [True, False]
     craftworld("eval", "random", "--episodes", 2, "--max-steps", 1, "--out", tmp_path)
     assert "ordinary game" in craftworld("compare", pair[0], tmp_path).refusal
-    assert "name a drill" in craftworld("compare", made[0], tmp_path).refusal
+    rows = craftworld("compare", made[0], tmp_path, "--json").json["rows"]
+    assert (rows[-1]["measure"], rows[-1]["difference_mean"]) == ("total", None)
 
 
 def test_compare_pairs_two_suites(made, tmp_path):

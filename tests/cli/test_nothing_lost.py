@@ -14,7 +14,7 @@ WIDE = {
     "drills scripted --only boulder,well --conditions none": ["--only well", "--conditions noise"],
     "ablate random --max-steps 3 --conditions none,noise": ["--conditions none", "--episodes 1"],
     "crossplay scripted random --only boulder,well": ["--only well"],
-    "study maze scripted": ["--conditions together", "--episodes 1"],
+    "study maze scripted": ["--conditions pair", "--episodes 1"],
 }
 
 
@@ -83,7 +83,7 @@ def test_submitting_keeps_descriptions_runs_and_others_files(sprints):
     assert "another entry" in submit(hard, "--name", "Other", "--out", mine).refusal
     assert "another entry" in submit(hard, "--description", "theirs.toml", "--out", mine).refusal
     assert "would be lost" in submit(easy, "--name", "Mine", "--out", mine).refusal
-    for name in ("mine", "Scripted"):
+    for name in ("mine", "Scripted team"):
         assert "is taken" in submit(easy, "--name", name, "--out", "entries/new.zip").refusal
     for words in ([hard, "--name", "Mine"], [mine, easy]):
         assert submit(*words, "--out", mine).status == 0

@@ -40,12 +40,12 @@ def test_a_seat_gets_only_its_own_observation_and_inbox():
 def test_an_agent_s_generator_depends_on_what_it_sees_and_not_on_the_seed():
     episode = Episode(Team.parse("random"), SHORT, 1)
 
-    def draws(seed, observations):
-        return [it.rng.random() for it in seats_of(episode.players, SHORT, seed, observations)]
+    def draws(observations):
+        return [it.rng.random() for it in seats_of(episode.players, SHORT, observations)]
 
-    first = draws(1, episode.game.observations)
-    assert first == draws(2, episode.game.observations)
-    assert len(set(first + draws(1, Episode(episode.team, SHORT, 2).game.observations))) == 6
+    first = draws(episode.game.observations)
+    assert first == [seat.rng.random() for seat in episode.seats]
+    assert len(set(first + draws(Episode(episode.team, SHORT, 2).game.observations))) == 6
 
 
 def test_partners_get_a_seat_s_briefing():

@@ -56,7 +56,7 @@ def steps(count, **others):
 
 
 def paying(journal, allowance=10**9):
-    return Team([Paying(journal, allowance)], Context())
+    return Team([Paying(journal, allowance)], Context(resume=True))
 
 
 def results(folder):

@@ -152,6 +152,7 @@ def test_a_pause_loses_no_call_and_resumes_to_the_same_summary(tmp_path):
     assert not (tmp_path / "summary.json").exists()
 
     team, meter = metered_team(tmp_path)
+    team.context.resume = True
     assert run(team, SHORT, range(4), tmp_path) == run(metered_team()[0], SHORT, range(4))
     starts = json.loads((tmp_path / "usage.json").read_text())["runs"]
     assert [start["meter"]["calls"] for start in starts] == [127, 2 * 60]
@@ -161,7 +162,7 @@ def test_a_run_may_gain_episodes_but_not_lose_them(tmp_path):
     team = Team.parse("random")
     run(team, SHORT, range(2), tmp_path)
     assert run(team, SHORT, range(3), tmp_path) == run(team, SHORT, range(3))
-    with pytest.raises(UserError, match="holds 3 episodes"):
+    with pytest.raises(UserError, match="raise --episodes"):
         run(team, SHORT, range(2), tmp_path)
 
 

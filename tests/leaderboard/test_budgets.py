@@ -54,7 +54,7 @@ def test_the_drills_are_ranked_by_the_score_that_the_suite_gave(results, drilled
     [
         (lambda it: it["runs"][0]["episodes"][0].update(ending="out_of_time"), "ending is"),
         (lambda it: it["runs"].pop(1), "lack boulder"),
-        (lambda it: it["runs"][0]["players"][0].update(name="other"), "team is"),
+        (lambda it: it["runs"][0]["players"][0].update(name="other"), "name is"),
     ],
 )
 def test_altered_drills_are_rejected(drilled, alter, cause, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from craftworld.evaluation.results.statistics import Interval, significant
+from craftworld.evaluation.results.statistics import Interval
 from craftworld.rules import FAMILIES
 from craftworld.settings import PROTOCOL_SEEDS
 from craftworld_leaderboard.downloads import JSON_KEYS
@@ -246,7 +246,7 @@ def test_two_entries_are_compared_as_the_compare_command_does(site, results, pag
     for row in rows:
         interval = wanted[row["measure"]]
         assert {end: float(row[end]) for end in interval} == pytest.approx(interval, abs=1e-9)
-        assert row["clear"] == str(significant(Interval(**interval), 20)).lower()
+        assert row["clear"] == str(Interval(**interval).significant).lower()
     assert {row["clear"] for row in rows} == {"true", "false"}
     assert f"{wanted['total']['mean']:+.1f}*" in page.inner_text("[data-measure=total]")
     assert f"{NASTY} is clearly ahead of Idle" in page.inner_text("#verdict")

@@ -72,7 +72,7 @@ def test_the_overall_rank_crosses_tracks_and_passes_over_non_standard_entries():
 def test_a_lead_in_every_world_decides_a_rank_though_its_interval_has_no_width():
     (board,) = standings([entry("A", [100] * 20), entry("B", [0] * 20), entry("C", [0] * 20)])
     assert [str(row.rank) for row in board.rows] == ["1", "=2", "=2"]
-    assert not board.rows[0].result.minus(board.rows[1].result, "total").clear
+    assert board.rows[0].result.minus(board.rows[1].result, "total").significant
 
 
 def test_rounding_error_breaks_no_tie():

@@ -1,7 +1,7 @@
 import statistics
 
 from benchmarks.prompt_size import TALK, drill_prompts, mission_prompts, prompts
-from craftworld.evaluation.results.suite import SUITE_SEEDS
+from craftworld.settings import SUITE_SEEDS
 
 
 def test_a_default_call_on_the_surface_averages_at_most_12000_characters():

@@ -1,6 +1,7 @@
-"""Lists all that is public, a promise a line: `python -m tests.release.surface` records it."""
+"""Lists all that the docs and --help show, a promise a line. Running this module records it."""
 
 import inspect
+import re
 from enum import EnumType
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +13,8 @@ from craftworld import cli
 from craftworld.settings import Settings
 
 PROMISED = Path(__file__).with_name("promised.txt")
+DOCS = "".join(page.read_text() for page in Path(__file__).parents[2].glob("docs/**/*.md"))
+SHOWN = set(re.findall(r"\w+", " ".join(re.findall(r"(?s)```.*?```|`.*?`", DOCS))))
 MODULES = ["craftworld", *(f"craftworld.{it}" for it in ("replay", "rllib", "studies", "text"))]
 
 
@@ -25,7 +28,7 @@ def commands():
 
 def surface():
     for module in map(import_module, MODULES):
-        for name in module.__all__:
+        for name in SHOWN.intersection(module.__all__):
             yield from _promises(f"{module.__name__}.{name}", getattr(module, name))
     for name, field in Settings.model_fields.items():
         yield f"setting {name}={field.default!r}"
@@ -38,7 +41,7 @@ def surface():
         yield from _promises(f"vector_env.{method.__name__}", method)
     for name, command in commands().items():
         yield f"craftworld {name}"
-        for parameter in command.params:
+        for parameter in (it for it in command.params if not it.hidden):
             for flag in (*parameter.opts, *parameter.secondary_opts):
                 yield f"craftworld {name} {flag}"
 
@@ -49,6 +52,8 @@ def _promises(name, thing):
         yield from (f"{name}.{member.name}={member.value}" for member in thing)
     elif callable(thing) and not name.startswith("craftworld.rllib"):  # RLlib's own arguments
         for place, it in enumerate(inspect.signature(thing).parameters.values()):
+            if it.name not in SHOWN and it.default is not it.empty:
+                continue
             where = f" at {place}" if it.kind == it.POSITIONAL_OR_KEYWORD else ""
             default = it.default.__name__ if inspect.isfunction(it.default) else it.default
             yield f"{name}({it.replace(annotation=it.empty, default=default)}){where}"

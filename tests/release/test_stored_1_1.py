@@ -15,7 +15,8 @@ from craftworld_leaderboard.submission import Submission
 from craftworld_llm.journal import Journal
 from tests.cli.running import craftworld
 from tests.model_server import ModelServer
-from tests.release.store_1_1 import FINISHED, PAUSED, TRANSCRIPT, answer, ask, finish
+from tests.release.store_1_1 import FINISHED, PAUSED, TRANSCRIPT, answer, ask
+from tests.release.test_stored_formats import without_intervals
 from tests.release.test_unfinished_runs import assert_resumed, lines
 
 
@@ -28,11 +29,18 @@ def load(path):
     return json.loads(Path(path).read_text())
 
 
+def upgraded(line):
+    """The changelog's step for a run that began when a drill was on medium by default."""
+    return line + " --difficulty medium" * ("--drill " in line)
+
+
 @pytest.mark.parametrize("result", FINISHED)
 def test_a_finished_run_verifies_and_resumes_to_the_same_result(result):
     before = load(result)
     assert craftworld("verify", Path(result).parent).status == 0
-    assert first_difference(finish(result).json, before) is None
+    words = *upgraded(FINISHED[result]).split(), "--jobs", 1, "--out", Path(result).parent
+    again = craftworld(*words, "--resume", "--json").json
+    assert first_difference(*map(without_intervals, (again, before))) is None
 
 
 def test_a_drill_s_replay_keeps_its_level_and_ending_and_is_drawn():
@@ -46,7 +54,7 @@ def test_a_drill_s_replay_keeps_its_level_and_ending_and_is_drawn():
 def test_a_paused_run_goes_on_and_repeats_no_call(name):
     unbroken, paid = load(f"{name}.json"), lines(name)
     with ModelServer(lambda request: answer(name, request)) as server:
-        assert ask(PAUSED[name][-1], server, name).status == 0
+        assert ask(upgraded(PAUSED[name][-1]), server, name).status == 0
     answered = [it for it in server.requests if isinstance(answer(name, it), str)]
     assert_resumed(name, paid, answered)
     assert name == "interrupts" or len(answered) == unbroken["calls"] - len(paid)
@@ -82,7 +90,7 @@ def test_submissions_verify_and_are_listed_with_the_same_figures():
     shown = craftworld("leaderboard", "show", "--entries", "entries", "--json").json
     for budget in ("drills", "sprint"):
         (old,), (new,) = load("results.json")[budget], shown[budget]
-        assert first_difference({key: new[key] for key in old}, old) is None
+        assert without_intervals({key: new[key] for key in old}) == without_intervals(old)
 
 
 def test_a_submission_says_which_episodes_lost_their_text():

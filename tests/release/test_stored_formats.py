@@ -21,6 +21,14 @@ def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
 
 
+def without_intervals(value):
+    """Earlier releases stored bootstrap intervals, which are now worked out by another method."""
+    if isinstance(value, dict):
+        ends = ("low", "high", "p") if "mean" in value else ()
+        return {key: without_intervals(it) for key, it in value.items() if key not in ends}
+    return [without_intervals(it) for it in value] if isinstance(value, list) else value
+
+
 @pytest.mark.parametrize("path", ["ablation", "conversation", "submission.zip"])
 def test_results_and_submissions_verify(path):
     assert craftworld("verify", path).status == 0
@@ -53,7 +61,9 @@ def test_a_journal_gives_back_every_paid_call():
 )
 def test_a_finished_run_resumes_to_the_same_result(command, result):
     before = json.loads(Path(result).read_text())
-    assert craftworld(*command.split(), "--json").json == before
+    assert without_intervals(craftworld(*command.split(), "--json").json) == without_intervals(
+        before
+    )
 
 
 def test_a_training_run_resumes_and_its_policy_plays():

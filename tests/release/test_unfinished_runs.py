@@ -33,7 +33,7 @@ def assert_resumed(name, paid, requests):
     records = [read_record(path) for path in find_replays(Path(name))]
     words = "".join(str(record.texts) for record in records)
     for line in (*paid, *new):
-        mark = re.search(r"(thought|memo|word) \d+", line["reply"]["content"])[0]
+        mark = re.search(r"(?:thought|memo|word)( \d+)", line["reply"]["content"])[1]
         assert mark in words, line
     counts = [player.statistics for record in records for player in record.header.players]
     assert sum(it.get("other_wording_calls", 0) for it in counts) >= len(new)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from craftworld.documents import Damaged
 from craftworld.errors import UserError
 from craftworld.evaluation.play.episode import Episode
-from craftworld.evaluation.teams import Team
+from craftworld.evaluation.teams.team import Team
 from craftworld.replay import Replay, read_replay, write_witness
 from craftworld.replay.archive import Archive, Limits, pack
 from craftworld.replay.replay import LIMITS

@@ -25,7 +25,7 @@ def maze(team, out, *flags, episodes=2):
 
 def test_a_study_prints_a_table_and_writes_json_a_plot_and_transcripts(tmp_path):
     shown = maze("scripted", tmp_path)
-    assert "1.00 [0.34, 1.00]" in shown.out  # Wilson's interval for 2 of 2
+    assert "1.00 [0.16, 1.00]" in shown.out  # the exact interval for 2 of 2
     assert (
         json.loads((tmp_path / "study.json").read_text())
         == maze("scripted", tmp_path, "--json").json
@@ -125,7 +125,7 @@ def test_a_users_function_plays_and_its_words_stay_text(tmp_path):
 
 def test_no_flag_of_the_main_games_prompt_is_taken_and_ignored():
     offered = set(inspect.signature(model_flags).parameters)
-    assert offered == {"option", *Sampling.model_fields, *Limits.model_fields}
+    assert offered == {"option", "for_model", *Sampling.model_fields, *Limits.model_fields}
 
 
 def test_a_finished_study_is_not_mistaken_for_an_unfinished_evaluation(tmp_path):

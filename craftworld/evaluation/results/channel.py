@@ -52,15 +52,15 @@ def check_channel(runs: Iterable[Summary], read: Read, name: object) -> None:
     An error begins with `name`.
     """
     runs = list(runs)
+    for run in (run for run in runs if run.settings.communication == SHUFFLED):
+        wanted = setup(run.settings.model_copy(update={"communication": "full"}), run.players)
+        for talking in (it for it in runs if setup(it.settings, it.players) == wanted):
+            _require_shuffled(run, talking, read, name)
     conditions: dict[tuple[str, object], list[Summary]] = {}
     for run in (run for run in runs if lacks_channel(run.settings)):
         conditions.setdefault((run.settings.communication, run.settings.difficulty), []).append(run)
     for (condition, _), muted in conditions.items():
         _refuse_leak(muted, read, f"{name}: the condition {condition}")
-    for run in (run for run in runs if run.settings.communication == SHUFFLED):
-        wanted = setup(run.settings.model_copy(update={"communication": "full"}), run.players)
-        for talking in (it for it in runs if setup(it.settings, it.players) == wanted):
-            _require_shuffled(run, talking, read, name)
 
 
 def guesses(record: Record) -> Mapping[bool, int]:

@@ -21,9 +21,8 @@ from craftworld.evaluation.results.summary import (
 from craftworld.replay.record import Participant, Statistics
 from craftworld.rules.drills import DRILLS
 from craftworld.rules.missions import MISSION_TASKS
-from craftworld.settings import DRILL_NAMES, MISSION_NAMES, PROTOCOL_SEEDS, Settings
+from craftworld.settings import DRILL_NAMES, MISSION_NAMES, Settings
 
-SUITE_SEEDS = PROTOCOL_SEEDS[:10]
 _OF_THE_TASK = {"drill", "drill_level", "mission"}  # the settings that a suite sets itself
 
 

@@ -12,7 +12,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from craftworld.diagnosis import CAUSES, SPEECH, Diagnosis, tally
 from craftworld.errors import UserError
-from craftworld.evaluation.results.suite import SUITE_SEEDS
 from craftworld.evaluation.results.summary import Summary
 from craftworld.evaluation.sprint import SPRINT_STEPS
 from craftworld.files import is_clutter, size_text, write_atomically, write_json
@@ -20,7 +19,7 @@ from craftworld.replay.simulate import first_steps, make_replay
 from craftworld.rules import ACHIEVEMENTS, Achievement
 from craftworld.rules.drills import DRILLS
 from craftworld.rules.missions import MISSION_TASKS
-from craftworld.settings import DIFFICULTIES, PROTOCOL_SEEDS, RULES_VERSION
+from craftworld.settings import DIFFICULTIES, PROTOCOL_SEEDS, RULES_VERSION, SUITE_SEEDS
 from craftworld.viewer.trace import trace_assets
 from craftworld_leaderboard import wording
 from craftworld_leaderboard.downloads import CSV_FILES, standings_csv, standings_json

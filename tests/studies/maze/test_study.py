@@ -37,7 +37,7 @@ def test_a_model_plays_and_grades_through_litellm(tmp_path):
     with ModelServer(answer_as_scripted) as server:
         findings = maze(server.team, *flags).json
     assert set(means(findings, "success").values()) == {1}
-    assert findings["players"]["grader"]["name"] == server.team
+    assert findings["players"]["grader"]["name"] == "llm:openai/test"
     assert findings["statistics"]["calls"] == len(server.requests)
 
 
