@@ -80,17 +80,15 @@ class _RunReport:
             if grid.row_count:
                 stdout.print(grid)
         found = self._found
+        _say("A turn is one agent's step. Counts are sums over the episodes.")
         _say(f"Illegal actions: {found.illegal_rate:.1%} of {found.turns:,} turns.")
         if example := next(self._run.examples(), None):
             way = self._way_to(example) or "add --traces DIR"
             _say(f"An example is EPISODE:STEP. To see {example.episode}:{example.step}: {way}")
 
     def _heading(self) -> str:
-        run, found, default = (
-            self._run,
-            self._found,
-            Settings.of(mission=self._run.settings.get("mission")),
-        )
+        run, found = self._run, self._found
+        default = Settings.of(mission=run.settings.get("mission"))
         settings = ", ".join(
             f"{name} {value}"
             for name, value in run.settings.items()
@@ -121,30 +119,41 @@ class _RunReport:
                 self._add(grid, it.example, drill, LOSSES[reason], it.count)
         yield grid
 
-        grid = table("Family", "Seen", "Tried", "Finished", "Tries", "Failed", "Example untried")
-        for family, tasks in found.families.items():
-            failed = sum(it.count for it in tasks.failures.values())
-            figures = tasks.seen, tasks.tried, tasks.finished, tasks.tries, failed
-            self._add(grid, tasks.untried.example, family, *figures)
+        grid = table("Tasks", "Seen", "Of them tried", "Of them finished", "Example untried")
+        for family, tasks in () if found.mission else found.families.items():
+            self._add(grid, tasks.untried.example, family, tasks.seen, tasks.tried, tasks.finished)
         yield grid
 
-        grid = table("Failed tries at", "Cause", "Count", "Example")
+        grid = table("Tries", "Succeeded", "Only hurt an elite", "Failed", "All")
+        for family, tasks in found.families.items():
+            failed = sum(it.count for it in tasks.failures.values())
+            if tasks.tries:
+                figures = tasks.successes.count, tasks.landed.count, failed, tasks.tries
+                grid.add_row(family, *(f"{it:,}" for it in figures))
+        yield grid
+
+        grid = table("Failed tries at", "Cause", "Tries", "Example")
         for task, tasks in found.tasks.items():
             for cause, it in tasks.failures.items():
                 self._add(grid, it.example, task, CAUSES[cause], it.count)
         yield grid
 
-        grid = table("The knower", "Secrets", "Right", "Example")
+        grid = table("The knower", "Secrets", "Of them right", "Example")
         for key, speech in found.secrets.items():
             self._add(grid, speech.example, SPEECH[key], speech.count, speech.right)
         yield grid
 
-        grid = table("Went down by", "Count", "Example")
+        grid = table("Went down by", "Times", "Example")
         for cause, it in found.deaths.items():
             self._add(grid, it.example, cause, it.count)
         yield grid
 
-        grid = table("Illegal action", "Reason", "Count", "Example")
+        grid = table("Left lying down", "Times", "Turns lost", "Example")
+        for agent, left in found.left_down.items():
+            self._add(grid, left.example, agent, left.count, left.turns)
+        yield grid
+
+        grid = table("Illegal action", "Reason", "Turns", "Example")
         for wrong in found.illegal_actions[:_MOST_ILLEGAL_ROWS]:
             action = wrong.action + (f" at {wrong.task}" if wrong.task else "")
             self._add(
@@ -157,16 +166,18 @@ class _RunReport:
     def _mission_tables(self, mission: "MissionCounts") -> Iterator[Table]:
         from craftworld.diagnosis.wording import FATE_WORDS, USE_WORDS
 
-        for subject, parts, words in (
-            ("Tasks", mission.tasks, FATE_WORDS),
-            ("Turns spent", mission.turns, USE_WORDS),
+        for subject, unit, parts, words in (
+            ("Fate", "Tasks", mission.tasks, FATE_WORDS),
+            ("Time spent", "Turns", mission.turns, USE_WORDS),
         ):
-            grid = table(subject, "Count", "An episode", "%", "Example")
+            grid = table(subject, unit, "Per episode", "%", "Example")
             for key, it in parts.items():
                 self._add(grid, it.example, words[key], it.count, it.per_episode, 100 * it.share)
+            if whole := sum(it.count for it in parts.values()):
+                self._add(grid, None, "all", whole, whole / self._found.episodes, 100.0)
             yield grid
 
-        grid = table("Task", *(key.replace("_", " ").capitalize() for key in mission.tasks))
+        grid = table("Tasks", "Finished", "Only tried", "Only seen", "Never found")
         for kind, fates in mission.kinds.items():
             grid.add_row(kind, *(f"{count:,}" for count in fates.values()))
         yield grid

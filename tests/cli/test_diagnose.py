@@ -46,10 +46,28 @@ def test_each_link_opens_a_written_trace_at_the_step_of_its_event(silent, tmp_pa
     address = urlsplit(example["trace"])
     assert address.fragment == f"step={example['step']}&agent={example['seat']}"
     written = Path(url2pathname(address.path))
-    assert 'src="trace.js"' in written.read_text()
-    assert (written.parent / "trace.js").exists()
+    (script,) = written.parent.glob("*.js")
+    assert f'src="{script.name}"' in written.read_text()
     events = read_replay(example["replay"]).events
     assert (example["step"], "failed", example["seat"]) in [it[:3] for it in events]
+
+
+def test_new_traces_leave_the_script_that_release_1_1_s_pages_need(silent, tmp_path):
+    (pages := tmp_path / "pages").mkdir()
+    (pages / "trace.js").write_text("of 1.1")
+    assert craftworld("diagnose", silent, "--traces", pages).status == 0
+    assert (pages / "trace.js").read_text() == "of 1.1"
+
+
+def test_counts_have_units_and_an_agent_that_was_left_down_is_named(tmp_path):
+    (record,) = played(teams.Idle, episodes=1, max_steps=600, difficulty="easy")
+    write_replay(tmp_path / "idle.replay", record)
+    (run,) = craftworld("diagnose", tmp_path, "--json").json["runs"]
+    text = craftworld("diagnose", tmp_path).out
+    rows = [line.split()[:3] for line in text.splitlines()]
+    assert run["left_down"]
+    assert all([name, "1", str(it["turns"])] in rows for name, it in run["left_down"].items())
+    assert not any("Count" in line.split() for line in text.splitlines())  # a heading with no unit
 
 
 def test_an_ablation_has_a_diagnosis_for_each_condition(tmp_path):
@@ -60,7 +78,7 @@ def test_an_ablation_has_a_diagnosis_for_each_condition(tmp_path):
     assert (full["name"], full["findings"], full["endings"]["won"]["count"]) == ("full", [], 2)
     assert scrambled["settings"]["communication"] == "scrambled"
     assert "heard" not in scrambled["secrets"]
-    assert 'src="../trace.js"' in next((tmp_path / "pages/full").iterdir()).read_text()
+    assert 'src="../trace-' in next((tmp_path / "pages/full").iterdir()).read_text()
 
 
 def test_a_suite_s_drills_are_taken_together_under_each_condition(tmp_path):
@@ -71,6 +89,21 @@ def test_a_suite_s_drills_are_taken_together_under_each_condition(tmp_path):
     assert list(full["drills"]) == ["well", "warden"]
     assert muted["drills"]["well"]["won"]["example"]["episode"] == "well/2000000000"
     assert (full["findings"], [it["drill"] for it in muted["findings"]]) == ([], ["warden"])
+
+
+def test_a_suite_s_missions_are_kept_apart_and_their_tables_add_up(tmp_path):
+    flags = "--episodes", 1, "--jobs", 1, "--out", tmp_path
+    assert craftworld("missions", "random", *flags).status == 0
+    runs = craftworld("diagnose", tmp_path, "--json").json["runs"]
+    assert sorted(it["settings"]["mission"] for it in runs) == ["sextet", "trio"]
+    rows = [line.split() for line in craftworld("diagnose", tmp_path).out.splitlines()]
+    for run in runs:
+        assert ["all", "15", "15.0", "100.0"] in rows
+        assert ["all", str(run["turns"]), f"{run['turns']}.0", "100.0"] in rows
+    page_path = tmp_path / "trio.html"
+    assert craftworld("watch", tmp_path, "--mission", "trio", "--export", page_path).status == 0
+    assert "Mission: trio" in page_path.read_text("utf-8")
+    assert "no mission 'duo'" in craftworld("watch", tmp_path, "--mission", "duo").refusal
 
 
 class Pausing:

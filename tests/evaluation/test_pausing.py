@@ -56,7 +56,7 @@ def steps(count, **others):
 
 
 def paying(journal, allowance=10**9):
-    return Team([Paying(journal, allowance)], Context())
+    return Team([Paying(journal, allowance)], Context(resume=True))
 
 
 def results(folder):
@@ -177,7 +177,7 @@ def test_a_sequential_player_gets_one_episode_at_a_time_and_its_end():
                 async def act(self, observation, inbox):
                     return "wait"
 
-                def finish(self, observation, inbox, success):
+                def finish(self, observation, inbox, success, finished):
                     log.append(success)
 
             log.append("start")

@@ -22,6 +22,7 @@ _STEP_WIDTH = 42
 _MESSAGE_LINES = 20
 _ROW = BODY.height + 1
 _ASIDE = TextStyle(13, theme.MUTED)
+_SECTION = HEADING._replace(colour=theme.GOLD)
 _TO_COME = (150, 150, 150)  # multiplies a line that lies after the step shown
 
 
@@ -55,7 +56,12 @@ def draw_log(
     below = reachable - count + scroll
     with panel(target, box, heading, f"{below:,} more below" if below else hint) as inside:
         if not count:
-            write(target, "Nothing yet", SMALL, topleft=inside.topleft)
+            write(
+                target,
+                "None in this episode" if ahead else "Nothing yet",
+                SMALL,
+                topleft=inside.topleft,
+            )
         entries, height = [], 0
         for line, times in story.backwards(count - scroll):
             entries.append((_entry(line, times, inside.width, _sign(line.step - step)), line.step))
@@ -92,7 +98,7 @@ def draw_sections(
 def _rows(sections: Sequence[Section], most: int) -> Iterator[tuple[str, TextStyle]]:
     for heading, text in sections:
         if text:
-            yield heading, HEADING._replace(colour=theme.GOLD)
+            yield from ((line, _SECTION) for line in wrap(heading, _SECTION, most))
             yield from ((line, BODY) for line in wrap(text, BODY, most))
 
 
