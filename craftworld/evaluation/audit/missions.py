@@ -17,7 +17,6 @@ from craftworld.settings import MISSION_NAMES, Settings
 
 ENTRANTS = ("random", "muted", "talking", PLANNER)
 EPISODES_A_SEED = len(ENTRANTS) * len(MISSION_NAMES)
-_LEAST_LOSS = {"trio": 5, "sextet": 10}  # to muting
 
 
 def play(
@@ -64,7 +63,7 @@ def judge(suites: Mapping[str, Suite]) -> list[Line]:
         for line in (
             Line.of("random", it, random.missions[it].mean, "<=", 2),
             Line.of("talking", it, talking.missions[it].mean, ">=", 50),
-            Line.of("muted", f"{it} lost", losses[it].mean, ">=", _LEAST_LOSS[it]),
+            Line.of("muted", f"{it} lost", losses[it].mean, ">=", 10),
             Line.of("muted", f"{it} lost, low end of 95%", losses[it].low, ">", 0),
             Line.of(PLANNER, f"{it} above talking, low end of 95%", leads[it].low, ">", 0),
             Line.of(PLANNER, it, planner.missions[it].mean, "<", 90),
