@@ -7,6 +7,7 @@ from craftworld.evaluation.audit import drills, missions, run_audit
 from craftworld.evaluation.audit.game import judge
 from craftworld.evaluation.audit.ladder import PLACES
 from craftworld.evaluation.results.statistics import Interval
+from craftworld.rules.missions import MISSION_TASKS
 from craftworld.settings import Settings
 from tests.cli.running import craftworld
 
@@ -69,14 +70,27 @@ def test_a_team_out_of_its_place_in_the_drills_fails_it(brief, team, figure, sta
         ("random", "trio", "muted"),
         ("talking", "sextet", "muted"),
         ("muted", "sextet lost", "talking"),
-        ("muted", "sextet lost, low end of 95%", "talking"),
-        ("planner", "trio above talking, low end of 95%", "talking"),
     ],
 )
 def test_a_team_out_of_its_place_in_the_missions_fails_it(brief, team, figure, stand_in):
     assert (team, figure) not in failures(brief.lines)
     suites = {**brief.missions, team: brief.missions[stand_in]}
     assert (team, figure) in failures(missions.judge(suites))
+
+
+@pytest.mark.parametrize(
+    ("line", "upper", "lower"),
+    [
+        (("muted", "trio lost, low end of 95%"), "talking", "muted"),
+        (("planner", "trio above talking, low end of 95%"), "planner", "talking"),
+    ],
+)
+@pytest.mark.parametrize(("leads", "holds"), [((3, 3), True), ((7, -1), False)])
+def test_a_lead_in_the_missions_must_be_more_than_luck(brief, line, upper, lower, leads, holds):
+    suites = {name: suite.model_copy(deep=True) for name, suite in brief.missions.items()}
+    suites[lower].scores.finished["trio"] = [MISSION_TASKS[:5]] * 2
+    suites[upper].scores.finished["trio"] = [MISSION_TASKS[: 5 + lead] for lead in leads]
+    assert (line not in failures(missions.judge(suites))) == holds
 
 
 def test_a_planner_that_solves_a_mission_fails_it(brief):

@@ -82,5 +82,5 @@ def _true_walks(tiles: Array, cells: Array) -> Array:
     tolls, firsts = np.zeros((2, CELLS), np.uint8)
     for cell in set(cells.tolist()) - {0}:
         search.flood(tiles, tolls, cell, ANYWHERE, costs, firsts, queue)
-        walks[:, cells == cell] = costs[cells[:, None] + AHEAD].min(axis=1, keepdims=True)
+        walks[:, cells == cell] = costs.take(np.add.outer(cells, AHEAD)).min(axis=1, keepdims=True)
     return walks

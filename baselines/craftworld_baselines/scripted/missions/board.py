@@ -52,7 +52,8 @@ class Board:
             if kind and kind.name in PROOFS and now.earned(PROOFS[kind.name]):
                 self._finish(plot, kind)
         if self.goals != before or now.step % REVISION_STEPS == 0:
-            down = {it.seat for it in (now, *now.mates) if it.status == Status.DOWN}
+            statuses = {mate.seat: mate.status for mate in now.mates} | {now.seat: now.status}
+            down = {seat for seat, status in statuses.items() if status == Status.DOWN}
             cells = {seat: self.cells[seat] for seat in sorted(self.cells.keys() - down)}
             self.schedule.revise(self.goals, cells, self.packs, self._limit - now.step)
 

@@ -114,7 +114,8 @@ def _take_side(mind: MissionMind, errand: Errand, job: Job, then: str) -> str | 
     if gap(now.cell, job.cell) > _SIDES_SHOW:
         return maps.face(job.cell, then)
     stands = {seat: (mind.whereabouts[seat], 0) for seat in errand.crew if seat != now.seat}
-    stands |= {it.seat: (it.cell, it.ahead) for it in (now, *now.mates) if it.cell}
+    stands |= {mate.seat: (mate.cell, mate.ahead) for mate in now.mates if mate.cell}
+    stands[now.seat] = now.cell, now.ahead
     crew = errand.crew
     others = {at for seat, (at, ahead) in stands.items() if seat not in crew and ahead == job.cell}
     sides = [
