@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from scipy import optimize, stats
 
-from craftworld.evaluation.results.statistics import RESAMPLES, resample_indices
+from craftworld.evaluation.results.statistics import PERCENT, mean_interval
 
 ENTRIES = Path(__file__).parents[1] / "leaderboard" / "entries"
 SIZES = (5, 10, 20)
@@ -25,12 +25,8 @@ POWER = 0.8
 
 def coverage(scores: np.ndarray, size: int, trials: int, rng: np.random.Generator) -> float:
     """Return the percent of runs of `size` episodes whose interval holds the mean of `scores`."""
-    # The resamples of `mean_interval`, as weights, so that one product makes all their means.
-    weights = np.zeros((RESAMPLES, size))
-    np.add.at(weights, (np.arange(RESAMPLES)[:, None], resample_indices(size)), 1 / size)
-    means = rng.choice(scores, (trials, size)) @ weights.T
-    low, high = np.quantile(means, (0.025, 0.975), axis=1)
-    return 100 * np.mean((low - 1e-9 <= scores.mean()) & (scores.mean() <= high + 1e-9))
+    found = (mean_interval(it, PERCENT) for it in rng.choice(scores, (trials, size)))
+    return 100 * np.mean([it.low - 1e-9 <= scores.mean() <= it.high + 1e-9 for it in found])
 
 
 def detectable(deviation: float, size: int) -> float:
@@ -47,7 +43,7 @@ def runs(names: list[str]) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
             manifest = json.loads(archive.read("submission.json"))
         for run in manifest["runs"]:
             settings = run["settings"]
-            if settings["communication"] == "full" and "drill" not in settings:
+            if settings["communication"] == "full" and not {"drill", "mission"} & settings.keys():
                 yield (
                     f"{name}, {settings['difficulty']}",
                     {

@@ -33,7 +33,7 @@ Only = Annotated[
 
 def suite_settings(kind: "Kind", given: dict[str, Any]) -> tuple[Settings, int | None]:
     """Return the settings of a `kind` of suite, and any drills' level, from the `given` flags."""
-    game = {"difficulty": "hard"} | given
+    game: dict[str, Any] = {"difficulty": "hard"} | given
     level = game.pop("drill_level")
     if kind.setting == "drill":
         return Settings.of(**game), level

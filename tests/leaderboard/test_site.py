@@ -13,6 +13,7 @@ from craftworld.settings import PROTOCOL_SEEDS
 from craftworld_leaderboard.downloads import JSON_KEYS
 from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.ladder import Ladder
+from craftworld_leaderboard.protocol import BUDGETS
 from craftworld_leaderboard.submission import MANIFEST
 from tests.cli.running import craftworld
 from tests.leaderboard.conftest import play
@@ -196,7 +197,7 @@ def test_filters_choose_a_track_and_say_that_the_llm_track_is_open(site, page):
     page.get_by_label("LLM").check()
     page.reload()
     assert page.locator(".standings:visible").count() == 0
-    assert page.locator(".empty:visible").count() == 3
+    assert page.locator(".empty:visible").count() == len(BUDGETS)
     page.get_by_label("Scripted").check()
     assert page.locator("#drills .standings td.rank").inner_text() == "1"
 
@@ -245,7 +246,8 @@ def test_two_entries_are_compared_as_the_compare_command_does(site, results, pag
     assert {row["measure"] for row in rows} == wanted.keys()
     for row in rows:
         interval = wanted[row["measure"]]
-        assert {end: float(row[end]) for end in interval} == pytest.approx(interval, abs=1e-9)
+        for end in ("mean", "low", "high"):
+            assert float(row[end]) == pytest.approx(interval[end], abs=1e-9)
         assert row["clear"] == str(Interval(**interval).significant).lower()
     assert {row["clear"] for row in rows} == {"true", "false"}
     assert f"{wanted['total']['mean']:+.1f}*" in page.inner_text("[data-measure=total]")
@@ -255,10 +257,10 @@ def test_two_entries_are_compared_as_the_compare_command_does(site, results, pag
     assert page.evaluate("window.hacked") is None
 
 
-def test_a_difference_with_no_width_gets_no_mark(site, page):
+def test_a_lead_in_every_world_gets_a_star(site, page):
     page.goto((site / "compare.html").as_uri() + "?board=drills-hard&second=drilled.none")
     lock = page.locator("[data-measure=rune_lock]")
-    assert lock.locator("td").all_inner_texts()[:3] == ["100.0", "0.0", "+100.0\nin every world"]
+    assert lock.locator("td").all_inner_texts()[:3] == ["100.0", "0.0", "+100.0*\nin every world"]
     assert page.locator("#differences tbody tr").count() == 1 + 6 + 12
 
 

@@ -16,7 +16,7 @@ from tests.release.surface import commands
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
-MODELS = "gpt-5", "gpt-5-mini", "gpt-5-nano"  # priced, and played by the test's own server
+MODELS = "gpt-6-sol", "gpt-6-luna", "gpt-5-nano"  # priced, and played by the test's own server
 # These need a window, many minutes or a shell. Other tests run their like.
 NOT_RUN = re.compile(r"^(audit|bench|leaderboard|play)|^watch(?!.*--export)|\$")
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")

@@ -29,7 +29,8 @@ IS_VITAL = np.array([good.section == "vitals" for good in rules.GOODS])
 
 def starts(blocks: dict[str, int]) -> Any:
     """Return each of `blocks`' first token, by name. numba reads a tuple as constants."""
-    return namedtuple("Starts", blocks)(*[0, *accumulate(blocks.values())][:-1])
+    kind: Any = namedtuple("Starts", blocks)  # type: ignore[misc]
+    return kind(*[0, *accumulate(blocks.values())][:-1])
 
 
 def known(records: np.ndarray) -> np.ndarray:
