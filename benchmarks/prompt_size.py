@@ -14,10 +14,10 @@ from craftworld.evaluation.teams.team import Team
 from craftworld.rules.drills import DRILL
 from craftworld.settings import MAX_MESSAGE, MISSION_NAMES, SUITE_SEEDS, Settings
 from craftworld.text.parser import MAX_NOTES, Parsed
+from craftworld.text.prompt import DEFAULT_TEMPLATE, Prompt
 from craftworld.text.sight import Sight
+from craftworld.text.style import PromptStyle
 from craftworld.turn import Turn
-from craftworld_llm.agents.prompt import DEFAULT_TEMPLATE, Prompt
-from craftworld_llm.options import PromptStyle
 
 TALK = {"silent": (0, 0), "talkative": (200, 400), "at every limit": (MAX_MESSAGE, MAX_NOTES)}
 

@@ -40,6 +40,7 @@ __all__ = [
     "Stage",
     "Status",
     "Turn",
+    "chat_env",
     "env",
     "evaluate",
     "load_policy",
@@ -72,6 +73,20 @@ def text_env(**settings: Any) -> "ParallelEnv":
     from craftworld.envs.text import TextWorld
 
     return TextWorld(**settings)
+
+
+def chat_env(*, teammates: Any = None, options: Any = None, **settings: Any) -> "ParallelEnv":
+    """Return a PettingZoo environment that shows the standard agent's prompts, and takes replies.
+
+    Args:
+        teammates: who plays the seats after `agent_0`: one TEAM name for all, or one for each. A
+            list with an entry for every seat leaves those that are None to the caller.
+        options: the teammates', as in `evaluate`.
+        **settings: as for every environment, and the prompt's flags, such as `no_messages`.
+    """
+    from craftworld.envs.chat import ChatWorld
+
+    return ChatWorld(teammates, options, **settings)
 
 
 def vector_env(

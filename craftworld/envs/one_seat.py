@@ -6,10 +6,11 @@ from typing import Any
 import gymnasium
 
 from craftworld.envs.presentation import METADATA, read_settings
+from craftworld.envs.teammates import team_with
 from craftworld.errors import UserError
 from craftworld.evaluation.play.episode import Episode
-from craftworld.evaluation.players import Context, ExternalPlayer
-from craftworld.evaluation.teams.team import Member, Team
+from craftworld.evaluation.players import ExternalPlayer
+from craftworld.evaluation.teams.team import Member
 from craftworld.settings import checked_seed
 from craftworld.simulation.seeds import seed_after
 from craftworld.turn import Turn
@@ -37,7 +38,9 @@ class OneSeat(gymnasium.Env):
         self.render_mode = self._presentation.render_mode
         self.observation_space = self._presentation.observation_space()
         self.action_space = self._presentation.action_space()
-        self._team = _team_with(teammates, self.settings.num_agents - 1, Context(options=options))
+        self._team = team_with(
+            ExternalPlayer("gymnasium"), teammates, self.settings.num_agents, options
+        )
         self._episode: Episode | None = None
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
@@ -98,15 +101,3 @@ class OneSeat(gymnasium.Env):
             self._episode.agents = agents
             for step in range(record.steps):
                 self._episode.step(record.turns(step))
-
-
-def _team_with(teammates: Member | Sequence[Member], count: int, context: Context) -> Team:
-    if isinstance(teammates, str):
-        teammates = [name.strip() for name in teammates.split(",")]
-    members = list(teammates) if isinstance(teammates, Sequence) else [teammates]
-    if len(members) not in (1, count):
-        raise UserError(
-            f"teammates names {len(members)} players for the {count} other seats: "
-            "give one name for all of them, or one for each"
-        )
-    return Team([ExternalPlayer("gymnasium"), *(members * count)[:count]], context)

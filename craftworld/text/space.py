@@ -1,9 +1,9 @@
-"""The space of a text environment's observations and actions."""
+"""The spaces of the text and chat environments."""
 
 import string
 from typing import Any
 
-from gymnasium.spaces import Text
+from gymnasium.spaces import Space, Text
 
 
 class AnyText(Text):
@@ -23,3 +23,28 @@ class AnyText(Text):
 
     def __repr__(self) -> str:
         return "AnyText()"
+
+
+class Chats(Space[list[dict[str, str]]]):
+    """Holds every list of messages, each with a `role` and a `content`."""
+
+    def contains(self, x: Any) -> bool:
+        """Return whether `x` is such a list."""
+        return isinstance(x, list) and all(
+            isinstance(it, dict) and it.keys() == {"role", "content"} for it in x
+        )
+
+    def sample(self, mask: Any = None, probability: Any = None) -> list[dict[str, str]]:
+        """Return the empty list, which asks for no reply."""
+        return []
+
+    @property
+    def is_np_flattenable(self) -> bool:
+        """False, as a chat of any length fits no array."""
+        return False
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Chats)
+
+    def __repr__(self) -> str:
+        return "Chats()"

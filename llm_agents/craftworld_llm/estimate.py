@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from craftworld.text.chat import Reply
-from craftworld_llm.agents.prompt import Prompt
+from craftworld.text.prompt import Prompt
 from craftworld_llm.journal import read_calls
 from craftworld_llm.provider.model import Model
 from craftworld_llm.provider.usage import CHARACTERS_PER_TOKEN

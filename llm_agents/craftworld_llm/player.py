@@ -13,16 +13,18 @@ from craftworld.evaluation.teams.own_agent import source_hash
 from craftworld.private import tag
 from craftworld.rules.drills import step_limit
 from craftworld.text.chat import ChatMessage, Reply
+from craftworld.text.prompt import Prompt, read_template
+from craftworld.text.style import PromptStyle
 from craftworld_llm.agents.agent import LlmAgent
 from craftworld_llm.agents.controller import Controller
-from craftworld_llm.agents.prompt import Prompt, prompt_hash, read_template
+from craftworld_llm.agents.fingerprint import prompt_hash
 from craftworld_llm.agents.scaffold import ScaffoldAgent, load_scaffold
 from craftworld_llm.agents.tally import Tally, plain_failure
 from craftworld_llm.call_log import ALL_SEATS, CallLog, log_path
 from craftworld_llm.earlier import Witness
 from craftworld_llm.estimate import Estimator, growth
 from craftworld_llm.journal import WORDING, Call
-from craftworld_llm.options import ABLATIONS, Limits, PromptStyle, Sampling, options_for
+from craftworld_llm.options import ABLATIONS, Limits, Sampling, options_for
 from craftworld_llm.provider.client import Client, Request
 from craftworld_llm.provider.model import Model, length, split_name
 from craftworld_llm.provider.parameters import as_sent, translated

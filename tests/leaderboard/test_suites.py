@@ -58,7 +58,7 @@ def test_a_team_s_missions_stand_in_the_table_of_the_channel_that_it_used():
 def test_a_model_is_standard_on_both_channels(monkeypatch):
     """Its seats make no call after the first, as that macro waits to the end."""
     monkeypatch.setattr("craftworld_llm.options.PromptStyle.departures", without_macros())
-    monkeypatch.setattr("craftworld_llm.agents.macros.LONGEST", 200)
+    monkeypatch.setattr("craftworld.text.macros.LONGEST", 200)
     reply = "<action>repeat wait despite hurt enemy</action><message>hello</message>"
     with ModelServer(lambda request: reply) as server:
         line = f"missions {server.team} --macros --conditions no-messages"

@@ -13,14 +13,14 @@ from craftworld.rules.observation import Status, as_records
 from craftworld.settings import Settings
 from craftworld.simulation.game import Game
 from craftworld.text.chat import Reply
+from craftworld.text.macros import action_or_macro
+from craftworld.text.prompt import DEFAULT_TEMPLATE, Prompt
+from craftworld.text.style import PromptStyle
 from craftworld.turn import Message, Turn
 from craftworld_llm.agents.agent import LlmAgent
 from craftworld_llm.agents.controller import Controller
-from craftworld_llm.agents.macros import action_or_macro
-from craftworld_llm.agents.prompt import DEFAULT_TEMPLATE, Prompt
 from craftworld_llm.agents.tally import Tally
 from craftworld_llm.journal import WORDING, Call
-from craftworld_llm.options import PromptStyle
 from craftworld_llm.provider.client import Request
 
 WAIT = "<action>wait</action>"

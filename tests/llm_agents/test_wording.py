@@ -6,10 +6,11 @@ from craftworld.rules import ACTION, TILES
 from craftworld.settings import DRILL_NAMES, Settings
 from craftworld.simulation.game import Game
 from craftworld.text import instructions
+from craftworld.text.prompt import DEFAULT_TEMPLATE
 from craftworld.text.sight import Sight
-from craftworld_llm.agents.prompt import DEFAULT_TEMPLATE, prompt_hash
+from craftworld.text.style import PromptStyle
+from craftworld_llm.agents.fingerprint import prompt_hash
 from craftworld_llm.journal import WORDING
-from craftworld_llm.options import PromptStyle
 from tests.llm_agents.models import run
 from tests.model_server import ModelServer
 

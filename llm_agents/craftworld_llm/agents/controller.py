@@ -8,14 +8,14 @@ import numpy as np
 from craftworld.rules import ACTION
 from craftworld.rules.observation import Status
 from craftworld.text.chat import ChatMessage
+from craftworld.text.conversation import offered_only, read
 from craftworld.text.parser import Parsed, parse_tagged_reply
+from craftworld.text.prompt import Prompt
 from craftworld.text.reply_form import FIELD_HINTS
 from craftworld.text.sight import Sight
 from craftworld.text.thoughts import split_reply
 from craftworld.text.wording import agent_name
 from craftworld.turn import Message, Turn
-from craftworld_llm.agents.agent import offered_only, read
-from craftworld_llm.agents.prompt import Prompt
 from craftworld_llm.agents.tally import Tally
 
 

@@ -7,23 +7,15 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from craftworld.errors import UserError, suggestion
 from craftworld.files import KB, read_limited
-from craftworld.rules import ACTIONS, FLOORS
-from craftworld.rules.drills import DRILLS
-from craftworld.rules.observation import OBSERVATION_SIZE
+from craftworld.rules import ACTIONS
 from craftworld.settings import Settings
-from craftworld.text.parser import failed
+from craftworld.text import macros
+from craftworld.text.memory import SUITE_TALK_PER_STEP, TALK_PER_STEP, AgentMemory
 from craftworld.text.reply_form import is_wordless, reply_cue, reply_fields, reply_form
 from craftworld.text.rule_book import rule_book
-from craftworld.text.sight import Sight
-from craftworld.turn import Message, Turn
-from craftworld_llm.agents import macros
-from craftworld_llm.agents.memory import SUITE_TALK_PER_STEP, TALK_PER_STEP, AgentMemory
-from craftworld_llm.journal import digest
-from craftworld_llm.options import PromptStyle
+from craftworld.text.style import PromptStyle
 
 DEFAULT_TEMPLATE = "{rule_book}\n\n{reply_form}"
 MAX_TEMPLATE = 200 * KB
@@ -110,24 +102,6 @@ class Prompt:
             "required": self.fields,
             "additionalProperties": False,
         }
-
-
-def prompt_hash(template: str, style: PromptStyle) -> str:
-    """Fingerprint the prompts of these arguments, which are `Prompt`'s, whatever the settings.
-
-    It covers what they give on every floor and in every drill, and after a made-up step.
-    """
-    prompt = Prompt(template, style, Settings.of(), {})
-    systems = [prompt.system(depth) for depth in range(len(FLOORS))]
-    for drill in DRILLS:
-        settings = Settings.of(drill=drill.name, difficulty="hard")
-        systems.append(Prompt(template, style, settings, {}).system(0))
-    sight = Sight(np.ones(OBSERVATION_SIZE, np.uint8))  # this has some of everything in it
-    memory = prompt.new_memory()
-    memory.see(sight, (Message(1, "heard"),))
-    memory.record(failed("empty")._replace(turn=Turn("wait", 1, "said", "noted")))
-    memory.see(sight, ())
-    return digest(systems, prompt.user(memory), style.history)[:16]
 
 
 def read_template(path: Path | None) -> str:
