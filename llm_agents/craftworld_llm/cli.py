@@ -35,13 +35,29 @@ def transcript(
     export: Annotated[
         Path | None, Option(metavar="FILE.jsonl", help="Write the calls as chats, with rewards.")
     ] = None,
+    demonstrations: Annotated[
+        bool,
+        Option(
+            "--demonstrations",
+            help="Make every seat's chats from the replays, as for a run with no model.",
+        ),
+    ] = False,
+    no_messages: Annotated[
+        bool, Option("--no-messages", help="Demonstrations offer signals, and no free text.")
+    ] = False,
     json: Json = False,
 ) -> None:
-    """Show the exact prompts and replies of an LLM run, or export them."""
-    from craftworld_llm.transcript import read_transcripts
+    """Show or export the exact prompts and replies of an LLM run, or any team's play as chats."""
+    from craftworld.text.style import PromptStyle
+    from craftworld_llm.transcript import has_calls, read_demonstrations, read_transcripts
 
     missing: Counter[str] = Counter()
-    transcripts = _checked(read_transcripts(path, seed), missing)
+    if demonstrations or not has_calls(path):
+        transcripts = read_demonstrations(path, seed, PromptStyle(no_messages=no_messages))
+    elif no_messages:
+        raise UserError("a model's calls are shown as they were made: leave out --no-messages")
+    else:
+        transcripts = _checked(read_transcripts(path, seed), missing)
     if (seed, step, seat, export, json) == (None, None, None, None, False):
         _print_episodes(transcripts)
         return
@@ -66,7 +82,7 @@ def _checked(transcripts: Iterable["Transcript"], missing: Counter[str]) -> Iter
         for seat in it.logs:
             made += it.made(seat)
             missing[f"{it.part or '.'} seed {it.record.seed} seat {seat}"] += it.missing(seat)
-        if any(it.logs.values()):
+        if it.seats:
             yield it
     if not made:
         raise UserError("no episode with a call matches: check --seed")
@@ -84,7 +100,7 @@ def _chosen(
     chats = (
         chat
         for it in transcripts
-        for index in it.logs
+        for index in it.seats
         if seat in (None, index)
         for chat in it.chats(index)
         if step in (None, chat["step"])
@@ -101,7 +117,7 @@ def _print_episodes(transcripts: Iterable["Transcript"]) -> None:
     episodes = table("Folder", "Seed", "Steps", "Seats")
     for it in transcripts:
         steps = f"{it.record.steps:,}" + ("" if it.record.complete else " so far")
-        seats = ", ".join(map(str, it.logs))
+        seats = ", ".join(map(str, it.seats))
         episodes.add_row(escaped(it.part or "."), str(it.record.seed), steps, seats)
     stdout.print(episodes)
     print("Choose calls with --seed, --step and --seat, or write them all with --export.")
@@ -132,7 +148,7 @@ def _export(chats: Iterable[Chat], path: Path) -> int:
 
     if path.suffix != ".jsonl" or path.name.lower() == JOURNAL:
         raise UserError(f"cannot export to {path}: name a .jsonl file other than {JOURNAL}")
-    draft, count = path.with_name(f".{path.name}.tmp"), 0
+    draft, count, scored = path.with_name(f".{path.name}.tmp"), 0, 0
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -140,9 +156,15 @@ def _export(chats: Iterable[Chat], path: Path) -> int:
                 for chat in chats:
                     file.write(json_module.dumps(chat) + "\n")
                     count += 1
+                    scored += chat["protocol_world"]
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
+    if scored:
+        complain(
+            f"warning: {scored:,} calls are from the protocol's worlds, and have protocol_world "
+            "set: a model that is trained on them has no valid score"
+        )
     return count

@@ -1,4 +1,4 @@
-"""What each model saw and wrote in a run, joined to the rewards in its replays."""
+"""What each model saw and wrote in a run, or would have, joined to the rewards in its replays."""
 
 import heapq
 from collections import Counter
@@ -17,7 +17,14 @@ from craftworld.evaluation.results.folder import JOURNAL, RUN, first_max_steps
 from craftworld.replay import Record, find_replays, read_record
 from craftworld.replay.recorder import Recorder
 from craftworld.replay.simulate import resimulate
+from craftworld.rules.missions import MISSION_TASKS
+from craftworld.settings import PROTOCOL_SEEDS
+from craftworld.text.chat import Reply
+from craftworld.text.conversation import read_as_asked
+from craftworld.text.prompt import DEFAULT_TEMPLATE, Prompt
+from craftworld.text.style import PromptStyle
 from craftworld_llm.call_log import ALL_SEATS, LoggedCall, logs_of, read_log, shared_log_path
+from craftworld_llm.demonstrations import demonstrations, refuse_for_training
 from craftworld_llm.earlier import model_details
 
 _DEEPEST = 5  # folders between a run and its replay, as in PAIRING/CONDITION/DRILL/episodes/
@@ -31,6 +38,11 @@ class Transcript:
     part: str  # its result folder within the run, such as "full/boulder"; "" in a plain run
     record: Record
     logs: dict[SeatName, list[Path]]  # of each seat that made calls
+
+    @property
+    def seats(self) -> list[SeatName]:
+        """The seats that have chats, or none if no log is left."""
+        return list(self.logs) if any(self.logs.values()) else []
 
     def made(self, seat: SeatName) -> int:
         """Return how many calls `seat` made, by the count in the replay."""
@@ -46,8 +58,7 @@ class Transcript:
         A call's reward is what its seat earned from that step until the step of its next call.
         It is None if the run paused before the step was played, or if the next call is missing.
         """
-        rewards = self._rewards.sum(axis=1) if seat == ALL_SEATS else self._rewards[:, _index(seat)]
-        whole, counted = _total(rewards), 0
+        counted = 0
         calls: Iterator[Any] = chain(self._calls(seat), [None])
         for call, following in pairwise(calls):
             # In a relay, the second model counts its calls from 1 again.
@@ -56,38 +67,115 @@ class Transcript:
                 is_known = following.number in (1, call.number + 1)
             else:
                 is_known = counted >= self.made(seat)
-            earned = _total(rewards[call.step : following.step if following else None])
-            reward = earned if is_known and call.step < self.record.steps else None
-            yield self._chat(seat, call) | {"episode_return": whole, "reward": reward}
+            chat = self._chat(seat, call) | self._result(
+                seat, call.step, following and following.step
+            )
+            yield chat if is_known else chat | {"reward": None}
 
     def _calls(self, seat: SeatName) -> Iterator[LoggedCall]:
         return heapq.merge(*map(read_log, self.logs[seat]), key=lambda call: call.step)
 
     @cached_property
-    def _rewards(self) -> np.ndarray:
-        """The training reward, by step and seat."""
-        recorder = Recorder(self.record.settings, self.record.seed)
-        rows = [recorder.game.rewards for step in resimulate(self.record, recorder) if step]
-        return np.array(rows).reshape(-1, self.record.settings.num_agents)
+    def _played(self) -> tuple[np.ndarray, np.ndarray]:
+        """The training reward, and whether the action was legal, each by step and seat."""
+        record, seats = self.record, self.record.settings.num_agents
+        recorder = Recorder(record.settings, record.seed)
+        rewards, legal = np.zeros((record.steps, seats)), np.zeros((record.steps, seats), bool)
+        for step in resimulate(record, recorder):
+            if step:
+                rewards[step - 1] = recorder.game.rewards
+            if step < record.steps:
+                legal[step] = recorder.game.masks[range(seats), record.actions[step]]
+        return rewards, legal
 
     def _chat(self, seat: SeatName, call: LoggedCall) -> dict[str, Any]:
-        record = self.record
-        answer = {"role": "assistant", "content": call.content or ""}
+        parsed, legal = self._is_parsed(seat, call), None
+        if seat != ALL_SEATS and call.step < self.record.steps:
+            legal = parsed is not False and bool(self._played[1][call.step, _index(seat)])
+        return {
+            "model": call.model or self.record.header.players[_index(seat)].details.get("model"),
+            "answered_by": call.answered_by,
+            "messages": [*call.messages, {"role": "assistant", "content": call.content or ""}],
+            "schema": call.response_schema,
+            "thinking": call.thinking,
+            "cut_off": call.cut_off,
+            "demonstration": False,
+            "parsed": parsed,
+            "legal": legal,
+        }
+
+    def _is_parsed(self, seat: SeatName, call: LoggedCall) -> bool | None:
+        """It is None where the reply had a form of its own: a controller's, or an `--agent`'s."""
+        details = model_details(self.record.header.players[_index(seat)].details)
+        flags = {flag for it in details for flag in it["nonstandard"]}
+        if seat == ALL_SEATS or "agent" in flags:
+            return None
+        style = PromptStyle(structured=call.response_schema is not None, macros="macros" in flags)
+        prompt = Prompt(DEFAULT_TEMPLATE, style, self.record.settings, {})
+        return read_as_asked(Reply(call.content, cut_off=call.cut_off), prompt).failure is None
+
+    def _result(self, seat: SeatName, step: int, until: int | None) -> dict[str, Any]:
+        """Return where the call on `step` was made, and what came of it before the step `until`."""
+        record, by_seat = self.record, self._played[0]
+        rewards = by_seat.sum(axis=1) if seat == ALL_SEATS else by_seat[:, _index(seat)]
+        finished = record.header.finished
         return {
             "part": self.part,
             "seed": record.seed,
             "seat": seat,
-            "step": call.step,
-            "model": call.model or record.header.players[_index(seat)].details.get("model"),
-            "answered_by": call.answered_by,
-            "messages": [*call.messages, answer],
-            "schema": call.response_schema,
-            "thinking": call.thinking,
-            "cut_off": call.cut_off,
+            "step": step,
+            "protocol_world": record.seed in PROTOCOL_SEEDS,
+            "won": record.success if finished is None else len(finished) == len(MISSION_TASKS),
+            "reward": _total(rewards[step:until]) if step < record.steps else None,
+            "episode_return": _total(rewards),
             "episode_score": record.score["total"],
+            "episode_mission_score": record.mission_score,
             "episode_success": record.success,
             "episode_complete": record.complete,
         }
+
+
+@dataclass
+class Demonstration(Transcript):
+    """An episode of any team, as if a model with prompts of this `style` had played each seat."""
+
+    style: PromptStyle
+
+    @property
+    def seats(self) -> list[SeatName]:
+        """Every seat."""
+        return list(range(self.record.settings.num_agents))
+
+    def chats(self, seat: SeatName) -> Iterator[dict[str, Any]]:
+        """Yield each call that `seat` would have made, with the keys of a real one."""
+        index = _index(seat)
+        same = {"model": self.record.team[index], "answered_by": None, "schema": None}
+        rest = {"thinking": "", "cut_off": False, "demonstration": True}
+        calls: Iterator[Any] = chain(demonstrations(self.record, index, self.style), [None])
+        for call, following in pairwise(calls):
+            until = following and following["step"]
+            yield same | call | rest | self._result(seat, call["step"], until)
+
+
+def has_calls(path: Path) -> bool:
+    """Return whether `path` is in a run that has a language model, or holds a replay of one."""
+    if _run_folder(path):
+        return True
+    players = (it for replay in find_replays(path) for it in read_record(replay).header.players)
+    return any(it.statistics.get("calls") for it in players)
+
+
+def read_demonstrations(path: Path, seed: int | None, style: PromptStyle) -> Iterator[Transcript]:
+    """Yield a demonstration in `style` for each replay under `path`, or only for `seed`."""
+    replays = [it for it in find_replays(path) if seed in (None, read_record(it).seed)]
+    if not replays:
+        raise UserError(f"no replay in {path} matches: name a run's --out folder, and check --seed")
+    for replay in replays:  # before anything is written
+        refuse_for_training(read_record(replay))
+    for replay in replays:
+        folder = replay.parent.parent
+        part = folder.relative_to(path).as_posix() if path in folder.parents else ""
+        yield Demonstration(part, read_record(replay), {}, style)
 
 
 def read_transcripts(path: Path, seed: int | None = None) -> Iterator[Transcript]:
@@ -95,7 +183,11 @@ def read_transcripts(path: Path, seed: int | None = None) -> Iterator[Transcript
 
     `path` is the folder of a run that has a language model, a folder within it, or a replay.
     """
-    run = _run_folder(path)
+    if (run := _run_folder(path)) is None:
+        raise UserError(
+            f"{path} holds no calls to a model: name the --out folder of an llm: team, "
+            "or make chats from its replays with --demonstrations"
+        )
     replays = [path] if path.is_file() else find_replays(path)
     if not replays and (run / "transcripts").is_dir():
         raise UserError(
@@ -150,8 +242,8 @@ def _index(seat: SeatName) -> int:
     return 0 if isinstance(seat, str) else seat
 
 
-def _run_folder(path: Path) -> Path:
-    """Return the folder at or above `path` that holds the journal."""
+def _run_folder(path: Path) -> Path | None:
+    """Return the folder at or above `path` that holds the journal, if one does."""
     try:
         full = path.resolve(strict=True)
     except OSError as error:
@@ -159,7 +251,7 @@ def _run_folder(path: Path) -> Path:
     for folder in [full, *full.parents][: _DEEPEST + 1]:
         if (folder / JOURNAL).is_file() and (folder / RUN).is_file():
             return folder
-    raise UserError(f"{path} holds no calls to a model: name the --out folder of an llm: team")
+    return None
 
 
 def _total(rewards: np.ndarray) -> float:

@@ -5,12 +5,12 @@ from craftworld.evaluation.players import Context, FactoryPlayer, Player
 
 
 def scripted(argument: str, context: Context) -> Player:
-    """Return the team `scripted`. It takes no `argument`, and needs nothing of the `context`."""
-    if argument:
-        raise UserError(f"the team scripted takes no argument: remove ':{argument}'")
-    from craftworld_baselines.scripted.team import ScriptedPlayer
+    """Return `scripted`, or with that `argument` `scripted:talking`. It needs no `context`."""
+    if argument not in ("", "talking"):
+        raise UserError(f"unknown team scripted:{argument}: use scripted or scripted:talking")
+    from craftworld_baselines.scripted.team import ScriptedPlayer, TalkingPlayer
 
-    return ScriptedPlayer()
+    return TalkingPlayer() if argument else ScriptedPlayer()
 
 
 def probe(argument: str, context: Context) -> Player:

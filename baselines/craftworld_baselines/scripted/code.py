@@ -6,8 +6,9 @@ ANSWERS = len(RUNES)
 FOLLOW_ME = 2 * ANSWERS + 1
 FOLLOW_STEPS = 40
 
+SIGNALS_ONLY, DEAF = "I read signals, not text.", "I read no text."
 _CODE = (
-    f"I read signals, not text. Signals 1 to {ANSWERS} are the answer at a rune lock, warden or"
+    f"{SIGNALS_ONLY} Signals 1 to {ANSWERS} are the answer at a rune lock, warden or"
     f" causeway ({', '.join(RUNES)}; or lane 1 to {ANSWERS} from the north) while its progress is"
     f" even, and {ANSWERS + 1} to {2 * ANSWERS} are the same while it is odd."
 )
@@ -16,17 +17,16 @@ BRIEFING = (
     f" my leader faces. Send signal {FOLLOW_ME} and I follow you instead for {FOLLOW_STEPS} steps."
     f" {_CODE}"
 )
-_DEAF = "I read no text."
 DRILL_BRIEFINGS = {  # by family
     **dict.fromkeys(
         ("sync", "construction"),
-        f"I walk to the task, and interact as soon as I see enough agents facing it. {_DEAF}",
+        f"I walk to the task, and interact as soon as I see enough agents facing it. {DEAF}",
     ),
     "handover": "I take the crank if I am the best placed for it, and turn it once someone faces"
-    f" the other end. Otherwise I wait at the other end. {_DEAF}",
+    f" the other end. Otherwise I wait at the other end. {DEAF}",
     "supply": "As the forager I request stone and offer wood, and as the miner I accept that deal."
-    f" With a ration, I revive whoever is down. {_DEAF}",
-    "combat": f"I walk to the elite, and strike on every step. {_DEAF}",
+    f" With a ration, I revive whoever is down. {DEAF}",
+    "combat": f"I walk to the elite, and strike on every step. {DEAF}",
     "information": "I give the answers if I am the best placed for that, and otherwise go to wait"
     f" on the marked spot. {_CODE}",
 }

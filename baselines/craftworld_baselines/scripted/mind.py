@@ -37,6 +37,8 @@ class Mind:
         self.muted = settings.communication == "none" or settings.signals <= FOLLOW_ME
         self.maps = FloorMaps()
         self.signal = 0  # to send in this step
+        # For each seat that has ever given an answer in words: the one that came in this step, or 0
+        self.told: dict[int, int] = {}
         self.job: Job | None = None  # the task that it has taken on
         self.job_end = 0  # the cell of the end that it works
         self.last_seen: dict[int, Mate] = {}  # by seat

@@ -58,7 +58,8 @@ class MissionPlayer:
         mind.whereabouts |= {mate.seat: cells[mate.seat] for mate in mates if not mate.cell}
         if job := mind.job:
             knower = min(mind.whereabouts, key=lambda seat: gap(mind.whereabouts[seat], job.spot))
-            mind.answer = self.board.answers.get(knower, mind.answer)
+            # Words outrun the signals, whose answer would then pass for the next.
+            mind.answer = (self.board.answers | mind.told).get(knower) or mind.answer
 
     def _errand(self) -> Errand | None:
         """The board hears late of what this seat has just seen, so skip what that settles."""

@@ -25,8 +25,9 @@ def tell(mind: Mind) -> str:
 
 
 def answer(mind: Mind, job: Job) -> str | None:
-    """Give the answer that was signalled. With no channel, or no time left to hear one, guess."""
+    """Give the answer that was heard. With no channel, or no time left to hear one, guess."""
     heard = max((code.decode(mate.signal, job.progress) for mate in mind.now.mates), default=0)
+    heard = heard or max(mind.told.values(), default=0)
     attempt = job.key, job.tries, job.progress
     for choice in range(1, code.ANSWERS + 1):  # a signal may come only once
         if choice == heard:

@@ -1,0 +1,1 @@
+"""The scripted team that also talks in plain sentences, `scripted:talking`."""
