@@ -86,4 +86,4 @@ def test_the_protocol_s_worlds_are_flagged_in_calls_and_refused_as_demonstration
 
 def test_a_team_that_used_words_gives_no_wordless_demonstration(tmp_path):
     play("scripted:talking", tmp_path, "--drill", "well", "--drill-level", 0)
-    assert "used words" in craftworld("transcript", tmp_path, "--no-messages").refusal
+    assert "used words" in craftworld("transcript", tmp_path, "--no-messages", "--json").refusal
