@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from craftworld.envs.demonstrations import demonstrations, refuse_for_training
 from craftworld.errors import UserError
 from craftworld.evaluation.play.episode import episode_key
 from craftworld.evaluation.results.folder import JOURNAL, RUN, first_max_steps
@@ -24,7 +25,6 @@ from craftworld.text.conversation import read_as_asked
 from craftworld.text.prompt import DEFAULT_TEMPLATE, Prompt
 from craftworld.text.style import PromptStyle
 from craftworld_llm.call_log import ALL_SEATS, LoggedCall, logs_of, read_log, shared_log_path
-from craftworld_llm.demonstrations import demonstrations, refuse_for_training
 from craftworld_llm.earlier import model_details
 
 _DEEPEST = 5  # folders between a run and its replay, as in PAIRING/CONDITION/DRILL/episodes/

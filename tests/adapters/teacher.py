@@ -2,11 +2,11 @@
 
 import json
 
+from craftworld.envs.demonstrations import demonstrations
 from craftworld.evaluation.play.episode import Episode
 from craftworld.evaluation.teams.team import Team
 from craftworld.settings import Settings
 from craftworld.text.style import PromptStyle
-from craftworld_llm.demonstrations import demonstrations
 from tests.model_server import Refusal
 
 

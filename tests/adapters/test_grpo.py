@@ -5,16 +5,16 @@ from pathlib import Path
 import pytest
 
 from craftworld import PROTOCOL_SEEDS
+from craftworld.adapters.grpo import Choices
 from craftworld.errors import UserError
 from craftworld.text import Reply
-from craftworld_llm.adapters.grpo import Choices
 from tests.cli.running import craftworld
 
 EXAMPLE = Path(__file__).parents[2] / "examples/fine_tune.py"
 
 
 def test_a_reply_is_worth_what_the_team_makes_of_it():
-    choices = Choices([1], drill="great_tree", drill_level=0)
+    choices = Choices([1], drill="boulder", drill_level=0)
     assert [(row["seat"], row["step"]) for row in choices.rows] == [(0, 0), (1, 0), (2, 0)]
     strike = "<action>interact</action>"
     assert choices.outcome(Reply(strike), 1, 0, 0) == 1
@@ -47,9 +47,9 @@ def test_the_example_fine_tunes_the_smallest_model_and_grpo_then_moves_it(tmp_pa
     """GRPO learns only where replies differ in worth, so the model must first learn their form."""
     from trl import GRPOConfig
 
-    from craftworld_llm.adapters.grpo import grpo_trainer
+    from craftworld.adapters.grpo import grpo_trainer
 
-    flags = "--only", "great_tree", "--drill-level", 0, "--seed", 1, "--episodes", 1, "--jobs", 1
+    flags = "--only", "boulder", "--drill-level", 0, "--seed", 1, "--episodes", 1, "--jobs", 1
     assert craftworld("drills", "scripted:talking", *flags, "--out", tmp_path).status == 0
     assert craftworld("transcript", tmp_path, "--export", tmp_path / "chats.jsonl").status == 0
     tuned = str(tmp_path / "tuned")
@@ -70,7 +70,7 @@ def test_the_example_fine_tunes_the_smallest_model_and_grpo_then_moves_it(tmp_pa
         save_strategy="no",
         report_to="none",
     )
-    trainer = grpo_trainer(tuned, Choices([2], drill="great_tree", drill_level=0), config)
+    trainer = grpo_trainer(tuned, Choices([2], drill="boulder", drill_level=0), config)
     before = trainer.model.model.norm.weight.detach().clone()
     trainer.train()
     logged = trainer.state.log_history[0]

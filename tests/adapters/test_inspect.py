@@ -11,7 +11,7 @@ def inspected(server, suite, logs, *, limits=(), **arguments):
     import inspect_ai
 
     (log,) = inspect_ai.eval(
-        f"craftworld_llm/{suite}",
+        f"craftworld/{suite}",
         model="openai-api/local/test",
         model_base_url=server.url,
         model_args={"api_key": "none"},

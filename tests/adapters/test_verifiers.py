@@ -42,7 +42,7 @@ def test_several_agents_play_and_each_call_gets_our_score(tmp_path, settings):
     assert episode["ok"], episode["errors"]
     assert len(episode["traces"]) == len(server.requests) == len(teacher.replies)
     (reward,) = {trace["rewards"]["score"]["score"] for trace in episode["traces"]}
-    assert 0 < reward == pytest.approx(record.success or record.mission_score / 100)
+    assert 0 < reward == pytest.approx(1 if record.success else record.mission_score / 100)
     for request in server.requests:
         assert (request.body["model"] == "other") == ("You are agent_1" in request.prompt)
 

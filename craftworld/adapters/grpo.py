@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from typing import Any
 
+from craftworld.envs.demonstrations import demonstrations
 from craftworld.evaluation.play.episode import Episode
 from craftworld.evaluation.teams.team import Member, Team
 from craftworld.settings import Settings
@@ -16,7 +17,6 @@ from craftworld.text.conversation import offered_only, read_as_asked
 from craftworld.text.parser import Parsed
 from craftworld.text.prompt import DEFAULT_TEMPLATE, Prompt
 from craftworld.text.style import PromptStyle
-from craftworld_llm.demonstrations import demonstrations
 
 FORM_WEIGHT = 0.1  # of a reply that parses, against a drill that is won at once
 
