@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("chats", type=Path, help="a file from `craftworld transcript --export`")
     parser.add_argument("out", help="the folder for the model")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--calls", type=int, default=800, help="the most calls to learn from")
+    parser.add_argument("--calls", type=int, default=300, help="the most calls to learn from")
     parser.add_argument("--batch", type=int, default=4, help="calls in an optimiser step")
     parser.add_argument("--learning-rate", type=float, default=2e-4)
     flags = parser.parse_args()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from craftworld import PROTOCOL_SEEDS
-from craftworld.adapters.grpo import Choices
+from craftworld.adapters.grpo import Choices, grpo_trainer
 from craftworld.errors import UserError
 from craftworld.text import Reply
 from tests.cli.running import craftworld
@@ -14,12 +14,11 @@ EXAMPLE = Path(__file__).parents[2] / "examples/fine_tune.py"
 
 
 def test_a_reply_is_worth_what_the_team_makes_of_it():
-    choices = Choices([1], drill="boulder", drill_level=0)
-    assert [(row["seat"], row["step"]) for row in choices.rows] == [(0, 0), (1, 0), (2, 0)]
-    strike = "<action>interact</action>"
-    assert choices.outcome(Reply(strike), 1, 0, 0) == 1
-    late = choices.outcome(Reply("<action>wait</action>"), 1, 0, 0)
-    assert choices.outcome(Reply(strike, cut_off=True), 1, 0, 0) == late < 1
+    choices = Choices([1], drill="rescue", drill_level=0)
+    assert "ration" in choices.rows[2]["prompt"][1]["content"]
+    revive, wait = "<action>interact</action>", "<action>wait</action>"
+    replies = Reply(revive), Reply(wait), Reply(revive, cut_off=True)
+    assert [choices.outcome(it, seed=1, seat=2, step=0) for it in replies] == [1, 0.9, 0.9]
 
 
 def test_a_secret_that_is_told_is_worth_more_than_a_lie():
@@ -42,26 +41,32 @@ def test_the_protocol_s_worlds_are_refused():
         Choices(PROTOCOL_SEEDS[:1], drill="well", drill_level=0)
 
 
-@pytest.mark.adapter
-def test_the_example_fine_tunes_the_smallest_model_and_grpo_then_moves_it(tmp_path):
-    """GRPO learns only where replies differ in worth, so the model must first learn their form."""
-    from trl import GRPOConfig
-
-    from craftworld.adapters.grpo import grpo_trainer
-
+@pytest.fixture
+def tuned(tmp_path):
+    """The smallest model, after two steps of the example."""
     flags = "--only", "boulder", "--drill-level", 0, "--seed", 1, "--episodes", 1, "--jobs", 1
     assert craftworld("drills", "scripted:talking", *flags, "--out", tmp_path).status == 0
     assert craftworld("transcript", tmp_path, "--export", tmp_path / "chats.jsonl").status == 0
-    tuned = str(tmp_path / "tuned")
-    command = [sys.executable, EXAMPLE, tmp_path / "chats.jsonl", tuned, "--batch", "1"]
-    subprocess.run(command, check=True)
+    flags = tmp_path / "chats.jsonl", tmp_path / "tuned", "--calls", "2", "--batch", "1"
+    subprocess.run([sys.executable, EXAMPLE, *flags], check=True)
+    return tmp_path / "tuned"
 
+
+@pytest.mark.adapter
+def test_grpo_moves_a_model_that_the_example_has_fine_tuned(tuned, tmp_path):
+    """GRPO learns only where replies differ in worth, so the model must first learn their form."""
+    from transformers import AutoModelForCausalLM
+    from trl import GRPOConfig
+
+    model = AutoModelForCausalLM.from_pretrained(tuned).requires_grad_(False)
+    weights = model.model.layers[-1].requires_grad_().mlp.up_proj.weight  # one layer, for speed
+    before = weights.detach().clone()
     config = GRPOConfig(
         str(tmp_path / "grpo"),
         max_steps=1,
         num_generations=3,
         per_device_train_batch_size=3,
-        max_completion_length=48,
+        max_completion_length=64,
         learning_rate=1e-5,
         use_cpu=True,
         bf16=False,
@@ -70,9 +75,8 @@ def test_the_example_fine_tunes_the_smallest_model_and_grpo_then_moves_it(tmp_pa
         save_strategy="no",
         report_to="none",
     )
-    trainer = grpo_trainer(tuned, Choices([2], drill="boulder", drill_level=0), config)
-    before = trainer.model.model.norm.weight.detach().clone()
+    trainer = grpo_trainer(model, Choices([2], drill="boulder", drill_level=0), config)
     trainer.train()
     logged = trainer.state.log_history[0]
     assert logged["reward_std"] > 0 and logged["grad_norm"] > 0
-    assert not trainer.model.model.norm.weight.equal(before)
+    assert not weights.equal(before)

@@ -24,7 +24,7 @@ def inspected(server, suite, logs, *, limits=(), **arguments):
 
 
 @pytest.mark.parametrize(
-    ("kind", "names", "steps"), [("drill", ["swap", "rune_lock"], 8), ("mission", ["trio"], 12)]
+    ("kind", "names", "steps"), [("drill", ["swap", "rune_lock"], 14), ("mission", ["trio"], 30)]
 )
 def test_its_score_is_ours(tmp_path, kind, names, steps):
     teacher, suite = Teacher(), f"{kind}s"

@@ -31,7 +31,7 @@ def evaluated(server, folder, settings):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"drill": "rune_lock", "drill_level": 0}, {"mission": "trio", "max_steps": 12}]
+    "settings", [{"drill": "rune_lock", "drill_level": 0}, {"mission": "trio", "max_steps": 40}]
 )
 def test_several_agents_play_and_each_call_gets_our_score(tmp_path, settings):
     assert not find_spec("litellm"), "run this where craftworld has no extra"

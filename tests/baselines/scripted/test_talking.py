@@ -95,7 +95,7 @@ def test_its_finds_and_secrets_are_what_a_model_in_its_seat_would_read(chosen):
                 assert secret in describe(observation, ())
             said += turn.message
         played.step(turns)
-    assert "I see a" in said and "I am going to" in said
+    assert "I see a" in said and "I will work on" in said
 
 
 def test_in_a_mission_it_enters_an_answer_that_came_only_in_words():

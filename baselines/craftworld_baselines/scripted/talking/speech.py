@@ -27,10 +27,11 @@ class Speech:
         if self._mind.now.status != Status.UP:
             return ""
         text = " ".join(filter(None, [self._secret(), _deal(action), self._new_plan()]))
-        for key, sentence in self._finds():
-            if len(text) + len(sentence) < MAX_MESSAGE:  # or else it waits for the next step
+        for key, find in self._finds():
+            longer = text if find in text else f"{text} I see a {find}."
+            if len(longer) <= MAX_MESSAGE:  # or else it waits for the next step
                 self._found.add(key)
-                text += f" {sentence}"
+                text = longer
         return text.strip()
 
     def _secret(self) -> str:
@@ -46,7 +47,7 @@ class Speech:
         now = self._mind.now
         for job in now.jobs:
             if (key := (now.floor, job.key)) not in self._found and job.stage != Stage.SEALED:
-                yield key, f"I see a {job.rule.name} at {_place(job.cell)}."
+                yield key, f"{job.rule.name} at {_place(job.cell)}"
 
     def _new_plan(self) -> str:
         before, self._plan = self._plan, self._present_plan()
@@ -67,7 +68,7 @@ class Speech:
 
 
 def _bound_for(task: Task, where: str) -> str:
-    return f"I am going to the {task.name}{'' if task.creature else f' {where}'}."  # it moves
+    return f"I will work on the {task.name}{'' if task.creature else f' {where}'}."  # it moves
 
 
 def _deal(action: str) -> str:
