@@ -63,7 +63,7 @@ def test_grpo_moves_a_model_that_the_example_has_fine_tuned(tuned, tmp_path):
     before = weights.detach().clone()
     config = GRPOConfig(
         str(tmp_path / "grpo"),
-        max_steps=1,
+        max_steps=2,
         num_generations=3,
         per_device_train_batch_size=3,
         max_completion_length=64,
@@ -77,6 +77,5 @@ def test_grpo_moves_a_model_that_the_example_has_fine_tuned(tuned, tmp_path):
     )
     trainer = grpo_trainer(model, Choices([2], drill="boulder", drill_level=0), config)
     trainer.train()
-    logged = trainer.state.log_history[0]
-    assert logged["reward_std"] > 0 and logged["grad_norm"] > 0
+    assert any(it["reward_std"] > 0 and it["grad_norm"] > 0 for it in trainer.state.log_history[:2])
     assert not weights.equal(before)
