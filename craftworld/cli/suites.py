@@ -45,22 +45,9 @@ def suite_settings(kind: "Kind", given: dict[str, Any]) -> tuple[Settings, int |
 def _command(suite_name: str, summary: str, hidden: tuple[str, ...]) -> Callable[..., None]:
     """Return the command of the suite of this name, with this `summary` and `hidden` flags."""
 
-    def game_flags(**given: Any) -> dict[str, Any]:
-        return unchecked_settings_flags(**given)
-
-    usual = inspect.signature(unchecked_settings_flags).parameters
-    game_flags.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [
-            flag.replace(annotation=Annotated[flag.annotation.__origin__, Option(hidden=True)])
-            if name in hidden
-            else flag
-            for name, flag in usual.items()
-        ]
-    )
-
-    @with_flags(game=game_flags, options=team_flags)
+    @with_flags(game=_game_flags(hidden), options=team_flags)
     def command(
-        team: TeamName,
+        team_name: TeamName,
         game: dict[str, Any],
         options: dict[str, Any],
         only: Only = None,
@@ -87,15 +74,13 @@ def _command(suite_name: str, summary: str, hidden: tuple[str, ...]) -> Callable
         (kind,) = (it for it in SUITES if it.name == suite_name)
         settings, level = suite_settings(kind, game)
         seeds = seed_range(seed, episodes)
-        players = load_team(team, out, options, resume, label, batch)
-        arms = suite_arms(
-            kind, players, settings, names_in(only), names_in(conditions) or [], level
-        )
+        team = load_team(team_name, out, options, resume, label, batch)
+        arms = suite_arms(kind, team, settings, names_in(only), names_in(conditions) or [], level)
         if dry_run:
             preview.print_preview(list(arms.parts.values()), seeds, json, jobs)
             return
         with playing(episodes * len(arms.parts), json) as advance:
-            suite = run_suite(arms, seeds, players.context.out, jobs, advance)
+            suite = run_suite(arms, seeds, team.context.out, jobs, advance)
         if json:
             print_json(suite.to_json())
         else:
@@ -103,6 +88,25 @@ def _command(suite_name: str, summary: str, hidden: tuple[str, ...]) -> Callable
 
     command.__doc__ = summary
     return command
+
+
+def _game_flags(hidden: tuple[str, ...]) -> Callable[..., dict[str, Any]]:
+    """Return the usual flags of the settings, with the `hidden` ones left out of `--help`."""
+
+    def game_flags(**given: Any) -> dict[str, Any]:
+        return unchecked_settings_flags(**given)
+
+    usual = inspect.signature(unchecked_settings_flags).parameters
+    game_flags.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            flag.replace(annotation=Annotated[flag.annotation.__origin__, Option(hidden=True)])
+            if name in hidden
+            else flag
+            for name, flag in usual.items()
+        ]
+    )
+
+    return game_flags
 
 
 drills = _command(

@@ -95,17 +95,6 @@ def ablate(
     return play_arms(arms, seeds, conclude, out, jobs, progress)
 
 
-def run_suite(
-    arms: Arms,
-    seeds: Sequence[int],
-    out: Path | None = None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-) -> Suite:
-    """Play the `arms` that `suite_arms` gave. The other arguments are those of `run`."""
-    return play_arms(arms, seeds, Suite.of, out, jobs, progress)
-
-
 def suite_arms(
     kind: Kind,
     team: Team,
@@ -139,6 +128,17 @@ def suite_arms(
     }
     fixed = {} if level is None else {"drill_level": int(level)}
     return Arms(kind.name, Arm(team, settings), arms, fixed)
+
+
+def run_suite(
+    arms: Arms,
+    seeds: Sequence[int],
+    out: Path | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Suite:
+    """Play the `arms` that `suite_arms` gave. The other arguments are those of `run`."""
+    return play_arms(arms, seeds, Suite.of, out, jobs, progress)
 
 
 def ablation_arms(team: Team, settings: Settings, conditions: Sequence[str]) -> dict[str, Arm]:

@@ -105,7 +105,7 @@ def play_arms(
             asks_for_word = out and not arms.whole.team.pinned
             raise Paused(f"{pause}{' (and --resume)' if asks_for_word else ''}", partial)
 
-        summaries = {part: episodes.conclude() for part, episodes in kept.items()}
+        summaries = {part: episodes.score() for part, episodes in kept.items()}
         readers = {id(summaries[part]): episodes.read for part, episodes in kept.items()}
         name = out or arms.whole.team.name
         check_channel(summaries.values(), lambda run, seed: readers[id(run)](seed), name)
@@ -267,6 +267,7 @@ class _Episodes:
         return Job(*self.arm, seed, key, self.folder)
 
     def add(self, record: Record, replay: bytes | None) -> None:
+        """Keep an episode that has ended or paused, as a replay if the arm has a folder."""
         self._require_setup(record, "the team changed during the run")
         earlier = self.headers.get(record.seed)
         if earlier and not record.complete and record.steps <= earlier.steps:
@@ -287,7 +288,8 @@ class _Episodes:
     def has_finished(self, seeds: Sequence[int]) -> bool:
         return all(map(self._is_finished, seeds))
 
-    def conclude(self) -> Summary:
+    def score(self) -> Summary:
+        """Return the arm's summary, which is also written if it has a folder."""
         summary = summarise(self.headers.values(), self.arm.team.context.label)
         if self.folder:
             write_json(self.folder / SUMMARY, summary.to_json())
@@ -335,7 +337,7 @@ def _pause(
     """Write the summaries of the arms that have finished, and the partial score of the run."""
     for episodes in kept.values():
         if episodes.has_finished(seeds):
-            episodes.conclude()
+            episodes.score()
     named = {"/".join(part) or ".": episodes for part, episodes in kept.items()}
     headers = {name: episodes.readable() for name, episodes in named.items()}
     partial = partial_score(headers, seeds, max_steps, lambda name, seed: named[name].read(seed))
