@@ -37,10 +37,11 @@ def compare(
         require_extra("viewer", "matplotlib")
     try:
         with progress("verifying", None) as advance:
-            results = [verified(path, advance) for path in paths]
+            by_place = {path.resolve(): verified(path, advance) for path in dict.fromkeys(paths)}
     except Mismatch as fault:
         complain(f"rejected: {fault}")
         raise Exit(1) from None
+    results = [by_place[path.resolve()] for path in paths]
     rows = comparison.rows_of(results)
     print_comparison(results, rows, json)
     if csv:

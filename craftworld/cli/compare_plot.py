@@ -16,7 +16,8 @@ def plot(rows: Sequence[Row], form: str) -> bytes:
     games = list(dict.fromkeys((row.game, row.seeds) for row in rows))
     # Two unlabelled results may have one name, and each needs a line of its own.
     lines = [
-        (row.title, sum(it[:5] == row[:5] for it in rows[:place])) for place, row in enumerate(rows)
+        (row.marked_title, sum(_is_alike(it, row) for it in rows[:place]))
+        for place, row in enumerate(rows)
     ]
     names = list(dict.fromkeys(lines))
     size = 3 + 3.2 * len(games), 1.3 + 0.35 * len(names)
@@ -40,3 +41,7 @@ def plot(rows: Sequence[Row], form: str) -> bytes:
     picture = io.BytesIO()
     figure.savefig(picture, format=form, dpi=130)
     return picture.getvalue()
+
+
+def _is_alike(first: Row, second: Row) -> bool:
+    return len({(row.marked_title, row.game, row.seeds) for row in (first, second)}) == 1

@@ -18,7 +18,7 @@ def print_comparison(results: list[Result], rows: list[comparison.Row], json: bo
     """Print `results`, whose `rows` these are, as a table or as `json`."""
     first, last = results[0], results[-1]
     # Two results get every difference, unless they are two training seeds under one label.
-    is_pair = len(results) == 2 and (first == last or all(len(row.runs) == 1 for row in rows))
+    is_pair = len(results) == 2 and (first is last or all(len(row.runs) == 1 for row in rows))
     if is_pair and isinstance(first, Summary | Suite) and type(first) is type(last):
         _print_pair(first, last, rows, json)
     elif json:
@@ -33,10 +33,9 @@ def _print_rows(rows: list[comparison.Row]) -> None:
     for row, gap in zip(rows, comparison.differences(rows), strict=True):
         if gap is None:
             grid.add_section()
-        marks = f" [{', '.join(row.nonstandard)}]" if row.nonstandard else ""
         grid.add_row(
             "" if gap else row.game,
-            escaped(row.title + marks),
+            escaped(row.marked_title),
             *(str(len(it)) for it in (row.seeds, row.runs)),
             figure_text(row.score(row.measures[0])),
             tables.difference_text(gap) if gap else "",

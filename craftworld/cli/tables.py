@@ -27,16 +27,20 @@ _COUNTS = {
 
 def heading(summary: Summary) -> str:
     """Return the team, the difficulty, any other setting off its default, and the worlds."""
-    settings = settings_text(summary.settings, summary.players)
+    settings = _played_text(summary)
     return escaped(f"{summary.label or summary.team}: {settings}; {seeds_text(summary.seeds)}")
 
 
 def suite_heading(suite: Suite) -> str:
     """Return the same as `heading` for a suite."""
-    settings = settings_text(suite.settings, suite.players)
+    settings = _played_text(suite)
     level = "" if suite.level is None else f", drill_level {suite.level}"
     worlds = f"each {suite.kind.setting} in {seeds_text(suite.seeds)}"
     return escaped(f"{suite.label or suite.team}: {settings}{level}; {worlds}")
+
+
+def _played_text(result: Summary | Suite) -> str:
+    return settings_text(result.settings, result.players) + ", signals alone" * result.signals_alone
 
 
 def measure_text(measure: str) -> str:

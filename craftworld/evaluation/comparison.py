@@ -17,7 +17,7 @@ from craftworld.evaluation.results.statistics import (
     seeds_interval,
 )
 from craftworld.evaluation.results.suite import Suite
-from craftworld.evaluation.results.summary import Ablation, Summary, score_interval
+from craftworld.evaluation.results.summary import NO_MESSAGES, Ablation, Summary, score_interval
 from craftworld.printable import not_a_formula
 from craftworld.settings import Settings
 
@@ -37,6 +37,11 @@ class Row(NamedTuple):
     def title(self) -> str:
         """Its name, with any condition but full communication."""
         return self.name if self.condition == "full" else f"{self.name} ({self.condition})"
+
+    @property
+    def marked_title(self) -> str:
+        """Its title, with any departures from the standard harness."""
+        return f"{self.title} [{', '.join(self.nonstandard)}]" if self.nonstandard else self.title
 
     @property
     def measures(self) -> list[str]:
@@ -64,12 +69,23 @@ class Row(NamedTuple):
 def rows_of(results: Sequence[Result]) -> list[Row]:
     """Return the rows of `results`, game by game, and otherwise in the order given."""
     rows: dict[tuple[Any, ...], Row] = {}
+    counted = []
     for number, result in enumerate(results):
-        for row, is_labelled in _rows(result):
-            key = (row.game, row.seeds, row.title, is_labelled or number)
-            if rows.setdefault(key, row) is not row and row.runs[0] not in rows[key].runs:
-                rows[key].runs.extend(row.runs)
-                rows[key].nonstandard.extend(set(row.nonstandard) - set(rows[key].nonstandard))
+        for row, source in _rows(result):
+            key = (
+                row.game,
+                row.seeds,
+                row.title,
+                *row.nonstandard,
+                not source.label and number + 1,
+            )
+            # Two training seeds may score alike, so only one team's repeated run is left out.
+            # Nothing shows whether two runs of a user's own agent had the same weights.
+            is_own = any(player.track == "custom" for player in source.players)
+            team = id(source) if is_own else [(it.name, it.details) for it in source.players]
+            if (run := (key, team, row.runs[0])) not in counted:
+                counted.append(run)
+                rows.setdefault(key, row._replace(runs=[])).runs.extend(row.runs)
     games = list(dict.fromkeys(key[:2] for key in rows))
     return sorted(rows.values(), key=lambda row: games.index((row.game, row.seeds)))
 
@@ -111,12 +127,12 @@ def as_csv(rows: Sequence[Row]) -> str:
     return text.getvalue()
 
 
-def _rows(result: Result) -> Iterator[tuple[Row, bool]]:
-    """Yield each condition's row, and whether it has a label."""
+def _rows(result: Result) -> Iterator[tuple[Row, Summary | Suite]]:
+    """Yield each condition's row, and the summary or suite that it is from."""
     if isinstance(result, Ablation):
         for condition, summary in result.conditions.items():
-            ((row, is_labelled),) = _rows(summary)
-            yield row._replace(condition=condition), is_labelled
+            ((row, _),) = _rows(summary)
+            yield row._replace(condition=_condition(condition, summary)), summary
         return
     if isinstance(result, Suite):
         kind, tasks, level = result.kind, list(result.scores.tasks), result.level
@@ -131,8 +147,15 @@ def _rows(result: Result) -> Iterator[tuple[Row, bool]]:
         raise UserError("cannot compare cross-play: name its pairings, as in DIR/1-with-2")
     game, name = _game(what, result.settings, level), result.label or result.team
     for condition, run in conditions.items():
-        row = Row(name, condition, game, level, tuple(result.seeds), [run], result.nonstandard)
-        yield row, bool(result.label)
+        played = _condition(condition, result)
+        yield Row(name, played, game, level, tuple(result.seeds), [run], result.nonstandard), result
+
+
+def _condition(name: str, result: Summary | Suite) -> str:
+    """With signals alone a mission is standard, so nothing else tells it from one with text."""
+    if not result.signals_alone or name == NO_MESSAGES:
+        return name
+    return NO_MESSAGES if name == "full" else f"{NO_MESSAGES}, {name}"
 
 
 def _game(what: str, settings: Settings, level: int | None) -> str:

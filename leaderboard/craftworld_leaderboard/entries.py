@@ -44,11 +44,18 @@ def check_place(new: Submission, out: Path, taken_over: Collection[bytes]) -> No
         authors, own = (set(it.description.authors) for it in (old, new))
         if slug(old.description.name) != slug(name) or (authors and not authors & own):
             raise UserError(f"{out} is another entry, {old.description.name!r}: change --out")
-        for label in sorted({*map(run_label, old.runs)} - {*map(run_label, new.runs)})[:1]:
-            raise UserError(
-                f"{out} holds the run {label}, which would be lost: "
-                f"name {out} among the folders to keep it, or delete it first"
-            )
+        teams = {run_label(run): run.team for run in new.runs}
+        for run in old.runs:
+            if run_label(run) not in teams:
+                raise UserError(
+                    f"{out} holds the run {run_label(run)}, which would be lost: "
+                    f"name {out} among the folders to keep it, or delete it first"
+                )
+            if teams[run_label(run)] != run.team:
+                raise UserError(
+                    f"{out} is another entry, which {run.team} played: "
+                    "change --out and --name, or delete it first"
+                )
     folders = {ENTRIES, *[out.parent] * (out.absolute().parent.name == "entries")}
     for path in (it for folder in folders for it in folder.glob("*.zip") if it.name != out.name):
         if looks_like_submission(path) and not is_clutter(Path(path.name)):

@@ -12,14 +12,14 @@ from craftworld.evaluation.results.folder import (
     read_summary,
     suite_folders,
 )
-from craftworld.evaluation.results.summary import Summary
+from craftworld.evaluation.results.summary import NO_MESSAGES, Summary
 from craftworld.files import size_text, to_json
 from craftworld.replay import Record, episode_path, read_record
 from craftworld.replay.archive import pack
 from craftworld.settings import MISSION_NAMES
 from craftworld_leaderboard.description import Description
 from craftworld_leaderboard.fitting import COMPRESSION, Size, choose, text_size, without_messages
-from craftworld_leaderboard.protocol import NO_MESSAGES, check_run, check_runs
+from craftworld_leaderboard.protocol import check_run, check_runs
 from craftworld_leaderboard.submission import (
     LIMITS,
     MANIFEST,

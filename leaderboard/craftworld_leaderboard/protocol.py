@@ -11,7 +11,7 @@ from typing import Any, Literal
 from craftworld.documents import first_difference
 from craftworld.evaluation.results.checking import refuse_doubles
 from craftworld.evaluation.results.suite import DRILL_SUITE, MISSION_SUITE, Kind
-from craftworld.evaluation.results.summary import SIGNALS_ALONE, Summary, nonstandard, seeds_text
+from craftworld.evaluation.results.summary import NO_MESSAGES, Summary, nonstandard, seeds_text
 from craftworld.evaluation.sprint import SPRINT_STEPS
 from craftworld.replay.verify import Mismatch
 from craftworld.settings import (
@@ -38,7 +38,6 @@ SUITE_OF: dict[Budget, Kind] = {
     "drills-0": DRILL_SUITE,
 }
 FULL_STEPS = Settings.of().max_steps
-NO_MESSAGES = "no-messages"  # the condition in which a model plays missions with signals alone
 
 
 def budget_of(run: Summary) -> Budget:
@@ -51,11 +50,8 @@ def budget_of(run: Summary) -> Budget:
 
 def condition_of(run: Summary) -> str:
     """Return the communication setting of `run`, or NO_MESSAGES."""
-    settings = run.settings
-    has_no_text = settings.mission and SIGNALS_ALONE in nonstandard(run.players)
-    return (
-        NO_MESSAGES if has_no_text and settings.communication == "full" else settings.communication
-    )
+    communication = run.settings.communication
+    return NO_MESSAGES if run.signals_alone and communication == "full" else communication
 
 
 def run_label(run: Summary, condition: str | None = None, task: str | None = None) -> str:
@@ -119,7 +115,8 @@ def check_runs(runs: Sequence[Summary], name: object) -> None:
     by_label: dict[str, Summary] = {}
     for run in runs:
         if by_label.setdefault(run_label(run), run) is not run:
-            raise _breach(name, f"it holds the run {run_label(run)} twice")
+            remedy = "leave one out, if need be by naming the folders within a result"
+            raise _breach(name, f"it holds the run {run_label(run)} twice: {remedy}")
     for run in runs:
         if run.settings.task:
             _check_suite(run, by_label, name)

@@ -5,12 +5,17 @@ from dataclasses import dataclass, replace
 
 from craftworld.evaluation.results.statistics import PERCENT, Interval, paired_interval
 from craftworld.evaluation.results.suite import Suite
-from craftworld.evaluation.results.summary import Summary, added, mission_scores, score_interval
+from craftworld.evaluation.results.summary import (
+    NO_MESSAGES,
+    Summary,
+    added,
+    mission_scores,
+    score_interval,
+)
 from craftworld.replay.record import Participant, Statistics
 from craftworld.rules import FAMILIES
 from craftworld.settings import MISSION_NAMES
 from craftworld_leaderboard.protocol import (
-    NO_MESSAGES,
     SUITE_OF,
     Budget,
     budget_of,
@@ -126,12 +131,19 @@ def results_of(entry: Submission) -> list[dict[str, Result]]:
             found.append(results)
             continue
         has_text = "full" in results and any(map(entry.has_text, results["full"].runs))
-        if has_text:
-            found.append(results)
-        if NO_MESSAGES in results or not has_text:
-            without = {name: it for name, it in results.items() if name != "full" or not has_text}
-            found.append({name: replace(it, budget="signals") for name, it in without.items()})
+        if has_text and NO_MESSAGES in results:
+            # An ablation pairs with the channel that it hinders. Muted, the two are alike.
+            silent = {name for name, it in results.items() if it.runs[0].signals_alone}
+            both = {"none"}
+            text = {n: it for n, it in results.items() if n not in silent - both - {NO_MESSAGES}}
+            found += [text, _as_signals({n: it for n, it in results.items() if n in silent | both})]
+        else:
+            found.append(results if has_text else _as_signals(results))
     return found
+
+
+def _as_signals(results: dict[str, Result]) -> dict[str, Result]:
+    return {name: replace(it, budget="signals") for name, it in results.items()}
 
 
 def _place(run: Summary) -> tuple[bool, bool, int]:

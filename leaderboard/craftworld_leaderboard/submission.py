@@ -12,7 +12,7 @@ from craftworld.documents import Damaged, Document, Part, parse_document
 from craftworld.errors import short
 from craftworld.evaluation.results.channel import check_channel
 from craftworld.evaluation.results.checking import verify_summary
-from craftworld.evaluation.results.summary import Summary
+from craftworld.evaluation.results.summary import NO_MESSAGES, Summary
 from craftworld.evaluation.sprint import sprint_summary
 from craftworld.files import KB, MB, read_limited, size_text
 from craftworld.replay import Record
@@ -21,7 +21,6 @@ from craftworld.replay.record import RECORD_MEMBERS
 from craftworld.replay.verify import Mismatch, verify_record
 from craftworld_leaderboard.description import Description
 from craftworld_leaderboard.protocol import (
-    NO_MESSAGES,
     budget_of,
     check_runs,
     condition_of,

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from tests.cli.running import craftworld
+from tests.model_server import ModelServer
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +52,27 @@ def test_results_with_one_label_are_runs_whose_spread_counts(tmp_path):
     paths = [tmp_path / name for name in ("scripted", "random", "random")]
     (row,) = craftworld("compare", *paths, "--json").json["rows"]
     assert (row["runs"], row["low"], row["high"]) == (2, 0, 100)
+
+
+def test_training_seeds_that_score_alike_both_count(tmp_path):
+    idle = "tests.evaluation.agents:Chatty"
+    for name, team in (("a", "scripted"), ("b", idle), ("c", idle)):
+        craftworld("drills", team, "--only", "rune_lock", "--label", "Us", "--out", tmp_path / name)
+    (row,) = craftworld("compare", *(tmp_path / it for it in "abcc"), "--json").json["rows"]
+    assert (row["runs"], row["mean"]) == (3, pytest.approx(100 / 3))
+
+
+def test_one_label_does_not_join_two_channels_or_two_harnesses(tmp_path):
+    small = "--episodes", 1, "--max-steps", 1, "--only", "trio", "--label", "M"
+    with ModelServer(lambda request: "<action>wait</action>") as server:
+        for name, flags in {"a": [], "b": ["--no-messages"], "c": ["--macros"]}.items():
+            craftworld("missions", server.team, *small, *flags, "--out", tmp_path / name)
+    rows = craftworld("compare", *(tmp_path / it for it in "abc"), "--json").json["rows"]
+    assert [(it["condition"], it["nonstandard"]) for it in rows] == [
+        ("full", ""),
+        ("no-messages", ""),
+        ("full", "macros"),
+    ]
 
 
 @pytest.mark.parametrize("flag", ["--plot", "--csv"])

@@ -39,8 +39,16 @@ def test_a_model_s_missions_pause_and_go_on_and_signals_alone_are_standard(tmp_p
         line = "missions", server.team, "--no-messages", "--max-steps", 2, *SMALL, "--out", tmp_path
         assert "PARTIAL" in craftworld(*line, "--max-tokens-total", 30_000).out
         shown = craftworld(*line)
-    assert shown.status == 0 and "Non-standard" not in shown.out
+    assert shown.status == 0 and "Non-standard" not in shown.out and "signals alone" in shown.out
     assert len(server.requests) == 2 * 2 * (3 + 6)
+
+
+def test_a_team_in_which_one_model_keeps_its_text_has_no_standard_channel():
+    with ModelServer(whim) as server:
+        team = f"{server.team},llm:openai/other@{server.url},{server.team}"
+        flags = "--for-model", "openai/other:no-messages=true", "--only", "trio", "--max-steps", 1
+        shown = craftworld("missions", team, *flags, *SMALL).out
+    assert "Non-standard run: no messages" in shown and "signals alone" not in shown
 
 
 def test_policies_play_missions_in_batches():

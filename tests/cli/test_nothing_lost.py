@@ -83,6 +83,9 @@ def test_submitting_keeps_descriptions_runs_and_others_files(sprints):
     assert "another entry" in submit(hard, "--name", "Other", "--out", mine).refusal
     assert "another entry" in submit(hard, "--description", "theirs.toml", "--out", mine).refusal
     assert "would be lost" in submit(easy, "--name", "Mine", "--out", mine).refusal
+    flags = "--difficulty", "hard", "--max-steps", 1000, "--jobs", 1, "--out", "theirs"
+    craftworld("eval", "tests.evaluation.agents:Chatty", *flags)
+    assert "which random played" in submit("theirs", "--name", "Mine", "--out", mine).refusal
     for name in ("mine", "Scripted team"):
         assert "is taken" in submit(easy, "--name", name, "--out", "entries/new.zip").refusal
     for words in ([hard, "--name", "Mine"], [mine, easy]):

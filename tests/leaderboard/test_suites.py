@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from craftworld_leaderboard.results import results_of
+from craftworld_leaderboard.submission import Submission
 from tests.cli.running import craftworld
 from tests.model_server import ModelServer
 
@@ -64,11 +66,20 @@ def test_a_model_is_standard_on_both_channels(monkeypatch):
         line = f"missions {server.team} --macros --conditions no-messages"
         assert enter("model", line).status == 0
     (signals,), (text,) = tables().values()
-    assert (signals["track"], text["track"], list(text["effects"])) == (
-        "llm",
-        "llm",
-        ["no-messages"],
-    )
+    assert signals["track"] == text["track"] == "llm"
+    assert list(text["effects"]) == ["no-messages"]
+
+    entry = Submission.read(Path("entries/model.zip"))
+    entry.runs += [
+        run.model_copy(update={"settings": run.settings.model_copy(update={"communication": it})})
+        for it in ("none", "delay:3")
+        for run in entry.runs
+        if not run.signals_alone
+    ]
+    assert [set(table) for table in results_of(entry)] == [
+        {"full", "no-messages", "none", "delay:3"},
+        {"no-messages", "none"},  # the delayed run had text
+    ]
 
 
 def without_macros():

@@ -14,6 +14,7 @@ from craftworld.evaluation.results.summary import (
     Summary,
     TeamName,
     added,
+    have_signals_alone,
     mission_scores,
     nonstandard,
     score_interval,
@@ -125,6 +126,11 @@ class Suite(Document):
         """The players' departures from their track's standard harness, such as macros."""
         counted = (name for scores in self.conditions.values() for name in scores.statistics)
         return nonstandard(self.players, counted, in_mission=self.kind is MISSION_SUITE)
+
+    @property
+    def signals_alone(self) -> bool:
+        """Whether it is of missions that models played with no text."""
+        return self.kind is MISSION_SUITE and have_signals_alone(self.players)
 
     @classmethod
     def of(cls, summaries: Mapping[Any, Summary]) -> Self:

@@ -34,6 +34,7 @@ from craftworld.settings import DRILL_NAMES, MAX_LABEL, Settings
 
 MEASURES = tuple(SCORES)
 SIGNALS_ALONE = "no messages"  # a model's departure that is a standard channel in missions
+NO_MESSAGES = "no-messages"  # the condition that makes it
 TeamName = Annotated[str, AfterValidator(public_team)]
 Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
 # Counts that show that a run was not played by one harness throughout
@@ -102,6 +103,11 @@ class Summary(Document):
     def nonstandard(self) -> list[str]:
         """The players' departures from their track's standard harness, such as macros."""
         return nonstandard(self.players, in_mission=bool(self.settings.mission))
+
+    @property
+    def signals_alone(self) -> bool:
+        """Whether it is of a mission that models played with no text."""
+        return bool(self.settings.mission) and have_signals_alone(self.players)
 
     @property
     def measures(self) -> tuple[str, ...]:
@@ -228,10 +234,21 @@ def nonstandard(
     `counted` names any of their statistics that are kept apart from them.
     """
     counts = {*counted, *(name for player in players for name in player.statistics)}
-    listed = [player.details.get("nonstandard") or [] for player in players]
-    listed += [reason for name, reason in _MIXTURES.items() if name in counts]
-    reasons = {str(it) for one in listed for it in (one if type(one) is list else [one])}
-    return sorted(reasons - {SIGNALS_ALONE} if in_mission else reasons)
+    reasons = {it for player in players for it in _departures(player)}
+    reasons |= {reason for name, reason in _MIXTURES.items() if name in counts}
+    is_channel = in_mission and have_signals_alone(players)
+    return sorted(reasons - {SIGNALS_ALONE} if is_channel else reasons)
+
+
+def have_signals_alone(players: Sequence[Participant]) -> bool:
+    """Return whether text was taken from any of `players`, and no model among them kept it."""
+    silent = [it for it in players if SIGNALS_ALONE in _departures(it)]
+    return bool(silent) and all(it in silent for it in players if it.track == "llm")
+
+
+def _departures(player: Participant) -> list[str]:
+    listed = player.details.get("nonstandard") or []
+    return [str(it) for it in (listed if isinstance(listed, list) else [listed])]
 
 
 def seeds_text(seeds: Sequence[int]) -> str:
