@@ -12,6 +12,7 @@ _ADDRESS = re.compile(r"@((?:https?://|localhost)\S*)", re.IGNORECASE)
 _SEPARATOR = re.compile(r"[/\\]+")
 _LOCAL_PATH = re.compile(r"(^|(?<=[\w:]/))(/|~|\.\.?[/\\]|[A-Za-z]:[/\\]|\\\\)")
 _PLAIN_WORD = re.compile(r"[A-Za-z_]{0,16}|hidden:[0-9a-f]{8}")
+_STOP_WORDS = ("stop", "stop_sequences", "stopSequences")  # needed to repeat a run
 _SECRET_NAME = re.compile(r"key|secret|auth|pass|credential|cookie|token$|user|header", re.I)
 
 
@@ -68,7 +69,7 @@ def _last_part(path: str) -> str:
 
 
 def _public_details(value: Any, name: str = "") -> Any:
-    if name == "extra_body":
+    if name in ("parameters", "extra_body"):  # for some providers, litellm merges the two
         return _hidden(value)
     if isinstance(value, dict):
         return {key: _public_details(inner, key) for key, inner in value.items()}
@@ -79,7 +80,9 @@ def _hidden(value: Any, is_secret: bool = False) -> Any:
     """Anything can be a key in a free-form body, so only numbers and short words are kept."""
     if isinstance(value, dict):
         return {
-            key: _hidden(inner, is_secret or bool(_SECRET_NAME.search(str(key))))
+            key: inner
+            if key in _STOP_WORDS and not is_secret
+            else _hidden(inner, is_secret or bool(_SECRET_NAME.search(str(key))))
             for key, inner in value.items()
         }
     if isinstance(value, list):

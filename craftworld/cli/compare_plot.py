@@ -1,6 +1,7 @@
 """The rows of `craftworld compare` as a picture: a dot and its 95% interval for each."""
 
 import io
+import textwrap
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure
@@ -8,7 +9,7 @@ from matplotlib.figure import Figure
 from craftworld.evaluation.comparison import Row
 from craftworld.printable import one_line
 
-_LONGEST_NAME = 48
+_LINE = 40  # characters of a title or a name, after which it wraps
 
 
 def plot(rows: Sequence[Row], form: str) -> bytes:
@@ -20,7 +21,7 @@ def plot(rows: Sequence[Row], form: str) -> bytes:
         for place, row in enumerate(rows)
     ]
     names = list(dict.fromkeys(lines))
-    size = 3 + 3.2 * len(games), 1.3 + 0.35 * len(names)
+    size = 3 + 3.2 * len(games), 1.5 + 0.45 * len(names)
     figure = Figure(figsize=size, layout="constrained")
     panels = figure.subplots(1, len(games), sharey=True, squeeze=False)[0]
     for row, line in zip(rows, lines, strict=True):
@@ -28,14 +29,14 @@ def plot(rows: Sequence[Row], form: str) -> bytes:
         score, colour = row.score(row.measures[0]), f"C{place % 10}"
         panel.hlines(place, score.low, score.high, color=colour)
         panel.plot(score.mean, place, "o", color=colour, clip_on=False)
-        panel.set_title(f"{row.game}; {len(row.seeds)} worlds", fontsize=10)
+        panel.set_title(textwrap.fill(row.heading, _LINE), fontsize=10)
         panel.set_xlabel(f"{row.measures[0].replace('_', ' ').capitalize()} %, 95% interval")
     for panel in panels:
         panel.set_xlim(0, 100)
         panel.grid(axis="x", color="0.92")
         panel.set_axisbelow(True)
         panel.spines[["top", "right"]].set_visible(False)
-    labels = [one_line(name)[:_LONGEST_NAME] for name, _ in names]
+    labels = [textwrap.fill(one_line(name), _LINE, max_lines=3) for name, _ in names]
     panels[0].set_yticks(range(len(names)), labels, parse_math=False)
     panels[0].set_ylim(len(names) - 0.5, -0.5)
     picture = io.BytesIO()

@@ -28,15 +28,16 @@ def print_comparison(results: list[Result], rows: list[comparison.Row], json: bo
 
 
 def _print_rows(rows: list[comparison.Row]) -> None:
-    grid = table("Game", "Team", "Worlds", "Runs", "%", "Minus the first")
-    grid.columns[1].justify = "left"
+    grid = table("", "%", "Minus the first")
+    for column in grid.columns[1:]:
+        column.no_wrap = True
     for row, gap in zip(rows, comparison.differences(rows), strict=True):
         if gap is None:
             grid.add_section()
+            grid.add_row(row.heading, style="bold")
+        runs = f", {len(row.runs)} runs" if len(row.runs) > 1 else ""
         grid.add_row(
-            "" if gap else row.game,
-            escaped(row.marked_title),
-            *(str(len(it)) for it in (row.seeds, row.runs)),
+            escaped(f"  {row.marked_title}{runs}"),
             figure_text(row.score(row.measures[0])),
             tables.difference_text(gap) if gap else "",
         )

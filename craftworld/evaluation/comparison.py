@@ -34,6 +34,11 @@ class Row(NamedTuple):
     nonstandard: list[str]
 
     @property
+    def heading(self) -> str:
+        """Its game, and how many worlds it was played in."""
+        return f"{self.game}; {len(self.seeds)} world{'s' * (len(self.seeds) > 1)}"
+
+    @property
     def title(self) -> str:
         """Its name, with any condition but full communication."""
         return self.name if self.condition == "full" else f"{self.name} ({self.condition})"
@@ -72,13 +77,7 @@ def rows_of(results: Sequence[Result]) -> list[Row]:
     counted = []
     for number, result in enumerate(results):
         for row, source in _rows(result):
-            key = (
-                row.game,
-                row.seeds,
-                row.title,
-                *row.nonstandard,
-                not source.label and number + 1,
-            )
+            key = (row.game, row.seeds, row.marked_title, source.label or number)
             # Two training seeds may score alike, so only one team's repeated run is left out.
             # Nothing shows whether two runs of a user's own agent had the same weights.
             is_own = any(player.track == "custom" for player in source.players)

@@ -12,6 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from craftworld.errors import UserError
+from craftworld.evaluation.play.episode import participant
+from craftworld.evaluation.players import Context
+from craftworld.evaluation.teams.team import Team
 from craftworld.private import public_player
 from craftworld_llm.provider.library import load_litellm
 from craftworld_llm.provider.model import Model
@@ -140,6 +143,17 @@ def test_results_and_submissions_hold_no_secret_address_or_path(tmp_path, monkey
         private = ["127.0.0.1", "tok3n", "sk-0123", "opensesame"]
         private += ["home-of-someone"] * (path.name != "journal.jsonl")  # it is never published
         assert not [it for it in private if it.encode() in content], path
+
+
+@pytest.mark.parametrize(
+    "model",
+    ["anthropic/claude-sonnet-4-5", "gemini/gemini-2.5-flash", "bedrock/anthropic.claude-v2"],
+)
+def test_a_body_that_litellm_merges_into_the_parameters_is_hidden_too(model, tmp_path):
+    options = {"param": {"extra_body": {"note": "sk-0123456789"}, "stop": ["</action>"]}}
+    (player,) = Team.parse(f"llm:{model}", Context(tmp_path, options)).players
+    stored = json.dumps(participant(player).to_json())
+    assert "sk-0123" not in stored and "hidden:" in stored and "</action>" in stored
 
 
 def test_a_result_that_was_stored_with_an_address_reads_without_it_and_resumes(tmp_path):
