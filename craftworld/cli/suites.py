@@ -47,7 +47,7 @@ def _command(suite_name: str, summary: str, hidden: tuple[str, ...]) -> Callable
 
     @with_flags(game=_game_flags(hidden), options=team_flags)
     def command(
-        team_name: TeamName,
+        team: TeamName,
         game: dict[str, Any],
         options: dict[str, Any],
         only: Only = None,
@@ -74,13 +74,15 @@ def _command(suite_name: str, summary: str, hidden: tuple[str, ...]) -> Callable
         (kind,) = (it for it in SUITES if it.name == suite_name)
         settings, level = suite_settings(kind, game)
         seeds = seed_range(seed, episodes)
-        team = load_team(team_name, out, options, resume, label, batch)
-        arms = suite_arms(kind, team, settings, names_in(only), names_in(conditions) or [], level)
+        players = load_team(team, out, options, resume, label, batch)
+        arms = suite_arms(
+            kind, players, settings, names_in(only), names_in(conditions) or [], level
+        )
         if dry_run:
             preview.print_preview(list(arms.parts.values()), seeds, json, jobs)
             return
         with playing(episodes * len(arms.parts), json) as advance:
-            suite = run_suite(arms, seeds, team.context.out, jobs, advance)
+            suite = run_suite(arms, seeds, players.context.out, jobs, advance)
         if json:
             print_json(suite.to_json())
         else:
