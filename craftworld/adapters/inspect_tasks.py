@@ -80,7 +80,9 @@ def percent() -> Scorer:
 def _suite(
     kind: str, only: str | Iterable[str], first: int, episodes: int, settings: dict[str, Any]
 ) -> Task:
-    games = {name: settings | {kind: name} for name in ([only] if isinstance(only, str) else only)}
+    games: dict[str, Any] = {
+        name: settings | {kind: name} for name in ([only] if isinstance(only, str) else only)
+    }
     for game in games.values():
         ChatWorld(**game)  # refuses bad settings before any call is paid for
     first = checked_seed(first, episodes)

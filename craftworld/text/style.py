@@ -31,7 +31,7 @@ class PromptStyle(Options):
 
     prompt_level: Literal["goals", "rules", "coordination"] = "coordination"
     prompt_file: Path | None = None
-    history: int = Field(8, ge=0, le=MAX_HISTORY)
+    history: int = Field(default=8, ge=0, le=MAX_HISTORY)
     no_messages: bool = False
     no_scratchpad: bool = False
     no_reasoning: bool = False
