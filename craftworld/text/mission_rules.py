@@ -25,7 +25,9 @@ def mission_goal(settings: Settings) -> str:
         f"You play a mission of the game craftworld, in a team of {settings.num_agents} that "
         f"starts scattered. {MISSIONS[MISSION[str(settings.mission)]].goal} Each counts the same, "
         f"whoever does it, and nothing else scores. You have {limit} steps, 0 to {limit - 1}. "
-        f"Everyone has a {amounts(GEAR)}, and nobody needs to eat, drink or craft."
+        f"Everyone has a {amounts(GEAR)}, which is enough for every task. Nobody needs to eat, "
+        "drink, sleep or craft: an agent that sleeps loses its steps until it wakes. Chests, "
+        "stairs and placing things do not score."
     )
 
 
@@ -42,8 +44,9 @@ def mission_goods(settings: Settings) -> list[str]:
     others = f"Other roles fail at it {100 * settings.alpha:g}% of the time."
     most = max(GOODS[GOOD[good]].most for good in _SPENT)
     return [
-        f"By interact, {'; '.join(by_role)}. {others} You carry at most {most} of each. With a "
-        "teammate in view, request_GOOD asks for 1, and its give hands that over.",
+        f"By interact, {'; '.join(by_role)}. {others} You carry at most {most} of each, and "
+        f"lose any more. request_GOOD asks for 1 for {rule.REQUEST_STEPS} steps, and a teammate "
+        "that sees you hands it over with the action give.",
         "interact strikes a creature. At 0 health you are down, until a teammate with a "
         f"{rule.REVIVAL_COST} faces you and interacts.",
     ]
@@ -63,16 +66,18 @@ def mission_tasks(settings: Settings) -> list[str]:
         for task in _TASKS
         if task.then
     )
+    several = listed(f"{count} {name} tasks" for name, count in _COUNTS.items() if count > 1)
     spots = listed(task.spot for task in _TASKS if task.family == "information")
     elite = CREATURES[CREATURE[next(task.creature for task in _TASKS if task.creature)]]
     return [
-        "An unfinished task is listed when in view, with how many agents it takes. There is one "
-        "of each unless a number is given, and each worker gets all that it gives. You are shown "
+        f"An unfinished task is listed when in view ({rule.VIEW_COLUMNS} by {rule.VIEW_ROWS} "
+        f"cells), with how many agents it takes. The meadow has {several}, and one of each other "
+        "task. Every agent that takes part, at either end, gets all that it gives. You are shown "
         f"which kinds the team has finished, but no count.{''.join(sequels)}",
-        "Joint: that many agents stand next to it, face it, and interact on the same step. Too few "
+        "Joint: the agents that it takes stand next to it, face it, and interact on the same step. Too few "
         f"lock it for {lock} steps, and a try while it is locked starts the lock again (a locked "
         f"{soft} just cannot be tried). A cost comes from the packs of those who interact, "
-        f"together. {tasks(Method.SYNC)}.",
+        f"in turn; if together they hold too little, nothing happens. {tasks(Method.SYNC)}.",
         "Handover: one agent interacts with the crank, then another with the task itself within "
         f"the next {rule.HANDOVER_STEPS.at(alpha)} steps, or it locks for {lock}. "
         f"{tasks(Method.HANDOVER)}.",
@@ -96,5 +101,4 @@ def _task(task: Task) -> str:
         f"gives {amounts(task.gives)}": task.gives,
         f"a wrong answer hurts {task.backlash}": task.backlash,
     }
-    count = f" ({_COUNTS[task.name]} of them)" * (_COUNTS[task.name] > 1)
-    return f"{task.name}{count} {listed(text for text, applies in facts.items() if applies)}"
+    return f"{task.name} {listed(text for text, applies in facts.items() if applies)}"

@@ -51,7 +51,11 @@ def describe(
     stations = [name for bit, name in enumerate(STATIONS) if record["stations"] >> bit & 1]
     if settings and settings.mission:
         clock = [f"Steps left: {step_limit(settings) - sight.step}."]
-        progress = _line("The team has finished at least one", ", ".join(finished_kinds(sight)))
+        stations = []  # they are for crafting
+        progress = _line(
+            "Kinds of task that the team has finished once or more",
+            ", ".join(finished_kinds(sight)),
+        )
     else:
         clock = _hour(sight)
         progress = _line("Team achievements", _achievements(sight) if achievements else "")
