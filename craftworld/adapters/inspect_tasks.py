@@ -18,7 +18,7 @@ from craftworld.settings import (
     SUITE_SEEDS,
     checked_seed,
 )
-from craftworld.text.chat import ChatMessage, Reply
+from craftworld.text.chat import ChatMessage, CutOff
 
 _CUT_OFF = ("max_tokens", "model_length", "content_filter")
 
@@ -50,12 +50,12 @@ def missions(
 def team() -> Solver:
     """Play a sample's episode."""
 
-    async def ask(agent: str, chat: list[ChatMessage]) -> Reply:
+    async def ask(agent: str, chat: list[ChatMessage]) -> str:
         system, user = (message["content"] for message in chat)
         output = await get_model().generate(
             [ChatMessageSystem(content=system), ChatMessageUser(content=user)]
         )
-        return Reply(output.completion, cut_off=output.stop_reason in _CUT_OFF)
+        return CutOff(output.completion) if output.stop_reason in _CUT_OFF else output.completion
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         world = ChatWorld(**state.metadata["settings"])

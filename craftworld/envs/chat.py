@@ -15,7 +15,7 @@ from craftworld.evaluation.players import Context, ExternalPlayer
 from craftworld.evaluation.teams.team import Member, Team
 from craftworld.settings import PROTOCOL_SEEDS
 from craftworld.simulation.seeds import seed_after
-from craftworld.text.chat import ChatMessage, Reply
+from craftworld.text.chat import ChatMessage, CutOff, Reply
 from craftworld.text.conversation import Answer, Conversation
 from craftworld.text.prompt import Prompt, read_template
 from craftworld.text.space import AnyText, Chats
@@ -24,7 +24,7 @@ from craftworld.text.wording import agent_name
 from craftworld.turn import Turn
 
 ByAgent = dict[str, Any]
-Ask = Callable[[str, list[ChatMessage]], Awaitable[Reply]]  # given an agent's name and its prompt
+Ask = Callable[[str, list[ChatMessage]], Awaitable[str]]  # given an agent's name and its prompt
 _FLAGS = PromptStyle.model_fields.keys() - {"agent"}
 
 
@@ -84,7 +84,7 @@ class ChatWorld(ParallelEnv):
         return self._show({})
 
     def step(
-        self, actions: Mapping[str, str | Reply]
+        self, actions: Mapping[str, str]
     ) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         """Play one step. `actions` holds a reply for each agent that was shown a prompt."""
         episode = self._started_episode()
@@ -164,13 +164,12 @@ class ChatWorld(ParallelEnv):
         for name in asked:
             if name not in actions:
                 raise UserError(f"{name} was given no reply: {remedy}")
-            if not isinstance(actions[name], str | Reply):
+            if not isinstance(actions[name], str):
                 raise UserError(
                     f"{name}'s reply is {type(actions[name]).__name__}, not a string: "
                     "write it as '<action>north</action>'"
                 )
-        replies = {name: actions[name] for name in asked}
-        return {name: Reply(it) if isinstance(it, str) else it for name, it in replies.items()}
+        return {it: Reply(actions[it], cut_off=isinstance(actions[it], CutOff)) for it in asked}
 
     def _started_episode(self) -> Episode:
         if self._episode is None:

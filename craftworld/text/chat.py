@@ -14,6 +14,10 @@ class ChatMessage(TypedDict):
     content: str
 
 
+class CutOff(str):
+    """A reply that met a token limit. Any action in it may be a draft, so it is not played."""
+
+
 class Reply(NamedTuple):
     """A model's answer, and what it cost."""
 

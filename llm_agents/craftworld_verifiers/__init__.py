@@ -13,7 +13,7 @@ from pydantic import Field
 from craftworld.envs.chat import ChatWorld
 from craftworld.settings import MAX_SEED
 from craftworld.simulation.seeds import seed_after
-from craftworld.text.chat import ChatMessage, Reply
+from craftworld.text.chat import ChatMessage, CutOff
 
 __all__ = ["Calls", "Team", "Worlds"]
 
@@ -98,7 +98,7 @@ class Team(vf.Env[TeamConfig]):
         """Play the world of `task` with these `agents`."""
         traces: list[vf.Trace] = []
 
-        async def ask(agent: str, chat: list[ChatMessage]) -> Reply:
+        async def ask(agent: str, chat: list[ChatMessage]) -> str:
             system, user = (message["content"] for message in chat)
             trace = await getattr(agents, agent).run(
                 task.with_data(system_prompt=system, prompt=user)
@@ -106,7 +106,7 @@ class Team(vf.Env[TeamConfig]):
             if not trace.ok:  # an outage is never played as a move
                 raise RuntimeError(f"the call of {agent} failed: {trace.last_error}")
             traces.append(trace)
-            return Reply(trace.last_reply, cut_off=trace.is_truncated)
+            return CutOff(trace.last_reply) if trace.is_truncated else trace.last_reply
 
         percent = await ChatWorld(**task.data.settings).play(ask, task.data.seed)
         for trace in traces:

@@ -7,7 +7,7 @@ import pytest
 from craftworld import PROTOCOL_SEEDS
 from craftworld.adapters.grpo import Choices, grpo_trainer
 from craftworld.errors import UserError
-from craftworld.text import Reply
+from craftworld.text.chat import Reply
 from tests.cli.running import craftworld
 
 EXAMPLE = Path(__file__).parents[2] / "examples/fine_tune.py"

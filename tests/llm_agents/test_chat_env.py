@@ -12,7 +12,7 @@ from pettingzoo.test import parallel_api_test
 import craftworld
 from craftworld.errors import UserError
 from craftworld.settings import DRILL_NAMES, MISSION_NAMES
-from craftworld.text import Reply
+from craftworld.text import CutOff
 from tests.llm_agents.models import run, whim
 from tests.model_server import Completion, ModelServer, Request
 
@@ -52,7 +52,7 @@ def shown(env, seed):
         prompts += asked.values()
         answers = {name: moody(Request(0, {"messages": it}, "")) for name, it in asked.items()}
         replies = {
-            name: Reply(it.content, cut_off=it.finish_reason == "length")
+            name: CutOff(it.content) if it.finish_reason == "length" else it.content
             for name, it in answers.items()
         }
         chats, *_, infos = env.step(replies)
