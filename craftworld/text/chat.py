@@ -1,7 +1,7 @@
 """What it means to talk to a language model, for code that does not care which one."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Protocol, TypedDict, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, Self, TypedDict, runtime_checkable
 
 from craftworld.text.tags import REASONING
 from craftworld.text.thoughts import READING, split_reply
@@ -16,6 +16,9 @@ class ChatMessage(TypedDict):
 
 class CutOff(str):
     """A reply that met a token limit. Any action in it may be a draft, so it is not played."""
+
+    def __new__(cls, text: str) -> Self:
+        return super().__new__(cls, text)
 
 
 class Reply(NamedTuple):
