@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable
 
 import psutil
-import torch
 from ray.rllib.algorithms.ppo import PPOConfig
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 from ray.rllib.env.wrappers.pettingzoo_env import ParallelPettingZooEnv
@@ -21,8 +20,6 @@ from ray.tune.registry import register_env
 import craftworld
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning import updates
-from craftworld_baselines.rllib.learning.rollout import collect, training_seed
-from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.ray_glue.algorithms import ALGORITHMS
 from craftworld_baselines.rllib.ray_glue.cluster import start_local
@@ -46,19 +43,12 @@ def baseline(name: str) -> Iteration:
 
 def bare_loop() -> Iteration:
     """The same network, sampling and gradient steps as ippo, with no RLlib."""
-    network = new_network(CONFIG).fuse()
+    network, sampler = new_network(CONFIG).fuse(), Sampler(craftworld.vector_env)
     optimizer = updates.new_optimizer(network)
-    updates.set_learning_rate(optimizer, CONFIG, 0)
-    worlds = Worlds(craftworld.vector_env, CONFIG, CONFIG.worlds, training_seed(CONFIG, 0, 0))
 
     def iterate() -> int:
-        rollout = collect(worlds, network, progress=0)
-        columns = [torch.from_numpy(it).chunk(CONFIG.minibatches) for it in rollout.batch.values()]
-        for parts in list(zip(*columns, strict=True)) * CONFIG.epochs:
-            minibatch = dict(zip(rollout.batch, parts, strict=True))
-            optimizer.zero_grad()
-            network.losses(network(minibatch), minibatch)["loss"].backward()
-            updates.apply_gradients(optimizer, network)
+        rollout = sampler.sample(network, 0, {})
+        updates.update(network, optimizer, rollout.batch, 0, sampler.pool)
         return rollout.steps
 
     return iterate

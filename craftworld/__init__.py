@@ -10,7 +10,9 @@ import os
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
+import pettingzoo
 
+from craftworld.extras import from_trainer, require_extra
 from craftworld.rules import ACHIEVEMENTS, ACTIONS
 from craftworld.rules.actions import Outcome
 from craftworld.rules.drills import DRILLS, Ending
@@ -46,17 +48,33 @@ __all__ = [
     "parallel_env",
     "text_env",
     "to_floats",
+    "torchrl_env",
+    "training_env",
     "unpack",
     "vector_env",
 ]
 
 gymnasium.register("CraftWorld-v1", "craftworld.envs.one_seat:OneSeat")
+if hasattr(pettingzoo, "register"):  # its older releases have no registry
+    pettingzoo.register("parallel", "craftworld/craftworld-v1", "craftworld:parallel_env")
+    pettingzoo.register("aec", "craftworld/craftworld-v1", "craftworld:env")
 
 
-def parallel_env(**settings: Any) -> "ParallelEnv":
-    """Return a PettingZoo environment in which all agents move at once."""
+def parallel_env(
+    *, mask_in_observation: bool = False, fixed_infos: bool = False, **settings: Any
+) -> "ParallelEnv":
+    """Return a PettingZoo environment in which all agents move at once.
+
+    Args:
+        mask_in_observation: observe a dict with `observation` and a flat `action_mask`.
+        fixed_infos: give every info the same keys and shapes on every step.
+        **settings: as for every environment.
+    """
+    from craftworld.envs.buffered import BufferedWorld
     from craftworld.envs.parallel import CraftWorld
 
+    if mask_in_observation or fixed_infos:
+        return BufferedWorld(mask_in_observation, fixed_infos, **settings)
     return CraftWorld(**settings)
 
 
@@ -97,17 +115,41 @@ def to_floats(observation: "ArrayLike") -> "NDArray[Any]":
     return floats_of(observation)
 
 
-def load_policy(source: str | os.PathLike[str]) -> Any:
+def training_env(
+    recipe: Any = None,
+    num_worlds: int | None = None,
+    threads: int = 1,
+    *,
+    copy: bool = True,
+    **settings: Any,
+) -> Any:
+    """Return the batch of worlds that `craftworld train` plays, with its features and its aids.
+
+    Args:
+        recipe: a shipped recipe's name such as "rune-lock", a TOML file, or a dict of settings.
+        num_worlds: how many worlds it steps at once; by default the recipe's.
+        threads: how many threads share them. The episodes do not depend on it.
+        copy: if False, each step overwrites the arrays that the last one returned.
+        **settings: any of `craftworld train`'s, in place of the recipe's.
+    """
+    return from_trainer("training_env")(recipe, num_worlds, threads, copy, **settings)
+
+
+def torchrl_env(
+    recipe: Any = None, num_worlds: int | None = None, threads: int = 1, **settings: Any
+) -> Any:
+    """Return `training_env` of the same arguments as one batched TorchRL environment."""
+    return from_trainer("torchrl_env")(training_env(recipe, num_worlds, threads, **settings))
+
+
+def load_policy(source: str | os.PathLike[str], network: Any = None) -> Any:
     """Return a trained policy that acts on batches of byte observations. It needs torch.
 
     `source` is a shipped policy's name, such as "ippo-hard", or the path of a policy or a run.
+    `network` is its class, if that is your own.
     """
-    from importlib.metadata import entry_points
-
-    from craftworld.extras import require_extra
-
     require_extra("train", "torch", "safetensors")
-    return entry_points(group="craftworld.rllib")["load_policy"].load()(source)
+    return from_trainer("load_policy")(source, network)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,6 @@
 """Code that may be missing or broken: optional dependencies and plug-ins."""
 
-from importlib.metadata import EntryPoint
+from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from typing import Any
 
@@ -23,3 +23,8 @@ def load_plugin(entry: EntryPoint) -> Any:
             f"cannot load {entry.name!r} from {entry.module} ({type(error).__name__}: {error}): "
             "install its package again"
         ) from error
+
+
+def from_trainer(name: str) -> Any:
+    """Return what the baselines offer under this `name`. The core may not import them."""
+    return entry_points(group="craftworld.rllib")[name].load()

@@ -3,10 +3,9 @@
 They are found through entry points, because the core imports none of the outer packages.
 """
 
-from importlib.metadata import entry_points
 from typing import Any
 
-from craftworld.extras import require_extra
+from craftworld.extras import from_trainer, require_extra
 
 __all__ = ["IPPO", "MAPPO", "PQNVDN", "HyperMARL", "start_local"]  # noqa: F822
 
@@ -15,4 +14,4 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     require_extra("train", "ray", "torch")
-    return entry_points(group="craftworld.rllib")[name].load()
+    return from_trainer(name)

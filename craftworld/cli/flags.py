@@ -109,13 +109,20 @@ def settings_flags(values: dict[str, Any]) -> Settings:
 @with_flags(llm=llm_flags)
 def team_flags(
     llm: dict[str, Any],
+    network: Annotated[
+        list[str] | None,
+        Option(metavar="FILE.py:CLASS", help="The code of a checkpoint's network, if it is yours."),
+    ] = None,
     option: Annotated[
         list[str] | None,
         Option(metavar="KEY=VALUE", help="An option for a kind of team from another package."),
     ] = None,
 ) -> dict[str, Any]:
     """Return the options that the user gave, for `Context.options`."""
-    options = {key: value for key, value in llm.items() if value is not None and value is not False}
+    given = llm | {"network": network}
+    options = {
+        key: value for key, value in given.items() if value is not None and value is not False
+    }
     for pair in option or []:
         key, equals, value = pair.partition("=")
         if not key or not equals:

@@ -128,6 +128,17 @@ class CraftWorldVector(VectorEnv):
         """
         self._set_next(worlds, mission=mission)
 
+    def set_episodes(self, drills: Array, levels: Array) -> None:
+        """Do what `set_drills` does for every world at once, with no checks.
+
+        `drills` holds places in DRILLS, or -1 for the settings' mission or else the ordinary game.
+        """
+        config, is_drill = self._worlds["config"], drills >= 0
+        config["next_drill"] = drills + 1
+        config["next_level"] = np.where(is_drill, levels, DEFAULT_DRILL_LEVEL)
+        config["next_mission"] = mission_id(self.settings.mission) * ~is_drill
+        self._has_drills |= bool(is_drill.any())
+
     def save_worlds(self, worlds: Any) -> NDArray[np.uint8]:
         """Return a row of bytes for each of `worlds`. Only this release can load them."""
         self._refuse_if_not_started()

@@ -3,6 +3,7 @@
 import inspect
 import shlex
 from collections.abc import Callable
+from json import loads
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,11 +12,13 @@ from typer import Argument, Context, Option
 
 from craftworld.cli.flags import Json, unchecked_settings_flags, with_flags
 from craftworld.cli.output import print_json
+from craftworld.errors import UserError, short
+from craftworld.evaluation.players import checked_label
 from craftworld.extras import require_extra
 from craftworld.printable import escaped
 from craftworld.settings import Settings
 from craftworld_baselines.rllib.config import FIELDS, AidSettings, TrainConfig
-from craftworld_baselines.rllib.planning import Resources, plan, read_config
+from craftworld_baselines.rllib.planning import Resources, plan, read_recipe
 
 _PREFIXES = ("pretrained:", "checkpoint:")
 _FLAG_TYPES: dict[Any, type] = {bool: bool, float: float, float | None: float}
@@ -62,7 +65,16 @@ def train(
     placing: dict[str, Any],
     algorithm: Annotated[str | None, Argument(help="ippo, mappo, hypermarl or pqn-vdn.")] = None,
     config: Annotated[
-        Path | None, Option(metavar="FILE", help="A TOML file of settings. Flags override it.")
+        str | None,
+        Option(
+            metavar="RECIPE", help="A TOML file of settings, or a shipped one. Flags override it."
+        ),
+    ] = None,
+    network_setting: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=VALUE", help="A setting of your own network.", rich_help_panel="Learning"
+        ),
     ] = None,
     origin: Annotated[
         Path | None,
@@ -78,42 +90,72 @@ def train(
         for name, value in settings.items()
         if getattr(context.get_parameter_source(name), "name", "") == "COMMANDLINE"
     }
-    values = (read_config(config) if config else {}) | typed | learning | placing
+    values = read_recipe(config) | typed | learning | placing
     if algorithm:
         values["algorithm"] = algorithm
     if origin:
         require_extra("train", "torch", "safetensors")
-        from craftworld_baselines.rllib.policies.snapshot import load_state
+        from craftworld_baselines.rllib.policies.snapshot import STATE_FILE, load_header
 
-        values = load_state(origin).header.recipe.flat() | values
-    train_config, resources = plan(values)
+        values = (
+            load_header(origin / STATE_FILE if origin.is_dir() else origin).recipe.flat() | values
+        )
+    if network_setting and isinstance(known := values.get("network_settings", {}), dict):
+        values["network_settings"] = known | dict(map(_setting, network_setting))
+    code, own = values.get("network"), ()
+    if code:
+        require_extra("train", "torch")
+        from craftworld_baselines.rllib.networks.catalogue import with_own_network
+
+        values, own = with_own_network(values)
+    seed = values.get("seed", 0)
+    seeds = seed.split(",") if isinstance(seed, str) else seed if isinstance(seed, list) else [seed]
+    plans = [plan(values | {"seed": it}) for it in seeds]
+    if len({it.seed for it, _ in plans}) != max(len(plans), 1):
+        raise UserError(f"bad seed {short(seed)}: name one or more seeds, each once")
 
     require_extra("train", "ray", "torch", "safetensors", "tensorboard", "matplotlib", "psutil")
     from craftworld_baselines.rllib.runs import training
+    from craftworld_baselines.rllib.runs.reporting import scores_text
 
-    header = training.train(train_config, resources, out, origin)
-    if json:
-        print_json(header.model_dump(mode="json") | {"recipe": train_config.flat()})
-    else:
-        from craftworld_baselines.rllib.runs.reporting import scores_text
-
+    results = []
+    for recipe, resources in plans:
+        folder = out / f"seed-{recipe.seed}" if len(plans) > 1 else out
+        header = training.train(recipe, resources, folder, origin, own)
+        results.append(header.model_dump(mode="json") | {"recipe": recipe.flat()})
+        if json:
+            continue
         print(
-            f"Trained {header.steps:,} of {train_config.steps:,} steps with training seed "
-            f"{train_config.seed}. Aids: {', '.join(header.aids()) or 'none'}."
+            f"Trained {header.steps:,} of {recipe.steps:,} steps with training seed "
+            f"{recipe.seed}. Aids: {', '.join(header.aids()) or 'none'}."
         )
-        if header.curve:
-            last = header.curve[-1]
-            print(f"At {last.steps:,} steps: {scores_text(last, train_config)}")
+        for last in header.curve[-1:]:
+            print(f"At {last.steps:,} steps: {scores_text(last, recipe)}")
         print("To score the policy:")
-        print(escaped(f"  {_eval_command(out, train_config.settings)}"))
+        print(escaped(f"  {_eval_command(folder, recipe.settings, code, header.label)}"))
+    if json:
+        print_json(results[0] if len(results) == 1 else {"runs": results})
 
 
-def _eval_command(out: Path, settings: Settings) -> str:
+def _setting(pair: str) -> tuple[str, Any]:
+    """Read NAME=VALUE, whose value is a number, true, false, or else text."""
+    name, equals, text = pair.partition("=")
+    if not equals:
+        raise UserError(f"bad --network-setting {short(pair)}: write it as NAME=VALUE")
+    try:
+        return name, loads(text)
+    except ValueError:
+        return name, text
+
+
+def _eval_command(out: Path, settings: Settings, network: str | None, label: str | None) -> str:
     """Return the command that scores a run in the game that it learned, in whole episodes."""
     words = ["craftworld", "eval", f"checkpoint:{out}", "--difficulty", str(settings.difficulty)]
-    for name in ("num_agents", "communication", "signals", "drill", "drill_level"):
+    for name in ("num_agents", "communication", "signals", "drill", "drill_level", "mission"):
         if (value := getattr(settings, name)) != Settings.model_fields[name].default:
             words += [f"--{name.replace('_', '-')}", str(value)]
+    for flag, given in (("--network", network), ("--label", label)):
+        words += [flag, given] if given else []
     return shlex.join(words)
 
 
@@ -122,13 +164,23 @@ def curves(
     out: Annotated[
         Path, Option(metavar="FILE", help="A picture (.png, .svg or .pdf), or a table (.csv).")
     ],
+    label: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A name in the legend; once for each run.")
+    ] = None,
 ) -> None:
-    """Plot learning curves, or write them as CSV. Runs that differ only in seed share a band."""
+    """Plot learning curves, or write them as CSV. Seeds of one label or recipe share a line."""
     require_extra("train", "torch", "safetensors", "matplotlib")
     from craftworld_baselines.rllib.policies.policy import policy_path
-    from craftworld_baselines.rllib.policies.snapshot import load_snapshot
+    from craftworld_baselines.rllib.policies.snapshot import load_header
     from craftworld_baselines.rllib.runs.plotting import write_curves
 
-    # A name with no prefix is a path here, even if a shipped policy has that name.
-    paths = [policy_path(run if run.startswith(_PREFIXES) else Path(run)) for run in runs]
-    write_curves([load_snapshot(path).header for path in paths], out)
+    if label and len(label) != len(runs):
+        raise UserError(f"{len(runs)} runs have {len(label)} labels: give --label once for each")
+    headers = []
+    for index, run in enumerate(runs):
+        # A name with no prefix is a path here, even if a shipped policy has that name.
+        path = policy_path(run if run.startswith(_PREFIXES) else Path(run))
+        named = {"label": checked_label(label[index])} if label else {}
+        seeds = sorted(path.glob("seed-*/")) or [path]
+        headers += [load_header(it).model_copy(update=named) for it in seeds]
+    write_curves(headers, out)

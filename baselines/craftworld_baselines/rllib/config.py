@@ -85,7 +85,11 @@ class RunSettings(BaseModel):
     preset: Literal["small", "large"] = Field(
         "small", description="small for CPUs, large for GPUs. The defaults shown are small's."
     )
-    seed: Count = Field(0, ge=0, description="Seeds the weights, the worlds and the sampling.")
+    seed: Count = Field(
+        0,
+        ge=0,
+        description="Seeds the weights, the worlds and the sampling. 0,1,2 trains three runs.",
+    )
 
 
 class NetworkSettings(BaseModel):
@@ -105,6 +109,10 @@ class NetworkSettings(BaseModel):
     layer_norm: bool = Field(
         False, description="PPO: normalise the trunk's layers, which keeps a long run steady."
     )
+    network: str = Field(
+        "", pattern=r"^\w{0,64}$", description="A network of your own, as FILE.py:CLASS."
+    )  # a stored config holds only the class's name
+    network_settings: dict[str, bool | int | float | str] = Field({}, max_length=64)
 
 
 class OptimiserSettings(BaseModel):
@@ -207,8 +215,11 @@ class AidSettings(BaseModel):
     )
 
 
-# The flat order of flags and files. Two of the network's settings stand where 1.1 wrote them.
-_LATER = ("final_entropy", "features", *AidSettings.model_fields, "layer_norm")
+# The flat order of flags and files. Later settings stand where they were first written.
+_LATER = (
+    *("final_entropy", "features", *AidSettings.model_fields, "layer_norm"),
+    *("network", "network_settings"),
+)
 _FIRST = RunSettings.model_fields | NetworkSettings.model_fields | OptimiserSettings.model_fields
 FIELDS = (*(name for name in _FIRST if name not in _LATER), *_LATER)
 
@@ -312,6 +323,9 @@ class TrainConfig(Stored, AidSettings, OptimiserSettings, NetworkSettings, RunSe
                 ("disguise_share",),
             ),
             (game.num_agents > 1, "teammates", ("closeness_bonus", "post_bonus", "task_bonus")),
+            (not game.mission, "the ordinary game", ("rally_share", "repeat_penalty")),
+            (self.network, "network", ("network_settings",)),
+            (not self.network, "craftworld's own network", ("per_role",)),
             (self.rallied_worlds(), "more worlds", ("rally_share",)),
             (game.signals > 1, "at least 2 signals", ("speaker_loss", "listener_loss")),
         ]

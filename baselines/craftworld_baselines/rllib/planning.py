@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from craftworld.errors import UserError
+from craftworld.errors import UserError, suggestion
+from craftworld.evaluation.players import checked_label
 from craftworld.toml_files import read_toml
 from craftworld_baselines.rllib.config import (
     CONFIG_NAMES,
@@ -19,6 +20,10 @@ from craftworld_baselines.rllib.config import (
     validated,
 )
 
+# A wheel carries a copy of the recipes. In a clone they lie beside this package.
+_SHIPPED = Path(__file__).parents[1] / "shipped_recipes"
+RECIPES = _SHIPPED if _SHIPPED.is_dir() else Path(__file__).parents[2] / "recipes"
+
 
 class Resources(BaseModel):
     """Where and how a run is carried out. Any of this may change when it resumes."""
@@ -29,11 +34,19 @@ class Resources(BaseModel):
     address: str | None = Field(None, description="Join this Ray cluster (HOST:PORT or auto).")
     env_runners: Count = Field(0, ge=0, le=4096, description="Processes that play; 0 is this one.")
     learners: Count = Field(0, ge=0, le=256, description="Processes that learn; 0 is this one.")
-    gpus_per_learner: float = Field(0, ge=0, le=1, description="1 to learn on GPUs.")
-    gpus_per_runner: float = Field(
-        0, ge=0, le=1, description="1, or a share of one, to play on GPUs."
+    gpus_per_learner: float | None = Field(
+        None, ge=0, le=1, description="1 to learn on GPUs. Default: 1 if a lone process finds one."
     )
-    threads: Count = Field(1, ge=1, le=256, description="Torch threads in each process.")
+    gpus_per_runner: float | None = Field(
+        None, ge=0, le=1, description="1, or a share of one, to play on GPUs. Default: likewise."
+    )
+    threads: Count | None = Field(
+        None,
+        ge=1,
+        le=256,
+        description="Threads in each process. Default: every core in a lone process, and else 1.",
+    )
+    label: str | None = Field(None, description="The run's name in curves.")
     checkpoint_seconds: float = Field(60, ge=0, description="Time between checkpoints.")
     evaluate_every: Count | None = Field(
         None,
@@ -41,6 +54,11 @@ class Resources(BaseModel):
         description="World steps between evaluations. Default: a tenth of steps, 1e7 at most.",
     )
     evaluation_episodes: Count = Field(32, ge=1, le=4096, description="Episodes in each.")
+
+    @property
+    def is_lone(self) -> bool:
+        """Whether one process plays and learns."""
+        return not (self.env_runners or self.learners or self.address)
 
 
 def plan(values: Mapping[str, Any]) -> tuple[TrainConfig, Resources]:
@@ -61,7 +79,9 @@ def plan(values: Mapping[str, Any]) -> tuple[TrainConfig, Resources]:
                 f"{config.worlds} worlds are too few for each drill to have one: "
                 f"raise worlds to {fewest}, or raise drill_share"
             )
-    refuse_shared_gpu(resources.learners, resources.gpus_per_learner)
+    refuse_shared_gpu(resources.learners, resources.gpus_per_learner or 0)
+    if resources.label is not None:
+        resources = resources.model_copy(update={"label": checked_label(resources.label)})
     return config, resources
 
 
@@ -71,6 +91,19 @@ def refuse_shared_gpu(learners: int, gpus_per_learner: float) -> None:
         raise UserError(
             f"{learners} learners cannot share a GPU: set gpus_per_learner to 1, or use 1 learner"
         )
+
+
+def read_recipe(recipe: Any) -> dict[str, Any]:
+    """Return the settings of a `recipe`: a file, a shipped recipe's name, a mapping, or None."""
+    if recipe is None or isinstance(recipe, Mapping):
+        return dict(recipe or {})
+    path, shipped = Path(recipe), {it.stem: it for it in sorted(RECIPES.glob("*.toml"))}
+    if str(recipe) == path.stem and not path.is_file():
+        if path.stem not in shipped:
+            remedy = suggestion(path.stem, shipped)
+            raise UserError(f"{path.stem!r} is neither a file nor a shipped recipe: {remedy}")
+        path = shipped[path.stem]
+    return read_config(path)
 
 
 def read_config(path: Path) -> dict[str, Any]:

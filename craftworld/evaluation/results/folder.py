@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from pydantic import field_validator
 
 from craftworld.documents import Damaged, Document, Model, first_difference, parse_document
@@ -18,6 +18,7 @@ from craftworld.errors import UserError
 from craftworld.evaluation.results.suite import SUITES
 from craftworld.evaluation.results.summary import Summary
 from craftworld.files import MB, is_clutter, read_limited, write_json
+from craftworld.locks import locked
 from craftworld.private import public_player, public_team
 from craftworld.replay.replay import EARLIER, find_replays
 
@@ -28,7 +29,6 @@ JOURNAL = "journal.jsonl"  # a language model's paid calls
 RESULT_FILES = {"eval": SUMMARY, "ablate": ABLATION} | {it.name: f"{it.name}.json" for it in SUITES}
 _RESULTS = (*RESULT_FILES.values(), CROSSPLAY, STUDY)
 _MAX_JSON_BYTES = 64 * MB
-_LOCK = ".lock"
 
 
 class Run(Document):
@@ -86,14 +86,13 @@ class ResultFolder:
         self._identity = json.loads(json.dumps(identity))
         self._ignored = ignored
         self._extends, self._fixed_by = extends, fixed_by
-        self._lock = FileLock(self.path / _LOCK, blocking=False)
 
     def __enter__(self) -> Self:
         try:
             if self.path.exists() and not self.path.is_dir():
                 raise UserError(f"{self.path} is a file: give --out a folder")
             self.path.mkdir(parents=True, exist_ok=True)
-            self._lock.acquire()
+            self._lock = locked(self.path)
         except Timeout:
             raise UserError(f"another run is using {self.path}: wait, or change --out") from None
         except OSError as error:
@@ -101,12 +100,12 @@ class ResultFolder:
         try:
             self._claim()
         except BaseException:
-            self._lock.release()
+            self._lock.close()
             raise
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._lock.release()
+        self._lock.close()
 
     def refuse_narrower(self, parts: Collection[Sequence[str]], seeds: Sequence[int]) -> None:
         """Refuse a command whose result would leave out any episode or trial that is kept here.

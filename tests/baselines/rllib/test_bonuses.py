@@ -2,6 +2,7 @@ import numba
 import numpy as np
 import pytest
 import torch
+from craftworld_baselines.rllib.learning.worlds import RALLY_STEPS, Worlds
 
 import craftworld
 from craftworld.errors import UserError
@@ -17,7 +18,6 @@ from craftworld_baselines.rllib.aids.posts import off_lane
 from craftworld_baselines.rllib.config import BONUSES
 from craftworld_baselines.rllib.learning.episodes import most_recent, summarise
 from craftworld_baselines.rllib.learning.rollout import collect, play_step
-from craftworld_baselines.rllib.learning.worlds import RALLY_STEPS, Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.scripted.drill_player import scripted_agent
 from tests.baselines.rllib.test_curriculum import config_of, played

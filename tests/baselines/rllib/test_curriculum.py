@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from craftworld_baselines.rllib.learning.worlds import Worlds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,7 +23,6 @@ from craftworld_baselines.rllib.aids.shaping import DrillRewards
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.episodes import EPISODE, most_recent, summarise
 from craftworld_baselines.rllib.learning.rollout import collect, evaluate, play_step
-from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.scripted.drill_player import scripted_agent
 

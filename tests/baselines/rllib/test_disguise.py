@@ -1,5 +1,6 @@
 import numpy as np
 import torch
+from craftworld_baselines.rllib.learning.worlds import Worlds
 
 import craftworld
 from craftworld.rules import ACTION, GOOD
@@ -8,7 +9,6 @@ from craftworld.rules.observation import OBSERVATION, action_mask, as_records
 from craftworld_baselines.rllib.aids.curriculum import ORDINARY
 from craftworld_baselines.rllib.aids.disguise import Disguises
 from craftworld_baselines.rllib.learning.rollout import collect
-from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.networks.sampling import log_prob_and_entropy
 from tests.baselines.rllib.test_curriculum import config_of

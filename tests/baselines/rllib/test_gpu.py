@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from craftworld_baselines.rllib.learning.worlds import Worlds
 
 import craftworld
 from craftworld_baselines.rllib.aids.curriculum import assign, starting_levels
 from craftworld_baselines.rllib.learning.rollout import collect
-from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import NETWORKS, new_network
 from craftworld_baselines.rllib.planning import plan, read_config
 from craftworld_baselines.rllib.policies.snapshot import load_state

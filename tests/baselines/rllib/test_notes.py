@@ -1,5 +1,6 @@
 import numpy as np
 import torch
+from craftworld_baselines.rllib.learning.worlds import Worlds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -15,7 +16,6 @@ from craftworld_baselines.rllib.features.notes import (
 )
 from craftworld_baselines.rllib.features.vocabulary import starts
 from craftworld_baselines.rllib.learning.rollout import play_step
-from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.policies.policy import Policy
 from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot

@@ -4,13 +4,13 @@ import sys
 import numpy as np
 import pytest
 import torch
+from craftworld_baselines.rllib.learning.worlds import Worlds
 
 import craftworld
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
 from craftworld.settings import Settings
 from craftworld_baselines.rllib.learning.rollout import play_step
-from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.policies.player import pretrained
 from craftworld_baselines.rllib.policies.policy import load_policy, policy_path, pretrained_path
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from craftworld_baselines.rllib.learning.worlds import Worlds
 
 import craftworld
 from craftworld.rules import ACHIEVEMENTS
@@ -13,7 +14,6 @@ from craftworld_baselines.rllib.learning.rollout import (
     evaluate,
     training_seed,
 )
-from craftworld_baselines.rllib.learning.worlds import Worlds
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot
 from tests.baselines.rllib.tasks import Recall

@@ -65,10 +65,6 @@ class Bonuses:
         _pay(paid, seen, drills, first, self.kept, self.weights)
         return paid
 
-    def skip_to(self, seen: np.ndarray, drills: np.ndarray) -> None:
-        """Take in the records `seen` of worlds that play `drills`, and pay for no change so far."""
-        self(np.zeros(seen.shape, np.float32), seen, drills, np.zeros(len(seen), bool))
-
 
 @kernel
 def _pay(rewards: Any, seen: Any, drills: Any, first: Any, kept: Any, weights: Any) -> None:

@@ -6,7 +6,6 @@ the ordinary game, and then uses its skill in drills alone.
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from craftworld.rules import ACTION_ROWS
@@ -15,6 +14,7 @@ from craftworld.rules.observation import as_records
 from craftworld_baselines.rllib.aids.curriculum import ORDINARY
 from craftworld_baselines.rllib.config import DRILL_HAS_TASK
 from craftworld_baselines.rllib.features.vocabulary import IS_VITAL
+from craftworld_baselines.rllib.jit import kernel
 
 _HAS_TASK = np.array([*DRILL_HAS_TASK, False])  # the last is ORDINARY's
 _OF_THE_SPOT = (Effect.INTERACT, Effect.ANSWER)  # whether these are legal is part of the task
@@ -58,7 +58,7 @@ class Disguises:
         return wiped
 
 
-@numba.njit
+@kernel
 def _dress(records: Any, wearers: np.ndarray, lenders: np.ndarray) -> None:
     for index in range(len(wearers)):
         for seat in range(records.shape[1]):

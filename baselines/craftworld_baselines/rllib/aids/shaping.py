@@ -62,7 +62,7 @@ def _shape(
     shaping: float,
 ) -> None:
     for world in range(len(seen)):
-        if drills[world] == ORDINARY:
+        if drills[world] <= ORDINARY:
             continue
         team, old = seen[world], kept[world]
         progress = _progress(team, drills[world], first[world], old)

@@ -5,7 +5,6 @@ Trained policies depend on what each token means, so a change here needs a new n
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from craftworld.rules import GOOD, TASK
@@ -15,7 +14,7 @@ from craftworld.rules.observation import Bearing, Status
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
 from craftworld_baselines.rllib.features.vocabulary import PICK_NEEDED, TASKS, starts
-from craftworld_baselines.rllib.jit import inlined
+from craftworld_baselines.rllib.jit import allocating_kernel, called, inlined
 
 _COARSE = 3  # tiles to a unit of the agent's own position
 _REACH = 12  # an offset along one axis is cut off at this distance
@@ -61,7 +60,7 @@ _AT = starts(RICH_BLOCKS)
 _SIZE = sum(RICH_BLOCKS.values())
 
 
-@numba.njit
+@allocating_kernel
 def add_rich_tokens(records: np.ndarray, first: int, tokens: np.ndarray) -> None:
     """Append to each row of `tokens` the rich ones of that row of `records`, numbered from `first`.
 
@@ -146,7 +145,7 @@ def _causeway(seen: Any, task: Any, found: np.ndarray, count: int) -> int:
     return count
 
 
-@numba.njit
+@called
 def _end(seen: Any, found: np.ndarray, count: int, south: int, east: int, is_spot: int) -> int:
     """Add where one end of the task lies, and how the teammates in view stand to it."""
     start = _AT.task_tile + is_spot * _END

@@ -3,9 +3,9 @@
 Tokens are a pure function of one seat's observation, so a policy sees no more than any player.
 """
 
+import functools
 from typing import Any
 
-import numba
 import numpy as np
 
 from craftworld.rules import ACTION_ROWS, CREATURE, ROLES
@@ -28,7 +28,7 @@ from craftworld_baselines.rllib.features.vocabulary import (
     known,
     starts,
 )
-from craftworld_baselines.rllib.jit import inlined
+from craftworld_baselines.rllib.jit import allocating_kernel, inlined
 
 PADDING = 0  # ends a row of tokens
 SLOTS = {"near": 128, "full": 256}  # tokens in a row; past that, the last achievements are dropped
@@ -102,6 +102,7 @@ _OUTWARDS = np.array(
 )
 
 
+@functools.cache
 def vocabulary(view: str, features: str = "basic") -> int:
     """Return how many different tokens there are under the settings `view` and `features`."""
     basic = sum(BLOCKS.values()) if view == "full" else _AT.cell_tile
@@ -114,28 +115,46 @@ def slots(view: str, features: str) -> int:
     return SLOTS[view] + NOTE_SLOTS * (features == "notes")
 
 
+def columns(view: str, features: str) -> dict[str, tuple[type, tuple[int, ...]]]:
+    """Return the type and the shape of what `encode` gives for one seat, by name."""
+    return {
+        "tokens": (np.int16, (slots(view, features),)),
+        "legal": (np.uint8, (_ACTIONS,)),
+        "roles": (np.uint8, ()),
+        "acting": (np.bool_, ()),
+    }
+
+
 def encode(
-    observations: np.ndarray, view: str, features: str = "basic", noted: np.ndarray | None = None
+    observations: np.ndarray,
+    view: str,
+    features: str = "basic",
+    noted: np.ndarray | None = None,
+    out: dict[str, np.ndarray] | None = None,
 ) -> dict[str, np.ndarray]:
-    """Return a network's inputs for each row of byte `observations`.
+    """Return a network's inputs for each row of byte `observations`, in `out` if that is given.
 
     `view` and `features` are the settings of those names. For the features "notes", `noted` is what
     `note_tokens` returned. The result holds `tokens`, the action mask `legal`, each seat's role in
     `roles`, and in `acting` whether it is up.
     """
     records = known(as_records(observations))
-    tokens = np.zeros((len(records), slots(view, features)), np.int16)
-    legal = np.empty((len(records), _ACTIONS), np.uint8)
-    _encode(records, view == "full", vocabulary(view), tokens, legal)
+    out = out or {
+        name: np.empty((len(records), *shape), kind)
+        for name, (kind, shape) in columns(view, features).items()
+    }
+    tokens = out["tokens"]
+    tokens.fill(PADDING)
+    _encode(records, view == "full", vocabulary(view), tokens, out["legal"])
     if features != "basic":
         add_rich_tokens(records, vocabulary(view), tokens)
     if features == "notes":
         add_note_tokens(noted, vocabulary(view, "rich"), tokens)
-    acting = records["status"] == Status.UP.value
-    return {"tokens": tokens, "legal": legal, "roles": records["role"].copy(), "acting": acting}
+    out["roles"][:], out["acting"][:] = records["role"], records["status"] == Status.UP.value
+    return out
 
 
-@numba.njit
+@allocating_kernel
 def _encode(
     records: np.ndarray, full: bool, vocabulary: int, tokens: np.ndarray, legal: np.ndarray
 ) -> None:

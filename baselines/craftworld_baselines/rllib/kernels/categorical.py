@@ -4,12 +4,11 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 
-from craftworld_baselines.rllib.jit import kernel
+from craftworld_baselines.rllib.jit import allocating_kernel, kernel_for
 from craftworld_baselines.rllib.kernels.vectors import exp, largest, load, store, total
 
 _FAR_BELOW = 1e9  # any logit
@@ -46,7 +45,7 @@ class Categorical(torch.autograd.Function):
 
 @functools.cache
 def _softmax(options: int) -> Callable[..., None]:
-    @kernel
+    @kernel_for(options)
     def softmax(logits: Any, legal: Any, log_total: Any, entropy: Any) -> None:
         for row in range(len(logits)):
             scores, allowed = load(logits, row, 0, options), load(legal, row, 0, options)
@@ -61,7 +60,7 @@ def _softmax(options: int) -> Callable[..., None]:
 
 @functools.cache
 def _softmax_back(options: int) -> Callable[..., None]:
-    @kernel
+    @kernel_for(options)
     def softmax_back(
         logits: Any,
         legal: Any,
@@ -82,7 +81,7 @@ def _softmax_back(options: int) -> Callable[..., None]:
     return softmax_back
 
 
-@numba.njit
+@allocating_kernel
 def draw_rows(rows: Any, mask: Any, chances: Any) -> tuple[np.ndarray, np.ndarray]:
     """Draw from the logits `rows` within `mask`, by uniform `chances`. See `sampling.draw`."""
     indices, log_probs = np.empty(len(rows), np.int64), np.empty(len(rows), np.float32)

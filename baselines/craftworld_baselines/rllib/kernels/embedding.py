@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from craftworld_baselines.rllib.features.tokens import PADDING
-from craftworld_baselines.rllib.jit import kernel
+from craftworld_baselines.rllib.jit import kernel_for
 from craftworld_baselines.rllib.kernels.vectors import at_least, load, store, where_positive, zeros
 
 _STRIP = 128  # the most units that are summed in one pass over a row's tokens
@@ -62,7 +62,7 @@ class _CpuSum(torch.autograd.Function):
 
 @functools.cache
 def _gather(strip: int) -> Callable[..., None]:
-    @kernel
+    @kernel_for(strip)
     def gather(table: np.ndarray, rows: np.ndarray, floor: float, summed: np.ndarray) -> None:
         for row in range(len(rows)):
             for unit in range(0, table.shape[1], strip):
@@ -78,7 +78,7 @@ def _gather(strip: int) -> Callable[..., None]:
 
 @functools.cache
 def _scatter(strip: int) -> Callable[..., None]:
-    @kernel
+    @kernel_for(strip)
     def scatter(
         gradient: np.ndarray, rows: np.ndarray, relu: bool, summed: np.ndarray, table: np.ndarray
     ) -> None:

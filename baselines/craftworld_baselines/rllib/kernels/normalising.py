@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from craftworld_baselines.rllib.jit import kernel
+from craftworld_baselines.rllib.jit import kernel_for
 from craftworld_baselines.rllib.kernels.fused import suits
 from craftworld_baselines.rllib.kernels.vectors import at_least, load, store, total, where_positive
 
@@ -54,7 +54,7 @@ class _CpuStandardise(torch.autograd.Function):
 def _forward(width: int) -> Callable[..., None]:
     share, epsilon = np.float32(1 / width), np.float32(_EPSILON)
 
-    @kernel
+    @kernel_for(width)
     def forward(rows: Any, floor: float, moments: Any, out: Any) -> None:
         for row in range(len(rows)):
             units = load(rows, row, 0, width)
@@ -71,7 +71,7 @@ def _forward(width: int) -> Callable[..., None]:
 def _backward(width: int) -> Callable[..., None]:
     share = np.float32(1 / width)
 
-    @kernel
+    @kernel_for(width)
     def backward(gradient: Any, rows: Any, relu: bool, moments: Any, slope: Any) -> None:
         for row in range(len(rows)):
             scale = moments[row, 1]

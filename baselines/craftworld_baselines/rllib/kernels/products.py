@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from craftworld_baselines.rllib.jit import inlined, kernel
+from craftworld_baselines.rllib.jit import called, inlined, kernel
 from craftworld_baselines.rllib.kernels.vectors import (
     LANES,
     at_least,
@@ -65,7 +65,7 @@ def multiply(left: Any, right: Any, start: Any, floor: Any, out: Any) -> None:
     _multiply_in_tiles(strided(left), strided(right), strided(start), floor, strided(out))
 
 
-@kernel
+@called
 def _multiply_in_tiles(left: Any, right: Any, start: Any, floor: Any, out: Any) -> None:
     never_inline()
     for column in range(0, right.shape[1], 2 * LANES):
@@ -111,7 +111,7 @@ def _within(row: int, last: int) -> Any:
     return np.uint64(min(row, last))  # numba tests a signed index for being negative
 
 
-@kernel
+@called
 def add_up(rows: Any, sums: Any) -> None:
     """Add all of `rows` to the one row of `sums`."""
     for column in range(0, rows.shape[1], LANES):

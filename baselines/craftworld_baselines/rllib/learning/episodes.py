@@ -24,6 +24,8 @@ EPISODE = np.dtype(
         ("drill", int),
         ("level", int),
         ("success", bool),
+        ("mission_score", float),
+        ("world", int),  # its place in the batch
         ("rallied", bool),  # its team was moved, so its scores are not the policy's own
         ("achievements", bool, (len(ACHIEVEMENTS),)),
     ]
@@ -73,6 +75,8 @@ def summarise(config: TrainConfig, episodes: np.ndarray) -> dict[str, float]:
     moved, own = own[own["rallied"]], own[~own["rallied"]]
     if len(own):
         figures = {name: own[name].mean() for name in (*FIGURES, "return")}
+        if config.settings.mission:
+            figures["mission_score"] = own["mission_score"].mean()
         earned = 100 * own["achievements"].mean(0)
         families = zip(FAMILIES, earned @ _POINTS / _POINTS.sum(0), strict=True)
         figures |= {f"family/{name}": percent for name, percent in families}
@@ -86,6 +90,17 @@ def summarise(config: TrainConfig, episodes: np.ndarray) -> dict[str, float]:
     if won_by_drill := successes(figures):
         figures["drill_score"] = sum(won_by_drill.values()) / len(won_by_drill)
     return {name: float(value) for name, value in figures.items()}
+
+
+def errors(config: TrainConfig, episodes: np.ndarray) -> dict[str, float]:
+    """Return the standard error over worlds of each score, for an evaluation's `episodes`."""
+    count, drills = episodes["world"].max() + 1, episodes[episodes["drill"] != ORDINARY]
+    own = episodes[episodes["drill"] == DRILL.get(config.settings.drill or "", ORDINARY)]
+    scores = (*SCORES, *["mission_score"] * bool(config.settings.mission))
+    by_world = {name: own[name] for name in scores}
+    if len(drills):
+        by_world["drill_score"] = 100 * drills["success"].reshape(-1, count).mean(0)
+    return {name: float(it.std(ddof=1) / count**0.5) for name, it in by_world.items() if count > 1}
 
 
 def successes(figures: dict[str, float]) -> dict[str, float]:

@@ -31,14 +31,17 @@ class HyperMarl(Ippo):
     def forward(self, batch: Batch) -> Outputs:
         """Run over the fragment in `batch`, as `Network.forward` describes."""
         features, memory = self.trunk(batch)
-        # Sorted by role, the rows need one matrix product for each role.
-        roles = batch["roles"].flatten().long()
-        order = roles.argsort(stable=True)
-        counts = roles.bincount(minlength=len(ROLES)).tolist()
-        groups = features.flatten(0, 2).index_select(0, order).split(counts)
+        rows, roles = features.flatten(0, 2), batch["roles"].flatten().long()
+        if rows.is_cpu:  # sorted by role, the rows need one matrix product for each role
+            order = roles.argsort(stable=True)
+            counts = roles.bincount(minlength=len(ROLES)).tolist()
+            groups, places = rows.index_select(0, order).split(counts), order.argsort()
+        else:  # counting them would keep a GPU waiting, so every role's head takes every row
+            groups = (rows,) * len(ROLES)
+            places = roles * len(rows) + torch.arange(len(rows), device=rows.device)
         preferences, values = (
             head(self.role_embeddings, groups)
-            .index_select(0, order.argsort())
+            .index_select(0, places)
             .unflatten(0, features.shape[:3])
             for head in (self.actor, self.critic)
         )

@@ -34,10 +34,10 @@ class Ippo(Network):
         return Outputs(actions, signals, self.critic(features).squeeze(-1), memory)
 
     def choose(
-        self, outputs: Outputs, legal: np.ndarray, rng: np.random.Generator, progress: float
+        self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
     ) -> tuple[Tensor, Tensor]:
         """Sample from the policy. The arguments are as in `Network.choose`."""
-        action, action_log_prob = draw(outputs.actions, torch.as_tensor(legal), rng)
+        action, action_log_prob = draw(outputs.actions, legal, rng)
         signal, signal_log_prob = draw(outputs.signals, None, rng)
         return torch.stack([action, signal], -1), action_log_prob + signal_log_prob
 

@@ -1,14 +1,17 @@
 """What the algorithms' networks share. Tensors are [worlds, time, seats, ...] throughout."""
 
+import functools
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from craftworld.errors import UserError
 from craftworld.rules import ACTIONS
+from craftworld.rules.observation import OBSERVATION
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.features.tokens import vocabulary
 from craftworld_baselines.rllib.kernels.embedding import TokenSum
@@ -17,6 +20,7 @@ from craftworld_baselines.rllib.kernels.normalising import Standardise
 
 Arrays = dict[str, np.ndarray]
 Batch = Mapping[str, Tensor]  # rollout.py makes the columns
+INPUTS = ("tokens", "legal", "roles", "acting", "first", "observations")  # those that play has too
 
 
 class Outputs(NamedTuple):
@@ -26,16 +30,40 @@ class Outputs(NamedTuple):
     signals: Tensor
     values: Tensor  # what the rest of the episode is worth to each seat
     memory: Tensor
+    extras: Mapping[str, Tensor] = {}  # for a loss of one's own; each begins with the worlds' axis
+
+    def tensors(self) -> dict[str, Tensor]:
+        """Return all of them by name, the extras' with a dot in front."""
+        named = dict(zip(self._fields[:-1], self[:-1], strict=True))
+        return named | {f".{name}": it for name, it in self.extras.items()}
+
+    @classmethod
+    def of(cls, tensors: Mapping[str, Tensor]) -> "Outputs":
+        """Return the outputs whose `tensors` these are."""
+        extras = {name[1:]: it for name, it in tensors.items() if name.startswith(".")}
+        return cls._make([*(tensors[name] for name in cls._fields[:-1]), extras])
 
 
 class Network(nn.Module, ABC):
     """An algorithm's mathematics, free of Ray: what it computes, chooses and minimises."""
 
+    defaults: ClassVar[Mapping[str, Any]] = {}  # its own settings, which `settings` then holds
+    reads_bytes = False  # whether a batch holds the byte `observations` too
+    is_shared = False  # several learners average its gradients
+
     def __init__(self, config: TrainConfig) -> None:
         super().__init__()
         self.config = config
         self.choice_sizes = [len(ACTIONS), max(config.settings.signals, 1)]
+        self.vocabulary = vocabulary(config.view, config.features)
+        self.settings = {**self.defaults, **config.network_settings}
+        self.memory_shape: tuple[int, ...] = (config.width,)  # of one seat; `build` may change it
         self.build(config)
+
+    @property
+    def device(self) -> torch.device:
+        """Where its weights are."""
+        return next(self.parameters()).device
 
     @abstractmethod
     def build(self, config: TrainConfig) -> None:
@@ -46,16 +74,16 @@ class Network(nn.Module, ABC):
         """Run over a fragment: a few steps of some worlds.
 
         `batch` has the columns of `tokens.encode`, `first` [worlds, time] to mark an episode's
-        first observation, and `memory` [worlds, seats, width] from before the fragment.
+        first observation, and `memory` [worlds, seats, *memory_shape] from before the fragment.
         """
 
     @abstractmethod
     def choose(
-        self, outputs: Outputs, legal: np.ndarray, rng: np.random.Generator, progress: float
+        self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
     ) -> tuple[Tensor, Tensor]:
         """Return (action, signal) pairs drawn with `rng`, and their log-probabilities.
 
-        `outputs` come from `look`, and `legal` is the action mask. `progress` runs from 0 to 1
+        `outputs` are for one step, and `legal` is the action mask. `progress` runs from 0 to 1
         over the schedule, and is 1 outside training.
         """
 
@@ -63,21 +91,13 @@ class Network(nn.Module, ABC):
     def losses(self, outputs: Outputs, batch: Batch, progress: float = 0) -> dict[str, Tensor]:
         """Return the "loss" to minimise, and other figures worth logging.
 
-        `outputs` are this network's for `batch`, which `rollout.collect` made, and `progress` is
+        `outputs` are this network's for `batch`, which `Lane.collect` made, and `progress` is
         as in `choose`.
         """
 
-    @torch.inference_mode()
-    def look(self, seen: Arrays, memory: Tensor | np.ndarray) -> Outputs:
-        """Run over the columns `seen`, from `memory`, with no gradient.
-
-        On a GPU the new memory stays there, and the other outputs come back.
-        """
-        device, batch = next(self.parameters()).device, {**seen, "memory": memory}
-        outputs = self({name: torch.as_tensor(it, device=device) for name, it in batch.items()})
-        return Outputs(
-            outputs.actions.cpu(), outputs.signals.cpu(), outputs.values.cpu(), outputs.memory
-        )
+    def learned(self) -> dict[str, nn.Parameter]:
+        """Return the parameters that training changes, by name."""
+        return {name: it for name, it in self.named_parameters() if it.requires_grad}
 
     def fuse(self) -> Self:
         """Use the faster kernels from now on. They round differently in the last digits."""
@@ -191,6 +211,29 @@ def dense(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:
     nn.init.orthogonal_(layer.weight, gain)
     nn.init.zeros_(layer.bias)
     return layer
+
+
+def byte_part(observations: Tensor, name: str) -> Tensor:
+    """Return a part of byte `observations`, by its name in `craftworld.unpack`, as integers.
+
+    A record's field is named as in "teammates.signal". Only parts made of single bytes can be had.
+    """
+    places, is_signed = _byte_places(name, observations.device)
+    part = observations[..., places]
+    return (part.view(torch.int8) if is_signed else part).long()
+
+
+@functools.cache
+@torch.inference_mode(False)
+def _byte_places(name: str, device: torch.device) -> tuple[Tensor, bool]:
+    # Part of two observations whose bytes spell out their own places
+    spelt = np.array(divmod(np.arange(OBSERVATION.itemsize), 256), np.uint8).view(OBSERVATION)[:, 0]
+    for field in name.split("."):
+        spelt = spelt[field]
+    if spelt.itemsize != 1 or name == "achievements":
+        raise UserError(f"{name} is not made of single bytes: see craftworld.unpack")
+    high, low = spelt.view(np.uint8).astype(int)
+    return torch.tensor(256 * high + low, device=device), spelt.dtype == np.int8
 
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:

@@ -43,11 +43,11 @@ class PqnVdn(Network):
         return Outputs(actions, signals, values, memory)
 
     def choose(
-        self, outputs: Outputs, legal: np.ndarray, rng: np.random.Generator, progress: float
+        self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
     ) -> tuple[Tensor, Tensor]:
         """Choose ε-greedily. The arguments are as in `Network.choose`."""
         epsilon = np.interp(progress, [0, self.config.exploration], [1, self.config.final_epsilon])
-        q_values = masked(outputs.actions, torch.as_tensor(legal)), outputs.signals
+        q_values = masked(outputs.actions, legal), outputs.signals
         parts = [_epsilon_greedy(part, epsilon, rng) for part in q_values]
         return torch.stack(parts, -1), torch.zeros_like(outputs.values)  # no loss reads the latter
 
@@ -65,6 +65,10 @@ class PqnVdn(Network):
 
 
 def _epsilon_greedy(q_values: Tensor, epsilon: float, rng: np.random.Generator) -> Tensor:
+    if not q_values.is_cpu:
+        legal = (q_values > ILLEGAL / 2).byte()
+        exploring = torch.rand_like(q_values[..., 0]) < epsilon
+        return draw(torch.zeros_like(q_values), legal, rng)[0].where(exploring, q_values.argmax(-1))
     choices = torch.from_numpy(q_values.numpy().argmax(-1))
     exploring = torch.from_numpy(rng.random(choices.shape) < epsilon)
     legal = (q_values[exploring] > ILLEGAL / 2).byte()

@@ -19,11 +19,25 @@ def draw(logits: Tensor, legal: Tensor | None, rng: np.random.Generator) -> tupl
 
     `legal` is uint8 and shaped like `logits`, or None if every index may be drawn.
     """
+    if not logits.is_cpu:
+        return plain_draw(logits, legal)
     rows = logits.flatten(0, -2).contiguous().numpy()
-    mask = np.ones(rows.shape, np.uint8) if legal is None else legal.numpy().reshape(rows.shape)
+    mask = (
+        np.ones(rows.shape, np.uint8)
+        if legal is None
+        else legal.contiguous().numpy().reshape(rows.shape)
+    )
     indices, log_probs = draw_rows(rows, mask, rng.random(len(rows)))
     shape = logits.shape[:-1]
     return torch.from_numpy(indices).view(shape), torch.from_numpy(log_probs).view(shape)
+
+
+def plain_draw(logits: Tensor, legal: Tensor | None) -> tuple[Tensor, Tensor]:
+    """Do what `draw` does in torch, on any device, with that device's own random numbers."""
+    log_probs = (logits if legal is None else masked(logits, legal)).log_softmax(-1)
+    waits = torch.empty_like(log_probs).exponential_().clamp(min=1e-30)
+    drawn = (log_probs - waits.log()).argmax(-1, keepdim=True)
+    return drawn.squeeze(-1), log_probs.gather(-1, drawn).squeeze(-1)
 
 
 def log_prob_and_entropy(

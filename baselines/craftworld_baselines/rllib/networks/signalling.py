@@ -3,11 +3,12 @@
 They read the secret in training only, and neither says which signal should stand for it.
 """
 
-from torch import Tensor, nn
+import torch
+from torch import Tensor
 
 from craftworld.rules import ACTION
 from craftworld.rules.constants import RUNES
-from craftworld_baselines.rllib.networks.network import Batch
+from craftworld_baselines.rllib.networks.network import Batch, masked_mean
 
 _FIRST_RUNE = ACTION[f"rune_{RUNES[0]}"]  # the other runes' actions follow it
 
@@ -24,13 +25,14 @@ def speaker_loss(signals: Tensor, batch: Batch, acting: Tensor) -> tuple[Tensor,
     """
     secrets = batch["secrets"]
     counted = acting & (secrets.amax(-1, keepdim=True) > 0)
-    if not counted.any():
-        return signals.new_zeros(()), signals.new_zeros(())
-    members = nn.functional.one_hot(secrets[counted].long(), len(RUNES) + 1).T.float()
-    members = members[members.sum(1) > 0]
-    given_secret = members @ signals[counted].softmax(-1) / members.sum(1, keepdim=True)
-    evenness = _entropy(given_secret.mean(0))
-    information = evenness - _entropy(given_secret).mean()
+    kinds = torch.arange(len(RUNES) + 1, device=secrets.device)[:, None]
+    members = ((secrets.flatten() == kinds) & counted.flatten()).float()
+    counts = members.sum(1, keepdim=True)
+    # Options come first, as torch is slow along a short last axis.
+    chances = signals.flatten(0, -2).T.contiguous().softmax(0)
+    given_secret = members @ chances.T / counts.clamp(min=1)
+    evenness = _entropy(given_secret.sum(0) / (counts > 0).sum().clamp(min=1))
+    information = evenness - masked_mean(_entropy(given_secret), counts[:, 0] > 0)
     return -information - evenness, information
 
 
@@ -41,11 +43,9 @@ def listener_loss(actions: Tensor, batch: Batch, acting: Tensor) -> Tensor:
     `acting` seat counts, whether or not it may answer, so the loss also serves a causeway's lanes.
     """
     told = batch["told"]
-    counted = acting & (told > 0)
-    if not counted.any():
-        return actions.new_zeros(())
-    runes = actions[..., _FIRST_RUNE : _FIRST_RUNE + len(RUNES)]
-    return nn.functional.cross_entropy(runes[counted], told[counted].long() - 1)
+    runes = actions[..., _FIRST_RUNE : _FIRST_RUNE + len(RUNES)].movedim(-1, 0).contiguous()
+    surprise = -runes.log_softmax(0).gather(0, (told[None].long() - 1).clamp(min=0))[0]
+    return masked_mean(surprise, acting & (told > 0))
 
 
 def _entropy(chances: Tensor) -> Tensor:

@@ -12,10 +12,11 @@ from craftworld_baselines.rllib.policies.policy import Policy, pretrained_path, 
 
 
 def checkpoint(argument: str, context: Context) -> Player:
-    """Return the player for the run's folder or policy file `argument`. It needs no `context`."""
+    """Return the player for the run's folder or policy file `argument`, in this `context`."""
     if not argument:
         raise UserError("checkpoint needs a run's folder or a policy file, as in checkpoint:runs/a")
-    return PolicyPlayer(f"checkpoint:{argument}", Path(argument).expanduser())
+    path = Path(argument).expanduser()
+    return PolicyPlayer(f"checkpoint:{argument}", path, context.options.get("network"))
 
 
 def pretrained(argument: str, context: Context) -> Player:
@@ -24,15 +25,20 @@ def pretrained(argument: str, context: Context) -> Player:
 
 
 class PolicyPlayer(Player):
-    """Plays the policy file or run's folder at `path`, under the team name `name`."""
+    """Plays the policy file or run's folder at `path`, under the team name `name`.
+
+    `network` is as for `read_policy`.
+    """
 
     track = "marl"
-    pinned = True
     briefing = POLICY_BRIEFING
 
-    def __init__(self, name: str, path: Path) -> None:
+    def __init__(self, name: str, path: Path, network: Any = None) -> None:
         super().__init__(name)
-        self.policy = read_policy(path, name)
+        self.policy = read_policy(path, name, network)
+        # The weights' hash says nothing of the user's own code.
+        self.pinned = not self.policy.network.config.network
+        self.options = frozenset() if self.pinned else frozenset({"network"})
         self.warned = False
 
     def agent(self, seat: Seat) -> Agent:
@@ -55,7 +61,7 @@ class PolicyPlayer(Player):
         header = self.policy.snapshot.header
         aids = {"aids": header.aids()} if header.aids() else {}
         return aids | {
-            "model": header.recipe.algorithm,
+            "model": header.recipe.network or header.recipe.algorithm,
             "training_steps": header.steps,
             "training_seeds": 1,
             "recipe": header.recipe.flat(),

@@ -1,9 +1,10 @@
 """`craftworld.load_policy`: a trained policy as an object that acts on a batch of observations."""
 
+import math
 import os
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Policy:
     def initial_memory(self, rows: int) -> np.ndarray:
         """Return the memory of `rows` seats at the start of an episode, which is all zeros."""
         config = self.network.config
-        recurrent = np.zeros((rows, config.width), np.float32)
+        recurrent = np.zeros((rows, math.prod(self.network.memory_shape)), np.float32)
         return np.hstack([recurrent, blank_notes(rows, config.features)])
 
     def select_memory(self, memory: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -54,7 +55,9 @@ class Policy:
         before that row's first observation of a new episode. Moves are drawn with `rng`, or with
         an unseeded generator if there is none.
         """
-        config = self.network.config
+        import torch
+
+        network, config = self.network, self.network.config
         if np.ndim(observations) != 2:
             raise UserError(
                 f"bad observations shaped {np.shape(observations)}: give one row for each seat"
@@ -70,37 +73,46 @@ class Policy:
             return np.zeros((0, 2), np.int64), self.initial_memory(0)
         recurrent, notes = (
             np.array(it, np.float32, order="C")
-            for it in np.hsplit(np.asarray(memory), [config.width])
+            for it in np.hsplit(np.asarray(memory), [math.prod(network.memory_shape)])
         )
         noted = note_tokens(records, notes)
         seen = encode(observations, config.view, config.features, noted)
+        if network.reads_bytes:
+            seen["observations"] = np.array(observations)
         # To the network, each row is a world of one seat, and its fragment is one step long.
-        seen = {name: part[:, None, None] for name, part in seen.items()}
-        seen["first"] = np.zeros((rows, 1), bool)
-        with one_torch_thread() if rows == 1 else nullcontext():  # too little to share out
-            outputs = self.network.look(seen, recurrent[:, None])
+        batch = {name: torch.from_numpy(part[:, None, None]) for name, part in seen.items()}
+        batch["first"] = torch.zeros((rows, 1), dtype=torch.bool)
+        batch["memory"] = torch.from_numpy(recurrent.reshape(rows, 1, *network.memory_shape))
+        # One row is too little to share out.
+        with one_torch_thread() if rows == 1 else nullcontext(), torch.inference_mode():
+            outputs = network(batch)
             outputs = outputs._replace(signals=outputs.signals[..., : max(self.signals, 1)])
             rng = rng or np.random.default_rng()
-            moves, _ = self.network.choose(outputs, seen["legal"], rng, progress=1)
-        return moves.numpy().reshape(rows, 2), np.hstack([outputs.memory.numpy()[:, 0], notes])
+            moves, _ = network.choose(outputs, batch["legal"], rng, progress=1)
+        after = outputs.memory.numpy().reshape(recurrent.shape)
+        return moves.numpy().reshape(rows, 2), np.hstack([after, notes])
 
 
-def load_policy(name_or_path: str | os.PathLike[str]) -> Policy:
+def load_policy(name_or_path: str | os.PathLike[str], network: Any = None) -> Policy:
     """Load a trained policy, which needs torch but not Ray.
 
     `name_or_path` is a shipped policy's name, such as "ippo-hard", a run's folder or a policy file.
     The prefixes of a team's name, "pretrained:" and "checkpoint:", say which is meant. Without
-    one, a string that is a shipped policy's name means that policy.
+    one, a string that is a shipped policy's name means that policy. `network` is as below.
     """
-    return read_policy(policy_path(name_or_path), str(name_or_path))
+    return read_policy(policy_path(name_or_path), str(name_or_path), network)
 
 
-def read_policy(path: Path, name: str) -> Policy:
-    """Read the policy file or run's folder at `path`. A warning calls it `name`."""
+def read_policy(path: Path, name: str, network: Any = None) -> Policy:
+    """Read the policy file or run's folder at `path`. A warning calls it `name`.
+
+    `network` names the user's own classes, among which its network must be if it is not ours.
+    """
     require_extra("train", "torch", "safetensors")
+    from craftworld_baselines.rllib.networks.catalogue import own_classes
     from craftworld_baselines.rllib.policies.snapshot import load_snapshot
 
-    snapshot = load_snapshot(path)
+    snapshot = load_snapshot(path, own_classes(network))
     if snapshot.header.rules_fingerprint != rules_fingerprint():
         complain(f"warning: {name} was trained on rules that play differently from these")
     return Policy(snapshot)

@@ -15,12 +15,12 @@ from safetensors import SafetensorError
 
 from craftworld.errors import UserError
 from craftworld.files import MB, read_limited, write_atomically
-from craftworld.settings import RULES_VERSION
+from craftworld.settings import MAX_LABEL, RULES_VERSION
 from craftworld.stored import Stored
 from craftworld_baselines.rllib.aids.curriculum import Level
 from craftworld_baselines.rllib.config import AIDS, MAX_COUNT, STRICT, TrainConfig
 from craftworld_baselines.rllib.learning.updates import ADAM_PARTS
-from craftworld_baselines.rllib.networks.catalogue import new_network
+from craftworld_baselines.rllib.networks.catalogue import Classes, new_network
 from craftworld_baselines.rllib.networks.network import Arrays, Network
 from craftworld_baselines.rllib.policies.fingerprints import inputs_fingerprint, rules_fingerprint
 
@@ -34,7 +34,7 @@ class Point(Stored):
     """One evaluation: means over its episodes."""
 
     model_config = STRICT
-    later_fields: ClassVar = ("success",)
+    later_fields: ClassVar = ("success", "mission_score", "errors")
 
     steps: int = Field(ge=0, le=MAX_COUNT)
     base: float
@@ -42,6 +42,8 @@ class Point(Stored):
     total: float
     episode_steps: float
     success: dict[str, float] = Field(default={})  # the percent won of each trained drill
+    mission_score: float | None = None
+    errors: dict[str, float] = Field(default={})  # each score's standard error over the worlds
 
     @property
     def drill_score(self) -> float:
@@ -63,7 +65,7 @@ class Header(Stored):
     """All that a policy or state file holds besides its arrays."""
 
     model_config = STRICT
-    later_fields: ClassVar = ("levels",)
+    later_fields: ClassVar = ("levels", "label")
 
     format: int = FORMAT
     rules: int = RULES_VERSION
@@ -74,6 +76,7 @@ class Header(Stored):
     curve: tuple[Point, ...] = ()
     earlier: tuple[Stage, ...] = ()
     levels: dict[str, Level] = Field(default={})  # by drill, if the levels are adaptive
+    label: str | None = Field(default=None, max_length=MAX_LABEL)
 
     def aids(self) -> list[str]:
         """Return the names of the aids that any part of the training used."""
@@ -114,20 +117,25 @@ def checksum(arrays: Arrays, header: str = "") -> str:
     return digest.hexdigest()
 
 
-def load_snapshot(path: Path) -> Snapshot:
-    """Load a policy or a state, given its file or its run's folder."""
-    return _load(path / POLICY_FILE if path.is_dir() else path)
+def load_header(path: Path) -> Header:
+    """Return the header of a policy or a state, which needs no network's code."""
+    return _read(path / POLICY_FILE if path.is_dir() else path)[0]
 
 
-def load_state(path: Path) -> Snapshot:
-    """Load what continues a run, given its file or the run's folder."""
-    snapshot = _load(path / STATE_FILE if path.is_dir() else path)
+def load_snapshot(path: Path, own: Classes = ()) -> Snapshot:
+    """Load a policy or a state, given its file or its run's folder, and any `own` classes."""
+    return _load(path / POLICY_FILE if path.is_dir() else path, own)
+
+
+def load_state(path: Path, own: Classes = ()) -> Snapshot:
+    """Load what continues a run. The arguments are as for `load_snapshot`."""
+    snapshot = _load(path / STATE_FILE if path.is_dir() else path, own)
     if not snapshot.optimizer:
         raise UserError(f"{path} is a policy, with no optimiser: give the run's {STATE_FILE}")
     return snapshot
 
 
-def _load(path: Path) -> Snapshot:
+def _read(path: Path) -> tuple[Header, Arrays]:
     content = read_limited(path, MAX_BYTES)
     try:
         arrays = safetensors.numpy.load(content)
@@ -146,19 +154,31 @@ def _load(path: Path) -> Snapshot:
     except ValidationError as error:
         name = ".".join(map(str, error.errors()[0]["loc"]))
         raise _damaged(path, f"its header has a bad {name}") from None
+    return header, arrays
 
-    misfit = _damaged(path, "its arrays do not fit the network that it describes")
-    if header.recipe.width**2 * 4 > len(content):  # a small file must not build a huge network
-        raise misfit
-    network = new_network(header.recipe)
-    shapes = {name: tuple(it.shape) for name, it in network.state_dict().items()}
+
+def _load(path: Path, own: Classes) -> Snapshot:
+    header, arrays = _read(path)
+    recipe, misfit = (
+        header.recipe,
+        _damaged(path, "its arrays do not fit the network that it describes"),
+    )
+    if recipe.network:
+        misfit = UserError(f"{path} does not fit {recipe.network}: use the code that trained it")
+    elif recipe.width**2 > sum(it.size for it in arrays.values()):
+        raise misfit  # a small file must not build a huge network
+    network = new_network(recipe, own)
+    shapes = {name: it.numpy() for name, it in network.state_dict().items()}
     optimizer = {name: array for name, array in arrays.items() if not name.startswith(WEIGHTS)}
-    expected = {WEIGHTS + name: shape for name, shape in shapes.items()}
+    expected = {WEIGHTS + name: like for name, like in shapes.items()}
     for part in ADAM_PARTS if optimizer else ():
-        expected |= {f"{part}/{name}": () if part == "step" else shapes[name] for name in shapes}
-    if expected != {name: array.shape for name, array in arrays.items()}:
+        for name in network.learned():
+            expected[f"{part}/{name}"] = (
+                np.zeros((), np.float32) if part == "step" else shapes[name]
+            )
+    if {n: it.shape for n, it in expected.items()} != {n: it.shape for n, it in arrays.items()}:
         raise misfit
-    if not all(array.dtype == np.float32 and np.isfinite(array).all() for array in arrays.values()):
+    if not all(it.dtype == expected[n].dtype and np.isfinite(it).all() for n, it in arrays.items()):
         raise _damaged(path, "it holds values that are not finite 32-bit numbers")
     network.load_state_dict({name: torch.tensor(arrays[WEIGHTS + name]) for name in shapes})
     return Snapshot(header, network, optimizer)

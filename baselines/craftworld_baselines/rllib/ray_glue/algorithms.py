@@ -1,18 +1,21 @@
 """The four RLlib Algorithms. They differ in their networks, and share this training step."""
 
+import inspect
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from statistics import fmean
 from typing import Any, ClassVar, Self
 
 import gymnasium
 import numpy as np
 import ray
 from ray.rllib.algorithms import Algorithm, AlgorithmConfig
+from ray.rllib.callbacks.callbacks import RLlibCallback
 from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.rl_module import RLModuleSpec
-from ray.rllib.policy.sample_batch import MultiAgentBatch, SampleBatch
 from ray.rllib.utils.metrics import (
     ENV_RUNNER_RESULTS,
     EVALUATION_RESULTS,
@@ -28,8 +31,9 @@ from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.features.tokens import slots, vocabulary
 from craftworld_baselines.rllib.learning import episodes, rollout
 from craftworld_baselines.rllib.learning.rollout import Rollout
+from craftworld_baselines.rllib.learning.training_env import VectorEnvFactory
 from craftworld_baselines.rllib.learning.updates import load_optimizer, optimizer_arrays
-from craftworld_baselines.rllib.learning.worlds import VectorEnvFactory
+from craftworld_baselines.rllib.networks.catalogue import Classes, with_own_network
 from craftworld_baselines.rllib.networks.network import Arrays, Network
 from craftworld_baselines.rllib.planning import Resources, refuse_shared_gpu
 from craftworld_baselines.rllib.ray_glue import cluster
@@ -51,6 +55,12 @@ UNREAD_OPTIONS = {
     "seed": "seed",
     "env_config": "difficulty",
 }
+# There are no episode objects, and RLlib makes no environment.
+SILENT_CALLBACKS = (
+    *("on_environment_created", "on_sample_end", "on_postprocess_trajectory", "on_learn_on_batch"),
+    *("on_episode_created", "on_episode_start", "on_episode_step", "on_episode_end"),
+    *("on_evaluate_start", "on_evaluate_end"),
+)
 
 
 class ArrayConfig(AlgorithmConfig):
@@ -79,7 +89,7 @@ class ArrayConfig(AlgorithmConfig):
 
     def checked_recipe(self) -> TrainConfig:
         """Return the settings so far as a TrainConfig, or raise for the first bad one."""
-        return TrainConfig.of(**self.recipe | {"algorithm": self.algorithm})
+        return TrainConfig.of(**with_own_network(self.model_config)[0])
 
     def validate(self) -> None:
         """Refuse bad settings, and RLlib options that would have no effect."""
@@ -92,6 +102,14 @@ class ArrayConfig(AlgorithmConfig):
                     f"RLlib's {option.lstrip('_')} has no effect here: "
                     f"use with_recipe({setting}=...)"
                 )
+        classes = self.callbacks_class
+        for name in SILENT_CALLBACKS:
+            usual_hook = getattr(RLlibCallback, name)
+            if getattr(self, f"callbacks_{name}", None) or any(
+                getattr(it, name, usual_hook) is not usual_hook
+                for it in (classes if isinstance(classes, list | tuple) else [classes])
+            ):
+                raise UserError(f"RLlib's {name} would never be called here: use on_train_result")
         super().validate()
 
     def get_default_learner_class(self) -> type:
@@ -110,13 +128,13 @@ class ArrayConfig(AlgorithmConfig):
             action_space=gymnasium.spaces.MultiDiscrete(
                 [len(ACTIONS), max(config.settings.signals, 1)]
             ),
-            model_config=config.flat(),
+            model_config=self.model_config,
         )
 
     @property
     def model_config(self) -> dict[str, Any]:
         """The settings, from which RLlib builds the module."""
-        return self.checked_recipe().flat()
+        return self.recipe | {"algorithm": self.algorithm}
 
 
 class ArrayAlgorithm(Algorithm):
@@ -125,8 +143,7 @@ class ArrayAlgorithm(Algorithm):
     name: ClassVar[str]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        if not ray.is_initialized():  # RLlib would start it with defaults that leave loopback
-            cluster.start_local()
+        cluster.forestall_defaults()
         super().__init__(*args, **kwargs)
 
     @classmethod
@@ -136,6 +153,7 @@ class ArrayAlgorithm(Algorithm):
 
     def setup(self, config: ArrayConfig) -> None:
         """Start the runners and learners that `config` asks for."""
+        self.losses: dict[str, float] = {}
         with cluster.learners_meeting_place() if self.config.num_learners else nullcontext():
             super().setup(config)
         self.recipe = self.config.checked_recipe()  # RLlib has taken the name `config`
@@ -149,36 +167,29 @@ class ArrayAlgorithm(Algorithm):
     def training_step(self) -> None:
         """Play one fragment, learn from it, and move the drills' levels."""
         steps = self.steps
-        rollouts = self._sample(self._weights(), steps)
-        batch = rollouts[0].batch
-        if len(rollouts) > 1:
-            batch = {
-                name: np.concatenate([each.batch[name] for each in rollouts]) for name in batch
-            }
-        sampled = sum(each.steps for each in rollouts)
-
-        worlds_each = len(batch["real"]) / max(self.config.num_learners, 1)
-        results = self.learner_group.update(
-            batch=MultiAgentBatch({DEFAULT_MODULE_ID: SampleBatch(batch)}, sampled),
-            timesteps={NUM_ENV_STEPS_SAMPLED_LIFETIME: steps},
-            minibatch_size=int(np.ceil(worlds_each / self.recipe.minibatches)),
-            num_epochs=self.recipe.epochs,
-            shuffle_batch_per_epoch=self.recipe.epochs > 1,  # RLlib shuffles after each epoch
-        )
-
-        self.metrics.aggregate(results, key=LEARNER_RESULTS)
+        batch, sampled, ended = self._sample(steps)
+        results = self._on_learners(lambda learner: learner.learn(batch, steps))
+        self.losses = {name: fmean(it[name] for it in results) for name in results[0]}
+        if not math.isfinite(self.losses["gradient_norm"]):
+            raise UserError("training diverged: start again with a lower learning_rate")
         self.metrics.log_value(STEPS, sampled, reduce="lifetime_sum")
-        self.history.add(np.concatenate([each.episodes for each in rollouts]))
-        figures = self.history.figures(self.steps)
-        # RLlib's logger is slow for each key, so only the headline figures go through it.
-        headline = {name: figures[name] for name in figures if "/" not in name}
-        self.metrics.log_dict(headline, key=ENV_RUNNER_RESULTS, window=1)
+        self.history.add(ended)
 
-    def _sample(self, weights: Arrays, steps: int) -> list[Rollout]:
-        """Return a rollout from each live runner. RLlib restarts the lost ones."""
-        levels = self.history.levels
-        if not self.config.num_env_runners:
-            return [self.env_runner.sample(weights=weights, steps=steps, levels=levels)]
+    def _compile_iteration_results(self, **parts: Any) -> dict[str, Any]:
+        """Add our figures past RLlib's logger, which is slow for each key."""
+        results = super()._compile_iteration_results(**parts)
+        figures = self.history.figures(self.steps)
+        results[ENV_RUNNER_RESULTS] |= {name: figures[name] for name in figures if "/" not in name}
+        return results | {LEARNER_RESULTS: {DEFAULT_MODULE_ID: self.losses}}
+
+    def _sample(self, steps: int) -> Rollout:
+        """Return a fragment from all live runners. RLlib restarts the lost ones."""
+        config, levels = self.config, self.history.levels
+        if network := self._shared_network():
+            return self.env_runner.sampler.sample(network, steps, levels)
+        weights = self._weights()
+        if not config.num_env_runners:
+            return self.env_runner.sample(weights=weights, steps=steps, levels=levels)
         shared = ray.put(weights)
         deadline = time.monotonic() + RUNNER_PATIENCE_SECONDS
         while time.monotonic() < deadline:
@@ -186,7 +197,7 @@ class ArrayAlgorithm(Algorithm):
                 lambda runner: runner.sample(weights=ray.get(shared), steps=steps, levels=levels),
                 local_env_runner=False,
             ):
-                return rollouts
+                return Rollout.joined(rollouts)
             time.sleep(1)
             self.restore_env_runners(self.env_runner_group)
         raise UserError("every env runner is lost: mend the cluster, then run the command again")
@@ -196,9 +207,14 @@ class ArrayAlgorithm(Algorithm):
 
         Evaluation never runs beside training, so RLlib's `parallel_train_future` is not read.
         """
-        count = self.config.evaluation_duration
-        played = rollout.evaluate(self.config.vector_env, self.network(), count)
-        return episodes.summarise(self.recipe, played)
+        return episodes.summarise(self.recipe, self.evaluation_episodes())
+
+    def evaluation_episodes(self, is_wanted: Callable[[], bool] = lambda: True) -> np.ndarray:
+        """Return what `rollout.evaluate` gives for the network so far, and for `is_wanted`."""
+        config, pool = self.config, self.env_runner.sampler.pool
+        network = self._shared_network() or self.network()
+        count = config.evaluation_duration
+        return rollout.evaluate(config.vector_env, network, count, pool, is_wanted)
 
     def get_state(self, components: Any = None, **kwargs: Any) -> dict[str, Any]:
         """Return RLlib's state for `components`, and the drills' levels if there are any."""
@@ -241,6 +257,14 @@ class ArrayAlgorithm(Algorithm):
 
         self._on_learners(load)
         self.metrics.log_value(STEPS, steps - self.steps, reduce="lifetime_sum")
+
+    def _shared_network(self) -> Network | None:
+        """Return the learner's own network, if this process also plays on that kind of device."""
+        config = self.config
+        is_alike = bool(config.num_gpus_per_learner) == bool(config.num_gpus_per_env_runner)
+        if config.num_learners or config.num_env_runners or not is_alike:
+            return None
+        return self._on_learners(lambda learner: learner.network)[0]
 
     def _weights(self) -> Arrays:
         return self.learner_group.get_weights()[DEFAULT_MODULE_ID]
@@ -288,10 +312,19 @@ ALGORITHMS = {algorithm.name: algorithm for algorithm in (IPPO, MAPPO, HyperMARL
 
 
 @contextmanager
-def running(train_config: TrainConfig, resources: Resources) -> Iterator[ArrayAlgorithm]:
-    """Build the algorithm of `train_config` on `resources`, and take it down afterwards."""
+def running(
+    train_config: TrainConfig, resources: Resources, own: Classes = ()
+) -> Iterator[ArrayAlgorithm]:
+    """Build the algorithm of `train_config` on `resources`, and take it down afterwards.
+
+    `own` holds the class of its network, if that is the user's.
+    """
+    resources = cluster.on_this_machine(resources)
     config = ALGORITHMS[train_config.algorithm].get_default_config()
     config.with_recipe(**train_config.flat())
+    for kind in own:
+        config.with_recipe(network=kind)
+        ray.cloudpickle.register_pickle_by_value(inspect.getmodule(kind))  # workers lack its file
     config.env_runners(
         num_env_runners=resources.env_runners,
         num_cpus_per_env_runner=resources.threads,

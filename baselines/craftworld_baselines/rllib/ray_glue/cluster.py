@@ -2,7 +2,10 @@
 
 import logging
 import os
+import secrets
+import signal
 import socket
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -13,22 +16,41 @@ from unittest import mock
 import psutil
 import ray
 import torch
-from ray._private import ray_constants
+from ray._private import auto_init_hook, ray_constants
 from ray._private.node import Node
 from ray.exceptions import AuthenticationError
 
 from craftworld.errors import UserError
 from craftworld.printable import complain
 from craftworld_baselines.rllib.planning import Resources
+from craftworld_baselines.rllib.pool import cores
+from craftworld_baselines.rllib.ray_glue.reaper import reaping
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
+LONGEST_TEMP_DIR = 30  # characters; Ray's sockets lie deep within it, and their paths are limited
+# What terminals and batch schedulers send to end a job, or to warn it
+STOP_SIGNALS = [
+    signal.Signals[f"SIG{name}"]
+    for name in ("INT", "TERM", "HUP", "USR1", "USR2", "XCPU")
+    if hasattr(signal, f"SIG{name}")
+]
+
+
+def on_this_machine(resources: Resources) -> Resources:
+    """Fill in what `resources` leave open: a lone process takes every core, and a GPU."""
+    gpu = float(resources.is_lone and torch.cuda.is_available())
+    learner = gpu if resources.gpus_per_learner is None else resources.gpus_per_learner
+    runner = min(gpu, learner) if resources.gpus_per_runner is None else resources.gpus_per_runner
+    threads = resources.threads or (cores() if resources.is_lone else 1)
+    filled = {"gpus_per_learner": learner, "gpus_per_runner": runner, "threads": threads}
+    return resources.model_copy(update=filled)
 
 
 @contextmanager
 def connected(resources: Resources) -> Iterator[None]:
     """Have a Ray with room for `resources`. One that is running already is left running."""
-    cpus = (resources.env_runners + resources.learners) * resources.threads
+    cpus = (resources.env_runners + resources.learners) * (resources.threads or 1)
     gpus = _gpus_of_ray_processes(resources)
     uses_gpu_here = (resources.gpus_per_learner and not resources.learners) or (
         resources.gpus_per_runner and not resources.env_runners
@@ -42,6 +64,10 @@ def connected(resources: Resources) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
+    if resources.is_lone:
+        with _without_ray():
+            yield
+        return
     try:
         if resources.address:
             join(resources.address)
@@ -53,6 +79,23 @@ def connected(resources: Resources) -> Iterator[None]:
         yield
     finally:
         ray.shutdown()
+
+
+def forestall_defaults() -> None:
+    """Start a local Ray if RLlib would start one, with defaults that leave loopback."""
+    if auto_init_hook.enable_auto_connect and not ray.is_initialized():
+        start_local()
+
+
+@contextmanager
+def _without_ray() -> Iterator[None]:
+    """A lone process needs no Ray, but RLlib would start it just to store a config."""
+    with (
+        mock.patch.object(auto_init_hook, "enable_auto_connect", False),
+        mock.patch.object(ray, "put", lambda value: value),
+        mock.patch.object(ray.util, "get_node_ip_address", lambda: LOOPBACK),
+    ):
+        yield
 
 
 def _gpus_of_ray_processes(resources: Resources) -> int:
@@ -77,14 +120,19 @@ def start_local(cpus: int | None = None) -> None:
     of 0 spares another such question. No public option stops the server, so Ray is pinned.
     """
     keep_on_loopback()
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))  # or it writes one in the home
+    is_short = len(tempfile.gettempdir()) < LONGEST_TEMP_DIR - len("/ray12345678")
+    # A folder of its own, as the usual one may be another user's.
+    folder = tempfile.mkdtemp(prefix="ray", dir=None if is_short or os.name == "nt" else "/tmp")
     try:
-        with mock.patch.object(Node, "start_api_server"):
+        with mock.patch.object(Node, "start_api_server"), reaping(folder, STOP_SIGNALS):
             ray.init(
                 address="local",
                 _node_ip_address=LOOPBACK,
                 include_dashboard=False,
                 resources={"TPU": 0},
                 num_cpus=cpus,
+                _temp_dir=folder,
                 logging_level=logging.ERROR,
             )
     except Exception as error:  # Ray gives this fault no class of its own

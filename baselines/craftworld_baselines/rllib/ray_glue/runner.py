@@ -4,27 +4,20 @@ import copy
 from typing import Any
 
 import gymnasium
-import numpy as np
 import torch
 from ray.rllib.core import DEFAULT_MODULE_ID
 from ray.rllib.core.learner.torch.torch_learner import TorchLearner
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from ray.rllib.env.env_runner import EnvRunner
 from ray.rllib.utils.checkpoints import Checkpointable
-from ray.rllib.utils.metrics import NUM_ENV_STEPS_SAMPLED_LIFETIME
-from torch import Tensor
 
 from craftworld_baselines.rllib.aids.curriculum import Levels
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.rollout import Rollout, Sampler
-from craftworld_baselines.rllib.learning.updates import (
-    apply_gradients,
-    new_optimizer,
-    prepare_process,
-    set_learning_rate,
-)
-from craftworld_baselines.rllib.networks.catalogue import new_network
+from craftworld_baselines.rllib.learning.updates import new_optimizer, prepare_process, update
+from craftworld_baselines.rllib.networks.catalogue import new_network, with_own_network
 from craftworld_baselines.rllib.networks.network import Arrays, Batch, Network
+from craftworld_baselines.rllib.pool import Pool, shares
 
 GPU = "cuda"  # Ray shows a runner only the GPU that it was given
 
@@ -34,9 +27,10 @@ class ArrayRunner(EnvRunner, Checkpointable):
 
     def __init__(self, *, config: Any, **kwargs: Any) -> None:
         super().__init__(config=config, **kwargs)
-        prepare_process(config.threads)
+        prepare_process()
         self.module = config.get_default_rl_module_spec().build()
-        self.sampler = Sampler(config.vector_env, self.worker_index, max(self.num_workers, 1))
+        runners = max(self.num_workers, 1)
+        self.sampler = Sampler(config.vector_env, config.threads, self.worker_index, runners)
         self.gpu_network: Network | None = None  # made on first use
 
     def sample(self, *, weights: Arrays, steps: int, levels: Levels) -> Rollout:
@@ -44,7 +38,8 @@ class ArrayRunner(EnvRunner, Checkpointable):
 
         The weights and the drills' `levels` come with the call, so they can never be stale.
         """
-        return self.sampler.sample(self._network(weights), steps, levels)
+        rollout = self.sampler.sample(self._network(weights), steps, levels)
+        return rollout._replace(batch={name: it.cpu() for name, it in rollout.batch.items()})
 
     def _network(self, weights: Arrays) -> Network:
         """Return the network that plays. The module's own stays on the CPU, to be saved."""
@@ -77,30 +72,30 @@ class ArrayRunner(EnvRunner, Checkpointable):
 
     def stop(self) -> None:
         """Close the worlds."""
-        if self.sampler.worlds is not None:
-            self.sampler.worlds.env.close()
+        for lane in self.sampler.lanes:
+            lane.env.game.close()
 
 
 class ArrayModule(TorchRLModule):
     """An RLModule around a network. It declares no state, or RLlib would pad its sequences."""
 
     def setup(self) -> None:
-        """Build the network that `model_config`, a flat TrainConfig, describes."""
-        self.network = new_network(TrainConfig.of(**self.model_config)).fuse()
+        """Build the network that `model_config`, a run's settings, describes."""
+        values, own = with_own_network(self.model_config)
+        self.network = new_network(TrainConfig.of(**values), own).fuse()
 
     def _forward(self, batch: Batch, **kwargs: Any) -> dict[str, Any]:
         return {"outputs": self.network(batch)}
 
 
 class ArrayLearner(TorchLearner):
-    """Minimises the network's loss. A row of its batch is one world's whole fragment."""
+    """Holds the network and its optimiser for RLlib. `learn` takes the place of its `update`."""
 
     def build(self) -> None:
         """Prepare this process, and build the module and its optimiser."""
-        prepare_process(self.config.threads)
+        prepare_process()
         super().build()
-        # RLlib shuffles between epochs with numpy's global generator.
-        np.random.seed(self.network.config.seed % 2**32)
+        self.pool, self.network.is_shared = Pool(self.config.threads), self.config.num_learners > 1
 
     @property
     def network(self) -> Any:
@@ -110,37 +105,21 @@ class ArrayLearner(TorchLearner):
     def configure_optimizers_for_module(self, module_id: str, config: Any = None) -> None:
         """Register our Adam for the one module, `module_id`. RLlib's `config` is not read."""
         self.optimizer = new_optimizer(self.network)
-        parameters = list(self.network.parameters())
+        parameters = self.optimizer.param_groups[0]["params"]
         self.register_optimizer(module_id=module_id, optimizer=self.optimizer, params=parameters)
 
-    def before_gradient_based_update(self, *, timesteps: dict[str, int]) -> None:
-        """Move the schedules to the count of world steps in `timesteps`."""
-        steps = timesteps[NUM_ENV_STEPS_SAMPLED_LIFETIME]
-        self.progress = self.network.config.progress(steps)
-        set_learning_rate(self.optimizer, self.network.config, steps)
-        self.figures: list[dict[str, Tensor]] = []
-
-    def compute_loss_for_module(self, *, batch: Batch, fwd_out: Any, **kwargs: Any) -> Tensor:
-        """Return the loss for the minibatch `batch`, on which the module gave `fwd_out`."""
-        losses = self.network.losses(fwd_out["outputs"], batch, self.progress)
-        self.figures.append({name: value.detach() for name, value in losses.items()})
-        return losses["loss"]
-
-    def postprocess_gradients(self, gradients_dict: Any) -> Any:
-        """Return `gradients_dict` as it is: `apply_gradients` clips."""
-        return gradients_dict
-
-    def apply_gradients(self, gradients_dict: Any) -> None:
-        """Take a step. The parameters already hold the gradients in `gradients_dict`."""
-        apply_gradients(self.optimizer, self.network)
-
-    def after_gradient_based_update(self, *, timesteps: dict[str, int]) -> None:
-        """Log the learning rate and the mean of each loss. `timesteps` is not read."""
+    def learn(self, batch: Batch, steps: int) -> dict[str, float]:
+        """Learn from its share of the fragment in `batch`, and return the figures to log."""
+        network, share = self.network, slice(None)
+        if network.is_shared:
+            parts = shares(len(batch["real"]), self.config.num_learners)
+            share = parts[torch.distributed.get_rank()]
+        batch = {name: column[share].to(network.device) for name, column in batch.items()}
+        figures = update(network, self.optimizer, batch, steps, self.pool)
+        read = torch.stack([it.float() for it in figures.values()]).tolist()
         rate = self.optimizer.param_groups[0]["lr"]
-        self.metrics.log_value((DEFAULT_MODULE_ID, "learning_rate"), rate, window=1)
-        for name in self.figures[0]:
-            mean = torch.stack([figures[name] for figures in self.figures]).mean().item()
-            self.metrics.log_value((DEFAULT_MODULE_ID, name), mean, window=1)
+        return dict(zip(figures, read, strict=True)) | {"learning_rate": rate}
 
-    def _log_steps_trained_metrics(self, batch: Any) -> None:
-        """RLlib would count each row, a whole fragment, as one step. The algorithm counts them."""
+    def compute_loss_for_module(self, *, batch: Batch, fwd_out: Any, **kwargs: Any) -> Any:
+        """Return the loss for the minibatch `batch`, on which the module gave `fwd_out`."""
+        return self.network.losses(fwd_out["outputs"], batch)["loss"]

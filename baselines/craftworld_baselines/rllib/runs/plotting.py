@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
+from scipy import stats
 
 from craftworld.errors import UserError
 from craftworld.files import write_atomically
+from craftworld.printable import not_a_formula
 from craftworld.rules.drills import DRILL
 from craftworld.rules.scoring import SCORES
 from craftworld_baselines.rllib.config import TrainConfig
@@ -21,7 +23,10 @@ from craftworld_baselines.rllib.policies.snapshot import Header, Point, Stage
 
 FORMATS = (".png", ".svg", ".pdf", ".csv")
 DRILL_SCORE = "drill_score"
-TITLES = {name: f"{name.title()} %" for name in SCORES} | {DRILL_SCORE: "Drills won %"}
+TITLES = {name: f"{name.title()} %" for name in SCORES} | {
+    DRILL_SCORE: "Drills won %",
+    "mission_score": "Mission score %",
+}
 
 
 def write_curves(runs: Sequence[Header], path: Path) -> None:
@@ -38,7 +43,7 @@ def write_curves(runs: Sequence[Header], path: Path) -> None:
 
 
 def seed_groups(runs: Sequence[Header]) -> list[list[Header]]:
-    """Group the `runs` that differ only in their training seed. No group has a seed twice."""
+    """Group the `runs` of one label, or that differ only in seed. No group has a seed twice."""
     groups: list[list[Header]] = []
     for run in runs:
         for group in groups:
@@ -69,8 +74,21 @@ def _points(run: Header, score: str) -> list[tuple[int, float]]:
     """Leave out the game's scores where they came from a drill's short episodes."""
     if score == DRILL_SCORE:
         return [(point.steps, point.drill_score) for point in run.curve if point.success]
-    ordinary = [point for point in run.curve if not _config_at(run, point).settings.drill]
-    return [(point.steps, getattr(point, score)) for point in ordinary]
+    is_mission = score == "mission_score"
+    games = ((point, _config_at(run, point).settings) for point in run.curve)
+    own = (point for point, game in games if not game.drill and bool(game.mission) == is_mission)
+    return [(point.steps, value) for point in own if (value := getattr(point, score)) is not None]
+
+
+def interval(group: Sequence[Header], score: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ends of Student's 95% interval at the steps of `band`, over seeds and worlds."""
+    steps, values = band(group, score)
+    of_seeds, freedom = values.var(0, ddof=1) / len(group), len(group) - 1
+    # Every seed plays the same worlds, so more seeds do not shrink that part.
+    errors = [np.array([(it.steps, it.errors.get(score, 0)) for it in run.curve]) for run in group]
+    of_worlds = np.mean([np.interp(steps, *it.T) ** 2 for it in errors], 0)
+    reach = np.sqrt(stats.t.ppf(0.975, freedom) ** 2 * of_seeds + 1.96**2 * of_worlds)
+    return (values.mean(0) - reach).clip(0, 100), (values.mean(0) + reach).clip(0, 100)
 
 
 def _config_at(run: Header, point: Point) -> TrainConfig:
@@ -83,53 +101,68 @@ def _steps_tick(steps: float, _position: int | None) -> str:
 
 def _figure(runs: Sequence[Header]) -> Figure:
     groups = seed_groups(runs)
-    labels = [textwrap.fill(_label(group), 70) for group in groups]
-    lines = sum(label.count("\n") + 1 for label in labels[: (len(labels) + 1) // 2])
+    labels = [textwrap.fill(_label(group), 125) for group in groups]
+    lines = sum(label.count("\n") + 1 for label in labels)
     scores = [score for score in TITLES if any(_points(run, score) for run in runs)] or [*SCORES]
     figure = Figure(figsize=(11, 3.6 + 0.2 * lines), layout="constrained")
     for panel, score in zip(figure.subplots(1, len(scores), squeeze=False)[0], scores, strict=True):
-        for group, label in zip(groups, labels, strict=True):
+        for group in groups:
             steps, values = band(group, score)
-            (line,) = panel.plot(steps, values.mean(0), label=label)
-            if len(group) > 1:
-                low, high = values.min(0), values.max(0)
+            (line,) = panel.plot(steps, stats.trim_mean(values, 0.25) if len(steps) else [])
+            if len(group) > 1 and len(steps):
+                low, high = interval(group, score)
                 panel.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
         panel.set(title=TITLES[score], xlabel="world steps", xlim=(0, None), ylim=(0, None))
         panel.xaxis.set_major_formatter(_steps_tick)
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(alpha=0.3)
     if len(groups) < len(runs):
-        title = "A line is the mean of its training seeds, and a band their range"
+        title = "A line is the interquartile mean of its training seeds, and a band a 95% interval"
     else:
         title = "Each line is one training seed"
-    figure.legend(
-        *panel.get_legend_handles_labels(),
+    legend = figure.legend(
+        panel.lines,
+        labels,
         loc="outside lower center",
-        ncols=2,
         frameon=False,
         title=f"{title}, scored on worlds outside the protocol",
     )
+    for text in legend.get_texts():
+        text.set_parse_math(False)  # a label is the user's text
+    width = legend.get_window_extent().width / figure.dpi + 0.3
+    figure.set_figwidth(max(figure.get_figwidth(), width))
     return figure
 
 
 def _table(runs: Sequence[Header]) -> str:
-    """Return a row for each evaluation of each run. Every cell is a number or a checked name."""
+    """Return a row for each evaluation of each run."""
     drills = [name for name in DRILL if any(name in it.success for run in runs for it in run.curve)]
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
-    table.writerow(["run", "seed", "aids", "steps", *FIGURES, *(f"success_{it}" for it in drills)])
+    missions = ["mission_score"] * any(run.recipe.settings.mission is not None for run in runs)
+    table.writerow(
+        ["run", "seed", "aids", "steps", *FIGURES, *missions, *(f"success_{it}" for it in drills)]
+    )
     for run in runs:
-        named = [_settings_text(run), run.recipe.seed, " ".join(run.aids())]
+        named = [
+            not_a_formula(run.label or _settings_text(run)),
+            run.recipe.seed,
+            " ".join(run.aids()),
+        ]
         for point in run.curve:
             is_drill = _config_at(run, point).settings.drill
             figures = ["" if is_drill and it in SCORES else getattr(point, it) for it in FIGURES]
             won = [point.success.get(name, "") for name in drills]
-            table.writerow([*named, point.steps, *figures, *won])
+            table.writerow(
+                [*named, point.steps, *figures, *[point.mission_score] * len(missions), *won]
+            )
     return text.getvalue()
 
 
 def _experiment(run: Header) -> list[Any]:
-    """Return all that decides a run's curve, except for its seed."""
+    """Return a run's label and game, or else all that decides its curve except for its seed."""
+    if run.label:
+        return [run.label, run.recipe.settings]
     stages: list[Stage | Header] = [*run.earlier, run]
     return [(it.recipe.flat() | {"seed": 0}, it.rules_fingerprint) for it in stages]
 
@@ -137,7 +170,8 @@ def _experiment(run: Header) -> list[Any]:
 def _label(group: Sequence[Header]) -> str:
     seeds = ", ".join(str(run.recipe.seed) for run in group)
     steps = min(run.steps for run in group)
-    return f"{_settings_text(group[0])}, {steps:,} steps, seed{'s' * (len(group) > 1)} {seeds}"
+    name = group[0].label or _settings_text(group[0])
+    return f"{name}, {steps:,} steps, seed{'s' * (len(group) > 1)} {seeds}"
 
 
 def _settings_text(run: Header) -> str:

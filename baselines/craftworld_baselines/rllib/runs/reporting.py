@@ -18,18 +18,6 @@ from craftworld_baselines.rllib.policies.snapshot import Header, Point
 from craftworld_baselines.rllib.runs.metrics import METRICS_FILE, MetricsFile
 
 LOG_SECONDS = 10
-LEARNER_FIGURES = (
-    "loss",
-    "policy_loss",
-    "value_loss",
-    "entropy",
-    "signal_entropy",
-    "kl",
-    "signal_information",
-    "listener_loss",
-    "team_q",
-    "learning_rate",
-)
 
 
 @contextmanager
@@ -52,6 +40,8 @@ def scores_text(point: Point, config: TrainConfig) -> str:
     if config.settings.drill in point.success:
         return f"{config.settings.drill} success {point.drill_score:.1f}% {level}"
     scores = ", ".join(f"{name.title()} {getattr(point, name):.1f}%" for name in SCORES)
+    if point.mission_score is not None:
+        scores = f"mission score {point.mission_score:.1f}%"
     return scores + (f", drill success {point.drill_score:.1f}% {level}" if point.success else "")
 
 
@@ -85,10 +75,9 @@ class Report:
         self.advance(min(self.steps, self.goal) - before, self._pace())
         if now - self.logged >= LOG_SECONDS or self.steps >= self.goal:
             self.logged = now
-            learner = result["learners"]["default_policy"]
             self._log(
                 training=training_figures(self.steps),
-                learner={name: learner[name] for name in LEARNER_FIGURES if name in learner},
+                learner=result["learners"]["default_policy"],
                 system={
                     "steps_per_second": self.rate,
                     "memory_mb": psutil.Process().memory_info().rss / MB,

@@ -5,8 +5,9 @@ import math
 import signal
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from os.path import lexists
 from pathlib import Path
 
@@ -16,7 +17,9 @@ from craftworld.evaluation.results.folder import RUN, ResultFolder, Run, read_do
 from craftworld.printable import complain
 from craftworld.settings import Settings
 from craftworld_baselines.rllib.config import NetworkSettings, TrainConfig
-from craftworld_baselines.rllib.learning.episodes import FIGURES, successes
+from craftworld_baselines.rllib.learning.checks import check_network
+from craftworld_baselines.rllib.learning.episodes import FIGURES, errors, successes, summarise
+from craftworld_baselines.rllib.networks.catalogue import Classes, new_network
 from craftworld_baselines.rllib.planning import Resources
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.snapshot import (
@@ -29,7 +32,6 @@ from craftworld_baselines.rllib.policies.snapshot import (
     load_state,
 )
 from craftworld_baselines.rllib.runs.metrics import METRICS_FILE
-from craftworld_baselines.rllib.runs.plotting import write_curves
 from craftworld_baselines.rllib.runs.reporting import reporting
 
 CURVE_FILE = "curve.png"
@@ -38,25 +40,36 @@ LONGEST_UNEVALUATED = 10**7  # world steps
 
 
 def train(
-    config: TrainConfig, resources: Resources, out: Path, origin: Path | None = None
+    config: TrainConfig,
+    resources: Resources,
+    out: Path,
+    origin: Path | None = None,
+    own: Classes = (),
 ) -> Header:
     """Train under `config` until its schedule ends or `resources.stop_at`, in the folder `out`.
 
     A run that `out` already holds is resumed. Otherwise it starts from the state at `origin`, or
-    from scratch. Ctrl-C saves, then raises KeyboardInterrupt.
+    from scratch. Ctrl-C saves, then raises KeyboardInterrupt. `own` holds the class of the
+    network, if that is the user's.
     """
     identity = {"command": "train", **config.flat(), "from": origin and str(origin.resolve())}
     _refuse_changed_settings(config, out)
+    if own:
+        check_network(new_network(config, own))
     with ResultFolder(out, identity):
         for draft in out.glob(DRAFTS):
             draft.unlink()
         goal = min(config.steps, resources.stop_at or config.steps)
-        state = _starting_state(config, out, origin, goal)
+        state = _starting_state(config, out, origin, goal, own)
+        if state and resources.label:
+            state = replace(
+                state, header=state.header.model_copy(update={"label": resources.label})
+            )
         if state and state.header.steps >= goal:
             complain(f"nothing to do: {state.header.steps:,} steps are trained already")
             _save(state, out)
             return state.header
-        return _run(config, resources, out, state, goal)
+        return _run(config, resources, out, state, goal, own)
 
 
 def _refuse_changed_settings(config: TrainConfig, out: Path) -> None:
@@ -75,10 +88,10 @@ def _refuse_changed_settings(config: TrainConfig, out: Path) -> None:
 
 
 def _starting_state(
-    config: TrainConfig, out: Path, origin: Path | None, goal: int
+    config: TrainConfig, out: Path, origin: Path | None, goal: int, own: Classes
 ) -> Snapshot | None:
     if (out / STATE_FILE).exists():
-        state = load_state(out)
+        state = load_state(out, own)
         if state.header.recipe != config:
             raise UserError(f"{out / STATE_FILE} belongs to another run: give it to --from instead")
         if state.header.rules_fingerprint != rules_fingerprint():
@@ -89,7 +102,7 @@ def _starting_state(
         return state
     if (out / POLICY_FILE).exists():
         raise UserError(f"{out} holds a policy but no {STATE_FILE} to resume: change --out")
-    return _adopted(load_state(origin), config, goal) if origin else None
+    return _adopted(load_state(origin, own), config, goal) if origin else None
 
 
 def _adopted(state: Snapshot, config: TrainConfig, goal: int) -> Snapshot:
@@ -118,23 +131,36 @@ def _adopted(state: Snapshot, config: TrainConfig, goal: int) -> Snapshot:
 
 
 def _run(
-    config: TrainConfig, resources: Resources, out: Path, state: Snapshot | None, goal: int
+    config: TrainConfig,
+    resources: Resources,
+    out: Path,
+    state: Snapshot | None,
+    goal: int,
+    own: Classes,
 ) -> Header:
     # Imported late, as Ray takes seconds to import.
     from craftworld_baselines.rllib.ray_glue.algorithms import running
+    from craftworld_baselines.rllib.ray_glue.cluster import STOP_SIGNALS
 
-    header = state.header if state else Header(recipe=config)
+    header = state.header if state else Header(recipe=config, label=resources.label)
     curve = list(header.curve)
     with (
-        running(config, resources) as algorithm,
+        running(config, resources, own) as algorithm,
         reporting(out, header, goal) as report,
-        _interrupts() as interrupted,
+        _interrupts(STOP_SIGNALS) as interrupted,
     ):
 
+        def is_wanted() -> bool:
+            return algorithm.steps >= goal or not interrupted.is_set()
+
         def evaluate() -> None:
-            figures = algorithm.evaluate()
-            scores = {name: figures[name] for name in FIGURES}
-            curve.append(Point(steps=algorithm.steps, success=successes(figures), **scores))
+            played = algorithm.evaluation_episodes(is_wanted)
+            if not is_wanted():  # a scheduler may leave no time for it
+                return
+            figures = summarise(config, played)
+            scores = {name: figures.get(name) for name in (*FIGURES, "mission_score")}
+            spread = {"success": successes(figures), "errors": errors(config, played)}
+            curve.append(Point.model_validate({"steps": algorithm.steps, **scores, **spread}))
             report.evaluation(curve[-1], figures)
 
         if state:
@@ -167,6 +193,8 @@ def _run(
 
 def _save(state: Snapshot, out: Path) -> None:
     """The state goes first: the other two can be made again from it."""
+    from craftworld_baselines.rllib.runs.plotting import write_curves  # slow to import
+
     state.save(out / STATE_FILE)
     Snapshot(state.header, state.network).save(out / POLICY_FILE)
     write_curves([state.header], out / CURVE_FILE)
@@ -174,17 +202,21 @@ def _save(state: Snapshot, out: Path) -> None:
 
 
 @contextmanager
-def _interrupts() -> Iterator[threading.Event]:
-    """Turn Ctrl-C and SIGTERM into a request to stop after this iteration; a second acts now."""
+def _interrupts(stop_signals: Sequence[int]) -> Iterator[threading.Event]:
+    """Turn `stop_signals` into a request to stop after this iteration. A second Ctrl-C acts now."""
     requested = threading.Event()
 
-    def request(*_: object) -> None:
-        if requested.is_set():
+    def request(number: int, _: object) -> None:
+        if requested.is_set() and number == signal.SIGINT:
             raise KeyboardInterrupt
         requested.set()
 
     on_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if on_main else ()
+    # Under nohup, a closed terminal is no reason to stop.
+    is_nohup = (
+        signal.getsignal(hangup := getattr(signal, "SIGHUP", signal.SIGINT)) == signal.SIG_IGN
+    )
+    numbers = [it for it in stop_signals if on_main and not (is_nohup and it == hangup)]
     previous = {number: signal.signal(number, request) for number in numbers}
     try:
         yield requested

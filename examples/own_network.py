@@ -1,0 +1,64 @@
+"""A network of one's own: attention over the teammates' signals, after TarMAC (arXiv 1810.11187).
+
+    craftworld train --config rune-lock --network examples/own_network.py:Attention --out runs/own
+    craftworld drills checkpoint:runs/own --network examples/own_network.py:Attention
+
+TarMAC's agents send learned vectors. Here the game's channel carries one signal, so the listener
+makes each teammate's key and value from that signal, and from who sent it and from where.
+"""
+
+import torch
+from torch import nn
+
+from craftworld import Bearing
+from craftworld.networks import Head, Ippo, MinGru, Outputs, TokenSum, byte_part, masked_mean
+from craftworld.rules import ROLES
+
+
+class Attention(Ippo):
+    """IPPO's choices and losses, with its own layers and one more loss."""
+
+    reads_bytes = True
+    defaults = {"key_width": 16, "focus": 0.0}  # noqa: RUF012 (set with --network-setting)
+
+    def build(self, config):
+        width, self.key_width = config.width, self.settings["key_width"]
+        self.embedding = TokenSum(self.vocabulary, width)
+        sizes = {"signal": self.choice_sizes[1], "role": len(ROLES), "bearing": len(Bearing)}
+        self.teammate = nn.ModuleDict(
+            {part: nn.Embedding(size, self.key_width + width) for part, size in sizes.items()}
+        )
+        self.query = nn.Linear(width, self.key_width)
+        self.cell = MinGru(width)
+        self.actor = Head(width, width, sum(self.choice_sizes), gain=0.01)
+        self.critic = Head(width, width // 2, 1, gain=1)
+
+    def forward(self, batch):
+        """Tensors are [worlds, time, seats, ...], and a seat reads only its own observation."""
+        own = normalised(self.embedding(batch["tokens"])).relu()
+        count = max(self.config.settings.num_agents - 1, 1)
+        mates = sum(
+            table(byte_part(batch["observations"], f"teammates.{part}")[..., :count])
+            for part, table in self.teammate.items()
+        )
+        keys, values = mates.split([self.key_width, own.shape[-1]], -1)
+        scores = (keys * self.query(own)[..., None, :]).sum(-1, keepdim=True)
+        weights = (scores / self.key_width**0.5).softmax(-2)
+        heard = (weights * values).sum(-2) / 4
+
+        features, memory = self.cell(own + heard, 1 - batch["first"].float(), batch["memory"])
+        features = normalised(features)
+        actions, signals = self.split(self.actor(features))
+        spread = -torch.xlogy(weights, weights + 1e-9).sum((-2, -1))
+        return Outputs(actions, signals, self.critic(features)[..., 0], memory, {"spread": spread})
+
+    def losses(self, outputs, batch, progress=0):
+        """Everything returned is logged, and "loss" is minimised."""
+        losses = super().losses(outputs, batch, progress)
+        spread = masked_mean(outputs.extras["spread"], batch["acting"])
+        loss = losses["loss"] + self.settings["focus"] * spread
+        return losses | {"loss": loss, "attention_entropy": spread}
+
+
+def normalised(units):
+    return nn.functional.layer_norm(units, units.shape[-1:])
