@@ -20,6 +20,7 @@ from ray.tune.registry import register_env
 import craftworld
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning import updates
+from craftworld_baselines.rllib.learning.rollout import Sampler
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.ray_glue.algorithms import ALGORITHMS
 from craftworld_baselines.rllib.ray_glue.cluster import start_local

@@ -49,3 +49,9 @@ def test_the_rune_lock_recipe_learns_a_code(tmp_path, seed):
     won, muted = map(float, re.findall(r"([\d.]+)% (?:of|when)", printed))
     assert won >= 80
     assert muted <= 2
+
+
+def test_a_single_file_ppo_learns_the_code_on_the_training_environment():
+    won, muted = map(float, re.findall(r"([\d.]+)%", run_isolated("examples/lock_ppo.py")))
+    assert won >= 80
+    assert muted <= 2

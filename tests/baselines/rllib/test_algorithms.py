@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from ray.rllib.callbacks.callbacks import RLlibCallback
 
 from craftworld import rllib
 from craftworld.errors import UserError
@@ -77,7 +78,7 @@ def test_an_rllib_checkpoint_restores_the_run_and_samples_with_its_weights(tmp_p
     np.testing.assert_equal(state_of(second), state_of(first))
     learned = second.train()["learners"]["default_policy"]
     assert learned["kl"] < 1e-6  # on the first minibatch, sampled and recomputed chances agree
-    assert second.env_runner.sampler.worlds.env.seed != first.env_runner.sampler.worlds.env.seed
+    assert len({it.env_runner.sampler.lanes[0].env.game.seed for it in (first, second)}) == 2
 
 
 def test_an_rllib_checkpoint_keeps_the_drills_levels(tmp_path):
@@ -85,6 +86,27 @@ def test_an_rllib_checkpoint_keeps_the_drills_levels(tmp_path):
     first = config.with_recipe(drill="well", adaptive_levels=True).build_algo()
     first.history.levels = {"well": Level(level=3, played=7, won=2)}
     assert IPPO.from_checkpoint(first.save_to_path(tmp_path)).history.levels == first.history.levels
+
+
+def test_a_run_that_diverges_stops():
+    algorithm = build("ippo", Recall, steps=10**6)
+    algorithm._on_learners(lambda it: it.network.critic[0].bias.data.fill_(np.nan))
+    with pytest.raises(UserError, match="diverged"):
+        algorithm.train()
+
+
+def test_callbacks_fire_or_are_refused():
+    class OnEpisodes(RLlibCallback):
+        def on_episode_end(self, **_):
+            pass
+
+    for given in ({"callbacks_class": OnEpisodes}, {"on_sample_end": print}):
+        with pytest.raises(UserError, match="never be called"):
+            IPPO.get_default_config().with_recipe(steps=1).callbacks(**given).validate()
+    heard, config = [], IPPO.get_default_config().with_recipe(**QUICK, steps=10**6)
+    config.callbacks(on_train_result=lambda result, **_: heard.append(result["learners"]))
+    config.build_algo().train()
+    assert "kl" in heard[0]["default_policy"]
 
 
 def test_two_learners_on_one_gpu_are_refused():

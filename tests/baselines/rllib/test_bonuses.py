@@ -2,13 +2,10 @@ import numba
 import numpy as np
 import pytest
 import torch
-from craftworld_baselines.rllib.learning.worlds import RALLY_STEPS, Worlds
 
-import craftworld
 from craftworld.errors import UserError
 from craftworld.rules import ACHIEVEMENTS, ACTION, CREATURE, GOOD, TASK
 from craftworld.rules.actions import Outcome
-from craftworld.rules.drills import DRILL
 from craftworld.rules.observation import OBSERVATION, as_records
 from craftworld.rules.table import ids
 from craftworld.simulation.game import Game
@@ -17,9 +14,9 @@ from craftworld_baselines.rllib.aids.curriculum import ORDINARY, assign, rallied
 from craftworld_baselines.rllib.aids.posts import off_lane
 from craftworld_baselines.rllib.config import BONUSES
 from craftworld_baselines.rllib.learning.episodes import most_recent, summarise
-from craftworld_baselines.rllib.learning.rollout import collect, play_step
-from craftworld_baselines.rllib.networks.catalogue import new_network
+from craftworld_baselines.rllib.learning.training_env import RALLY_STEPS
 from craftworld_baselines.scripted.drill_player import scripted_agent
+from tests.baselines.rllib.lanes import lane_of
 from tests.baselines.rllib.test_curriculum import config_of, played
 
 
@@ -172,13 +169,9 @@ def test_bonuses_reach_the_learner_in_ordinary_worlds_and_never_the_logs():
     found = []
     for weights in ({}, dict.fromkeys(BONUSES, 1.0)):
         config = config_of(drills="well", max_steps=3, **weights)
-        assignment = np.array([DRILL["well"], ORDINARY]), np.array([5, 5])
-        worlds, network = (
-            Worlds(craftworld.vector_env, config, 2, 0, assignment),
-            new_network(config),
-        )
-        rewards = sum(play_step(worlds, network, 0)["rewards"] for _ in range(3))
-        found.append((rewards, worlds.results()))
+        network, lane = lane_of(config, [0, 511])  # a drill, and an ordinary world
+        rewards = lane.play(network, 0, 3)["rewards"].numpy()
+        found.append((rewards, lane.env.take_episodes()))
     (plain, plain_log), (paid, paid_log) = found
     assert (plain == paid).all((1, 2)).tolist() == [True, False]
     assert len(plain_log) == 2 and plain_log.tobytes() == paid_log.tobytes()
@@ -193,17 +186,17 @@ def test_rallied_worlds_are_their_share_of_those_that_play_no_drill():
 
 def test_a_rally_comes_once_a_period_is_unpaid_and_marks_its_episode():
     config = config_of(rally_share=0.5, pack_bonus=1.0, max_steps=2 * RALLY_STEPS, horizon=16)
-    worlds, network = Worlds(craftworld.vector_env, config, 2, 0), new_network(config)
-    rally, ages = worlds.env.rally, []
-    worlds.env.rally = lambda *arguments: ages.append(worlds.ages[0]) or rally(*arguments)
-    episodes = []
-    for _ in range(7):
-        worlds.rally(np.array([True, False]))
-        nothing = np.zeros((2, 3), np.float32)
-        assert not worlds.bonuses(nothing, worlds._records(), worlds.drills, worlds.first).any()
-        episodes += collect(worlds, network, 0).episodes["rallied"].tolist()
-    assert ages == [32, 80]
-    assert episodes == [True, False] and not worlds.rallied.any()
+    env = lane_of(config, [511, 0])[1].env
+    steps = [
+        {n: it.copy() for n, it in env.step(np.zeros((2, 3, 2), int)).items()} for _ in range(96)
+    ]
+    cut, real, rewards = (
+        np.array([it[n] for it in steps]) for n in ("truncated", "real", "rewards")
+    )
+    assert np.argwhere(cut[:-1]).tolist() == [[31, 0], [79, 0]]
+    assert np.argwhere(~real).tolist() == [[32, 0], [80, 0]]
+    assert (steps[32]["tokens"][0] != steps[31]["tokens"][0]).any() and rewards.max() < 1
+    assert env.figures().keys() >= {"total", "rallied/total"}
 
 
 def test_rallied_episodes_do_not_count_towards_the_games_scores():

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import torch
-from craftworld_baselines.rllib.learning.worlds import Worlds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,9 +21,10 @@ from craftworld_baselines.rllib.aids.curriculum import (
 from craftworld_baselines.rllib.aids.shaping import DrillRewards
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.episodes import EPISODE, most_recent, summarise
-from craftworld_baselines.rllib.learning.rollout import collect, evaluate, play_step
+from craftworld_baselines.rllib.learning.rollout import evaluate
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.scripted.drill_player import scripted_agent
+from tests.baselines.rllib.lanes import lane_of
 
 WELL, LOCK = DRILL["well"], DRILL["rune_lock"]
 
@@ -93,37 +93,36 @@ def test_worlds_are_shared_out_as_the_settings_say(level, tenths):
 
 @torch.inference_mode()
 def test_each_episode_is_noted_under_the_drill_and_level_that_the_game_played():
-    config, rng = config_of(drills="all", max_steps=5), np.random.default_rng(0)
-    network, worlds = new_network(config), Worlds(craftworld.vector_env, config, 16, seed=0)
-    drills = set()
-    for _ in range(30):
-        worlds.set_drills(rng.integers(-1, 12, 16), rng.integers(3, size=16))
-        play_step(worlds, network, progress=0)
-        noted = worlds.results()
+    config = config_of(drills="all", max_steps=5, adaptive_levels=True, worlds=32, drills_first=1)
+    network, lane = lane_of(config, 32)
+    worlds, drills = lane.env, set()
+    for step in range(30):
+        worlds.follow(step % 7 < 3 and 2, dict.fromkeys(DRILL, Level(level=step % 4)))
+        lane.play(network, 0, 1)
+        noted = worlds.take_episodes()
         noted = noted[noted["drill"] != ORDINARY]
-        rows = np.flatnonzero(worlds.infos.get("_success", []))[::3]
+        rows = np.flatnonzero(worlds._infos.get("_success", []))[::3]
         assert len(noted) == len(rows)
         for ours, theirs in (("drill", "drill"), ("level", "drill_level"), ("success", "success")):
-            assert noted[ours].tolist() == [worlds.infos[theirs][row] for row in rows]
+            assert noted[ours].tolist() == [worlds._infos[theirs][row] for row in rows]
         drills |= set(noted["drill"])
     assert len(drills) > 9
 
 
 def test_a_drills_time_limit_is_final_and_an_ordinary_ones_is_not():
     config = config_of(drills="well", max_steps=1, horizon=2)
-    assignment = np.array([WELL, ORDINARY]), np.array([5, 5])
-    worlds = Worlds(craftworld.vector_env, config, 2, 0, assignment)
-    targets = collect(worlds, new_network(config), progress=0).batch["targets"][:, 0]
+    network, lane = lane_of(config, [0, 511])
+    targets = lane.collect(network, progress=0).batch["targets"][:, 0].numpy()
     np.testing.assert_allclose(targets[0], 0, atol=1e-6)
     assert (np.abs(targets[1]) > 1e-3).all()
 
 
 def test_the_listener_is_told_the_secret_that_a_teammate_saw_one_step_earlier():
     config = config_of(drill="rune_lock", drill_level=0, listener_loss=1.0, horizon=60)
-    worlds = Worlds(craftworld.vector_env, config, 64, seed=0)
-    batch = collect(worlds, new_network(config), progress=0).batch
+    network, lane = lane_of(config, 64)
+    batch = lane.collect(network, progress=0).batch
     secrets, told = batch["secrets"][:, :-1], batch["told"][:, 1:]
-    expected = secrets.max(-1, keepdims=True) * (secrets == 0) * ~batch["first"][:, 1:, None]
+    expected = secrets.amax(-1, keepdim=True) * (secrets == 0) * ~batch["first"][:, 1:, None]
     assert told.any()
     np.testing.assert_array_equal(told, expected)
 

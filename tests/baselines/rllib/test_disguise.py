@@ -1,16 +1,13 @@
 import numpy as np
 import torch
-from craftworld_baselines.rllib.learning.worlds import Worlds
 
-import craftworld
 from craftworld.rules import ACTION, GOOD
 from craftworld.rules.drills import DRILL
 from craftworld.rules.observation import OBSERVATION, action_mask, as_records
 from craftworld_baselines.rllib.aids.curriculum import ORDINARY
 from craftworld_baselines.rllib.aids.disguise import Disguises
-from craftworld_baselines.rllib.learning.rollout import collect
-from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.networks.sampling import log_prob_and_entropy
+from tests.baselines.rllib.lanes import lane_of
 from tests.baselines.rllib.test_curriculum import config_of
 
 DRILLS = np.array([DRILL["boulder"], DRILL["boulder"], DRILL["swap"], ORDINARY])
@@ -44,14 +41,15 @@ def test_nothing_is_disguised_while_every_world_plays_a_drill():
 
 @torch.inference_mode()
 def test_a_disguised_drill_keeps_its_true_mask_and_is_learned_from_as_it_was_played():
-    config = config_of(drills="all", features="notes", horizon=30, disguise_share=1.0)
-    worlds = Worlds(craftworld.vector_env, config, 4, 0, (DRILLS, np.zeros(4, int)))
-    network, worlds.disguised = new_network(config), CHOSEN
-    worlds.env._worlds["agents"]["goods"][3, :, GOOD["wood"]] = 9
-    batch = {name: torch.from_numpy(it) for name, it in collect(worlds, network, 0).batch.items()}
+    config = config_of(
+        drills="boulder,swap", features="notes", horizon=30, disguise_share=0.5, top_level=0
+    )
+    network, lane = lane_of(config, [0, 200, 1, 511])  # as in DRILLS and CHOSEN
+    lane.env.game._worlds["agents"]["goods"][3, :, GOOD["wood"]] = 9
+    batch = lane.collect(network, 0).batch
     assert batch["first"].any(1).tolist() == [False, True, True, True]
-    legal = worlds.observe()["legal"]
-    np.testing.assert_array_equal(legal.reshape(12, -1), action_mask(worlds.observations))
+    legal = lane.env.columns["legal"].reshape(12, -1)
+    np.testing.assert_array_equal(legal, action_mask(lane.env._observations))
     assert not batch["legal"][0, ..., ACTION["place_bench"]].any()
     assert batch["legal"][3, ..., ACTION["place_bench"]].any()
 

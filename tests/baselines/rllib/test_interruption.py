@@ -5,6 +5,7 @@ import time
 
 import psutil
 import pytest
+from platformdirs import user_cache_path
 
 from craftworld_baselines.rllib.policies.snapshot import load_snapshot, load_state
 from tests.baselines.rllib.isolation import ROOT, isolated, run_isolated, wait_until
@@ -40,8 +41,28 @@ def test_a_run_outlives_kills_and_interrupts(tmp_path):
     assert updates == before.optimizer["step/actor.0.bias"] + 2
     assert updates >= 2 * result["steps"] / (8 * 4)  # no restart lost the optimiser
     assert not list(tmp_path.glob(".*.tmp"))
-    left = psutil.wait_procs(ray_processes, timeout=180)[1]  # Ray's agents linger for a minute
-    assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
+    assert ray_processes == []  # a lone process starts no Ray
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_scheduler_ends_a_run_that_has_no_home_and_leaves_nothing_of_ray(ending, tmp_path):
+    out, scratch = tmp_path / "run", tmp_path / ("deep" * 20)
+    scratch.mkdir()
+    places = "env", "HOME=/proc/none", f"TMPDIR={scratch}", f"XDG_CACHE_HOME={user_cache_path()}"
+    flags = "--env-runners", 1, "--learners", 1, "--checkpoint-seconds", 3600, "--out", out
+    log = out / "metrics.jsonl"
+    with subprocess.Popen(isolated(*RUN.split(), *flags, before=places), cwd=ROOT) as run:
+        try:
+            wait_until(lambda: log.exists() and "learner/" in log.read_text(), run)
+            others = psutil.Process(run.pid).children(recursive=True)
+            for process in (run, run, *others * (ending == signal.SIGTERM)):
+                process.send_signal(ending)
+            assert run.wait(120) == (130 if ending == signal.SIGTERM else -ending)
+        finally:
+            run.kill()
+    assert (saved_steps(out) > 0) == (ending == signal.SIGTERM)
+    left = psutil.wait_procs(others, timeout=20)[1]  # left alone, Ray's agents linger for a minute
+    assert others and [it for it in left if it.status() != psutil.STATUS_ZOMBIE] == []
 
 
 def test_a_killed_curriculum_on_remote_runners_resumes_with_its_levels_and_schedule(tmp_path):

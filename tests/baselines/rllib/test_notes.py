@@ -1,10 +1,8 @@
 import numpy as np
 import torch
-from craftworld_baselines.rllib.learning.worlds import Worlds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import craftworld
 from craftworld.rules import GOOD, TASK, TILE
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE
 from craftworld.rules.tasks import Stage
@@ -15,10 +13,9 @@ from craftworld_baselines.rllib.features.notes import (
     note_tokens,
 )
 from craftworld_baselines.rllib.features.vocabulary import starts
-from craftworld_baselines.rllib.learning.rollout import play_step
-from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.policies.policy import Policy
 from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot
+from tests.baselines.rllib.lanes import lane_of
 from tests.baselines.rllib.test_curriculum import config_of
 
 NORTH, WEST = 1, 3  # bearings
@@ -91,15 +88,15 @@ def test_any_bytes_and_any_notes_give_tokens_in_range(seed):
 @torch.inference_mode()
 def test_a_policy_keeps_the_notes_that_training_kept_and_leaves_its_argument_alone():
     config = config_of(features="notes", max_steps=40)
-    network, worlds = new_network(config), Worlds(craftworld.vector_env, config, 2, seed=0)
-    policy = Policy(Snapshot(Header(recipe=config), network))
+    network, lane = lane_of(config, 2)
+    policy, worlds = Policy(Snapshot(Header(recipe=config), network)), lane.env
     memory = policy.initial_memory(6)
     for _ in range(60):
-        memory[worlds.first.repeat(3)] = 0
+        memory[worlds.columns["first"].repeat(3)] = 0
         given_memory, copy = memory, memory.copy()
-        _, memory = policy.act(worlds.observations, given_memory)
-        play_step(worlds, network, progress=1)
+        _, memory = policy.act(worlds._observations, given_memory)
+        np.testing.assert_array_equal(memory[:, 32:], worlds._notes)
+        lane.play(network, 1, 1)
         np.testing.assert_array_equal(given_memory, copy)
-        np.testing.assert_array_equal(memory[:, 32:], worlds.notes)
-        np.testing.assert_allclose(memory[:, :32], worlds.memory.reshape(6, 32), atol=1e-4)
-    assert worlds.notes.any()
+        np.testing.assert_allclose(memory[:, :32], lane.memory.reshape(6, 32), atol=1e-4)
+    assert worlds._notes.any()

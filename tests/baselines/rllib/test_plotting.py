@@ -1,8 +1,18 @@
 import csv
 
+import pytest
+
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.policies.snapshot import Header, Point
-from craftworld_baselines.rllib.runs.plotting import band, seed_groups, write_curves
+from craftworld_baselines.rllib.runs.plotting import (
+    _figure,
+    band,
+    interval,
+    seed_groups,
+    write_curves,
+)
+
+WIDE = {"drills": ",".join(["rune_lock"] * 30), "shaping": 1.0, "features": "notes", "width": 128}
 
 
 def run(totals, **values):
@@ -40,3 +50,22 @@ def test_the_table_names_seed_and_aids_and_gives_no_game_score_for_a_drill(tmp_p
         ["5", "0", "", "9.0", ""],
         ["7", "3", "drill shaping", "", "40.0"],
     ]
+
+
+def test_a_label_joins_runs_and_their_band_counts_seeds_and_worlds():
+    runs = [
+        run({0: 0, 10: total}, seed=seed, gamma=seed / 9) for seed, total in enumerate((40, 50, 60))
+    ]
+    runs = [it.model_copy(update={"label": "$x_ " + "long " * 7}) for it in runs]
+    assert seed_groups(runs) == [runs]
+    assert interval(runs, "total")[1][-1] == pytest.approx(50 + 4.303 * 10 / 3**0.5, abs=0.01)
+    unsure = [Point(**dict(it.curve[-1]) | {"total": 50, "errors": {"total": 2}}) for it in runs]
+    alike = [it.model_copy(update={"curve": (at,)}) for it, at in zip(runs, unsure, strict=True)]
+    assert interval(alike, "total")[0] == pytest.approx(50 - 1.96 * 2)
+
+
+def test_the_legend_is_never_clipped():
+    runs = [run({0: 0, 9: 9}, gamma=it / 9, **WIDE) for it in range(9)]
+    figure = _figure([*runs, runs[0].model_copy(update={"label": "W" * 40 + "$_$"})])
+    figure.draw_without_rendering()
+    assert all(figure.bbox.contains(*it) for it in figure.legends[0].get_window_extent().corners())

@@ -4,15 +4,14 @@ import sys
 import numpy as np
 import pytest
 import torch
-from craftworld_baselines.rllib.learning.worlds import Worlds
 
 import craftworld
 from craftworld.errors import UserError
 from craftworld.evaluation.players import Context
 from craftworld.settings import Settings
-from craftworld_baselines.rllib.learning.rollout import play_step
 from craftworld_baselines.rllib.policies.player import pretrained
 from craftworld_baselines.rllib.policies.policy import load_policy, policy_path, pretrained_path
+from tests.baselines.rllib.lanes import lane_of
 
 
 @pytest.fixture(scope="module")
@@ -29,11 +28,11 @@ def observations():
 @torch.inference_mode()
 def test_a_policy_moves_as_its_network_did_in_training(name):
     policy = load_policy(name)
-    worlds = Worlds(craftworld.vector_env, policy.network.config, 4, seed=5)
+    network, lane = lane_of(policy.network.config, 4, 5, policy.network)
     memory, rng = policy.initial_memory(12), np.random.default_rng(5)
     for _ in range(20):
-        moves, memory = policy.act(worlds.observations, memory, rng)
-        trained = play_step(worlds, policy.network, progress=1)["choices"]
+        moves, memory = policy.act(lane.env._observations, memory, rng)
+        trained = lane.play(network, 1, 1)["choices"]
         np.testing.assert_array_equal(moves, trained.reshape(12, 2))
 
 

@@ -1,5 +1,5 @@
-import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,8 +10,8 @@ REWARDS, VALUES = [1, 2, 4], [8, 4, 2, 16]
 
 def one_seat(rewards, values, ends, gamma=0.5, td_lambda=0.5):
     """`ends` has a character a step: t for terminated, l for a time limit, . for neither."""
-    flags = (np.array([[end == kind for end in ends]]) for kind in "tl")
-    columns = (np.array(column, np.float32)[None, :, None] for column in (rewards, values))
+    flags = (torch.tensor([[end == kind for end in ends]]) for kind in "tl")
+    columns = (torch.tensor(column).float()[None, :, None] for column in (rewards, values))
     return advantages(*columns, *flags, gamma, td_lambda).ravel().tolist()
 
 

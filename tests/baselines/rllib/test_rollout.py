@@ -1,21 +1,16 @@
 import numpy as np
 import pytest
-import torch
-from craftworld_baselines.rllib.learning.worlds import Worlds
 
 import craftworld
 from craftworld.rules import ACHIEVEMENTS
 from craftworld.rules.scoring import family_scores
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.episodes import FIGURES, summarise
-from craftworld_baselines.rllib.learning.rollout import (
-    EVALUATION_SEED,
-    collect,
-    evaluate,
-    training_seed,
-)
+from craftworld_baselines.rllib.learning.rollout import EVALUATION_SEED, evaluate
+from craftworld_baselines.rllib.learning.training_env import training_seed
 from craftworld_baselines.rllib.networks.catalogue import new_network
 from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot
+from tests.baselines.rllib.lanes import lane_of
 from tests.baselines.rllib.tasks import Recall
 
 
@@ -24,13 +19,12 @@ def config_of(**values):
 
 
 def fragments(make_env, config, count=1):
-    network, worlds = new_network(config), Worlds(make_env, config, 4, seed=5)
-    return network, [collect(worlds, network, progress=0) for _ in range(count)]
+    network, lane = lane_of(config, 4, 5, make_env=make_env)
+    return network, [lane.collect(network, progress=0) for _ in range(count)]
 
 
 def outputs_of(network, batch):
-    tensors = {name: torch.tensor(column) for name, column in batch.items()}
-    return network(tensors), tensors
+    return network(batch), batch
 
 
 def test_the_call_that_only_resets_is_neither_counted_nor_learned_from():
@@ -46,14 +40,21 @@ def test_the_games_time_limit_bootstraps_from_the_final_observation():
     network, (rollout,) = fragments(craftworld.vector_env, config)
     env = craftworld.vector_env(num_worlds=4, max_steps=1, observation="bytes")
     env.reset(seed=5)
-    rewards = env.step(rollout.batch["choices"][:, 0].reshape(-1, 2))[1].reshape(4, 3)
+    rewards = env.step(rollout.batch["choices"][:, 0].reshape(-1, 2).numpy())[1].reshape(4, 3)
     final = outputs_of(network, rollout.batch)[0].values[:, 1].detach().numpy()
     np.testing.assert_allclose(rollout.batch["targets"][:, 0], rewards + 0.5 * final, atol=1e-5)
 
 
+def test_a_mission_s_time_limit_is_final_and_its_score_is_noted():
+    config = config_of(mission="sextet", max_steps=1, horizon=2)
+    _, (rollout,) = fragments(craftworld.vector_env, config)
+    np.testing.assert_allclose(rollout.batch["targets"][:, 0], 0, atol=1e-6)
+    assert summarise(config, rollout.episodes)["mission_score"] == 0
+
+
 def test_a_real_end_does_not_bootstrap():
     _, (rollout,) = fragments(Recall, config_of(horizon=6))
-    assert set(rollout.batch["targets"][:, Recall.length - 1].round(4).ravel()) == {0, 1}
+    assert set(rollout.batch["targets"][:, Recall.length - 1].numpy().round(4).ravel()) == {0, 1}
 
 
 @pytest.mark.parametrize(

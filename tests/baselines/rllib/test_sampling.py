@@ -7,6 +7,7 @@ import torch
 from craftworld_baselines.rllib.networks.sampling import (
     draw,
     log_prob_and_entropy,
+    plain_draw,
     plain_log_prob_and_entropy,
 )
 
@@ -14,10 +15,11 @@ LOGITS = torch.tensor([[900, 500, 500, 500 + math.log(3), 0]])
 LEGAL = torch.tensor([[0, 1, 0, 1, 0]], dtype=torch.uint8)
 
 
-def test_draws_and_their_log_probabilities_follow_the_softmax():
-    drawn, log_probs = draw(
-        LOGITS.repeat(20_000, 1), LEGAL.repeat(20_000, 1), np.random.default_rng(0)
-    )
+@pytest.mark.parametrize("is_plain", [False, True])
+def test_draws_and_their_log_probabilities_follow_the_softmax(is_plain):
+    torch.manual_seed(0)
+    rows = LOGITS.repeat(20_000, 1), LEGAL.repeat(20_000, 1)
+    drawn, log_probs = plain_draw(*rows) if is_plain else draw(*rows, np.random.default_rng(0))
     assert drawn.unique().tolist() == [1, 3]
     assert (drawn == 3).float().mean() == pytest.approx(0.75, abs=0.01)
     torch.testing.assert_close(log_probs, LOGITS[0, [1, 3]].log_softmax(0)[drawn // 2])
