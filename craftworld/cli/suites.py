@@ -45,20 +45,7 @@ def suite_settings(kind: "Kind", given: dict[str, Any]) -> tuple[Settings, int |
 def _command(suite_name: str, summary: str, hidden: tuple[str, ...]) -> Callable[..., None]:
     """Return the command of the suite of this name, with this `summary` and `hidden` flags."""
 
-    def game_flags(**given: Any) -> dict[str, Any]:
-        return unchecked_settings_flags(**given)
-
-    usual = inspect.signature(unchecked_settings_flags).parameters
-    game_flags.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [
-            flag.replace(annotation=Annotated[flag.annotation.__origin__, Option(hidden=True)])
-            if name in hidden
-            else flag
-            for name, flag in usual.items()
-        ]
-    )
-
-    @with_flags(game=game_flags, options=team_flags)
+    @with_flags(game=_game_flags(hidden), options=team_flags)
     def command(
         team: TeamName,
         game: dict[str, Any],
@@ -103,6 +90,25 @@ def _command(suite_name: str, summary: str, hidden: tuple[str, ...]) -> Callable
 
     command.__doc__ = summary
     return command
+
+
+def _game_flags(hidden: tuple[str, ...]) -> Callable[..., dict[str, Any]]:
+    """Return the usual flags of the settings, with the `hidden` ones left out of `--help`."""
+
+    def game_flags(**given: Any) -> dict[str, Any]:
+        return unchecked_settings_flags(**given)
+
+    usual = inspect.signature(unchecked_settings_flags).parameters
+    game_flags.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            flag.replace(annotation=Annotated[flag.annotation.__origin__, Option(hidden=True)])
+            if name in hidden
+            else flag
+            for name, flag in usual.items()
+        ]
+    )
+
+    return game_flags
 
 
 drills = _command(
