@@ -62,7 +62,8 @@ def stages(values: dict, seconds: float) -> dict[str, float]:
 
     alone = values | {"threads": 1, "gpus_per_learner": 0.0}
     with running(*plan(alone)) as algorithm, ExitStack() as stack:
-        algorithm.train()  # compiles
+        for _ in range(4):  # which compile, up to the first rally
+            algorithm.train()
         for name, owner, attribute in STAGES:
             wrapped = timed(name, getattr(owner, attribute))
             stack.enter_context(mock.patch.object(owner, attribute, wrapped))

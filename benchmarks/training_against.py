@@ -1,6 +1,6 @@
 """Compare a recipe's training speed with that of another install of craftworld, on a quiet machine.
 
-    python benchmarks/training_against.py OTHER_PYTHON [--threads 1 2] [--seconds 3] [--rounds 6]
+    python benchmarks/training_against.py OTHER_PYTHON [--threads 1 2] [--rounds 6] [--start-up]
 
 Each trains in a process of its own, and they take turns. The other install has one thread.
 Start-up is the CPU time of `craftworld train` and its children until its first fragment is learned.
@@ -70,6 +70,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--seconds", type=float, default=3, help="the length of each turn")
     parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument("--start-up", action="store_true", help="measure that too")
     given = parser.parse_args()
     recipe = read_config(given.config) | {"drills_first": 0}  # as for most of a run
     recipe = {name: it for name, it in recipe.items() if name not in Resources.model_fields}
@@ -85,7 +86,8 @@ def main() -> None:
             )
             process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, cwd=elsewhere)
             trainers.append(stack.enter_context(process))
-            speeds(process, 0.1)  # which compiles
+            for _ in range(4):  # which compile, up to the first rally
+                speeds(process, 0.01)
         rounds = [[speeds(it, given.seconds) for it in trainers] for _ in range(given.rounds)]
     for place, name in enumerate(runs):
         for clock, unit in enumerate(("a second", "a CPU-second")):
@@ -93,7 +95,7 @@ def main() -> None:
             rate = statistics.median(it[place][clock] for it in rounds)
             spread = f"{statistics.median(ratios):.2f}, from {min(ratios):.2f} to {max(ratios):.2f}"
             print(f"{name}: {rate:,.0f} steps {unit}; ratio {spread}")
-    for name, python in (("other", given.other), ("here", sys.executable)):
+    for name, python in (("other", given.other), ("here", sys.executable)) * given.start_up:
         print(f"{name}: start-up takes {start_up(python, given.config.absolute()):.1f} CPU-seconds")
 
 

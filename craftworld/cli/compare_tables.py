@@ -41,6 +41,8 @@ def _print_rows(rows: list[comparison.Row]) -> None:
             figure_text(row.score(row.measures[0])),
             tables.difference_text(gap) if gap else "",
         )
+        if middle := row.interquartile_mean:
+            grid.add_row("    interquartile mean", figure_text(middle), style="dim")
     stdout.print(grid)
     stdout.print(
         "Percent, with 95% intervals; in the ordinary game it is Total. A difference is paired by "

@@ -12,6 +12,7 @@ from craftworld.diagnosis.deaths import Death
 from craftworld.diagnosis.history import History
 from craftworld.diagnosis.secrets import HEARD, UNKNOWN
 from craftworld.diagnosis.tasks import FAMILY_OF, REQUEST, UNANSWERED, moment_of
+from craftworld.evaluation.results.channel import lacks_channel
 from craftworld.replay.tries import FAILURES, Place, Result, Try
 from craftworld.rules import TASKS
 from craftworld.rules.observation import Status
@@ -96,7 +97,7 @@ def blame_idleness(history: History, tasks: list[str], counts: EpisodeCounts) ->
 
 def _fault(history: History, failure: Try, speech: str | None) -> str:
     """An actor that was not told the answer is not to blame for missing it."""
-    if speech and history.record.settings.channel.mode in ("none", "noise"):
+    if speech and lacks_channel(history.record.settings):
         return "no_channel"
     return speech if speech and speech not in (HEARD, UNKNOWN) else failure.result.value
 

@@ -12,6 +12,7 @@ from craftworld.evaluation.results.checking import Result
 from craftworld.evaluation.results.statistics import (
     PERCENT,
     Interval,
+    interquartile_interval,
     paired_interval,
     seeds_difference,
     seeds_interval,
@@ -63,6 +64,11 @@ class Row(NamedTuple):
             return score_interval(measure, self.runs[0][measure])
         return seeds_interval(self.values(measure), PERCENT)
 
+    @property
+    def interquartile_mean(self) -> Interval | None:
+        """That of its headline over all runs and worlds, if it has several runs."""
+        return interquartile_interval(self.values(self.measures[0])) if self.runs[1:] else None
+
     def minus(self, other: "Row") -> Interval:
         """Return its headline minus that of `other`, which played the same game and worlds."""
         own, theirs = (row.values(self.measures[0]) for row in (self, other))
@@ -100,7 +106,7 @@ def records(rows: Sequence[Row]) -> list[dict[str, Any]]:
     """Return `rows` as flat JSON objects, with the mean of every measure after the headline."""
     flat = []
     for row, gap in zip(rows, differences(rows), strict=True):
-        headline, *others = row.measures
+        (headline, *others), middle = row.measures, row.interquartile_mean
         flat.append(
             {
                 **{key: getattr(row, key) for key in ("name", "condition", "game", "level")},
@@ -111,6 +117,9 @@ def records(rows: Sequence[Row]) -> list[dict[str, Any]]:
                 "measure": headline,
                 **row.score(headline).to_json(),
                 **{f"difference_{key}": gap and getattr(gap, key) for key in Interval.model_fields},
+                **{
+                    f"iqm_{key}": middle and getattr(middle, key) for key in ("mean", "low", "high")
+                },
                 **{measure: row.score(measure).mean for measure in others},
             }
         )

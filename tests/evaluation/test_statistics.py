@@ -8,6 +8,7 @@ from craftworld.evaluation.results.statistics import (
     PERCENT,
     bootstrapped,
     clearly_greater,
+    interquartile_interval,
     mean_interval,
     paired_interval,
     rate_interval,
@@ -90,3 +91,12 @@ def test_a_claim_about_training_seeds_counts_their_spread():
     by_worlds = np.mean([paired_interval(a.mean(0), b.mean(0)).significant for a, b in pairs])
     assert by_worlds > 0.5 and np.mean([seeds_difference(*it).significant for it in pairs]) <= 0.055
     assert np.mean([(it := seeds_interval(a)).low <= 50 <= it.high for a, _ in pairs]) >= 0.92
+
+
+def test_the_interquartile_mean_ignores_outliers_and_counts_the_seeds():
+    values = np.random.default_rng(0).normal(50, 1, (3, 40))
+    values[0, :5] = 0
+    steady = interquartile_interval(values)
+    assert steady.mean == pytest.approx(stats.trim_mean(values, 0.25, axis=None))
+    erratic = interquartile_interval(values + np.array([[-20], [0], [20]]))
+    assert steady.high - steady.low < 2 < 30 < erratic.high - erratic.low

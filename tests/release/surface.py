@@ -15,7 +15,10 @@ from craftworld.settings import Settings
 PROMISED = Path(__file__).with_name("promised.txt")
 DOCS = "".join(page.read_text() for page in Path(__file__).parents[2].glob("docs/**/*.md"))
 SHOWN = set(re.findall(r"\w+", " ".join(re.findall(r"(?s)```.*?```|`.*?`", DOCS))))
-MODULES = ["craftworld", *(f"craftworld.{it}" for it in ("replay", "rllib", "studies", "text"))]
+MODULES = [
+    "craftworld",
+    *(f"craftworld.{it}" for it in ("networks", "replay", "rllib", "studies", "text")),
+]
 
 
 def commands():
@@ -50,7 +53,7 @@ def _promises(name, thing):
     yield name
     if isinstance(thing, EnumType):
         yield from (f"{name}.{member.name}={member.value}" for member in thing)
-    elif callable(thing) and not name.startswith("craftworld.rllib"):  # RLlib's own arguments
+    elif callable(thing) and not name.startswith(("craftworld.rllib", "craftworld.networks")):
         for place, it in enumerate(inspect.signature(thing).parameters.values()):
             if it.name not in SHOWN and it.default is not it.empty:
                 continue

@@ -79,6 +79,22 @@ def seeds_interval(values: np.ndarray, bounds: Bounds = UNBOUNDED) -> Interval:
     return _student(worlds, [worlds, values.mean(axis=1)], bounds)
 
 
+def interquartile_interval(values: np.ndarray) -> Interval:
+    """Return the mean of the middle half of `values`, shaped as for `seeds_interval`.
+
+    Its interval is a percentile bootstrap that draws both the seeds and the worlds anew.
+    """
+
+    def middle(drawn: np.ndarray) -> float:
+        ordered, quarter = np.sort(drawn, axis=None), drawn.size // 4
+        return float(ordered[quarter : drawn.size - quarter].mean())
+
+    generator = np.random.RandomState(0)
+    draws = (np.ix_(*(generator.randint(n, size=n) for n in values.shape)) for _ in range(2000))
+    low, high = np.quantile([middle(values[it]) for it in draws], _TAILS)
+    return Interval(mean=middle(values), low=low, high=high)
+
+
 def seeds_difference(first: np.ndarray, second: np.ndarray) -> Interval:
     """Return first minus second, each shaped as for `seeds_interval`, with Welch's test.
 

@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 
 from craftworld_baselines.rllib.jit import allocating_kernel, kernel_for
+from craftworld_baselines.rllib.kernels.function import Function
 from craftworld_baselines.rllib.kernels.vectors import exp, largest, load, store, total
 
 _FAR_BELOW = 1e9  # any logit
 
 
-class Categorical(torch.autograd.Function):
+class Categorical(Function):
     """`sampling.plain_log_prob_and_entropy`, on `logits` [count, options]."""
 
     @staticmethod

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from craftworld_baselines.rllib.features.tokens import PADDING
 from craftworld_baselines.rllib.jit import kernel_for
+from craftworld_baselines.rllib.kernels.function import Function
 from craftworld_baselines.rllib.kernels.vectors import at_least, load, store, where_positive, zeros
 
 _STRIP = 128  # the most units that are summed in one pass over a row's tokens
@@ -29,7 +30,7 @@ class TokenSum(nn.Module):
     def forward(self, tokens: Tensor, relu: bool = False) -> Tensor:
         """Sum the embeddings of each row of `tokens`. With `relu`, negative sums become 0."""
         rows = tokens.flatten(0, -2)
-        summed = (_CpuSum.apply if rows.is_cpu else portable_sum)(self.table, rows, relu)
+        summed = (_CpuSum.run if rows.is_cpu else portable_sum)(self.table, rows, relu)
         return summed.unflatten(0, tokens.shape[:-1])
 
 
@@ -39,7 +40,7 @@ def portable_sum(table: Tensor, rows: Tensor, relu: bool = False) -> Tensor:
     return summed.relu() if relu else summed
 
 
-class _CpuSum(torch.autograd.Function):
+class _CpuSum(Function):
     """`portable_sum` without the sort that torch's backward pass makes on a CPU."""
 
     @staticmethod

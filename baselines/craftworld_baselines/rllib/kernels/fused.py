@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from craftworld_baselines.rllib.jit import kernel
+from craftworld_baselines.rllib.kernels.function import Function
 from craftworld_baselines.rllib.kernels.products import (
     NO_FLOOR,
     add_up,
@@ -19,6 +20,7 @@ from craftworld_baselines.rllib.kernels.products import (
     layer,
     matrix,
     multiply,
+    prepared,
 )
 from craftworld_baselines.rllib.kernels.vectors import (
     LANES,
@@ -44,44 +46,45 @@ def _rows(tensor: Tensor) -> np.ndarray:
     return tensor.detach().contiguous().numpy().reshape(-1, tensor.shape[-1])
 
 
-class MinGruScan(torch.autograd.Function):
-    """`MinGru` over a fragment. The gates' `weight` and `bias` are retain's, then candidate's."""
+class MinGruScan(Function):
+    """`MinGru` over a fragment. `gates` are retain's and candidate's weights, then their biases."""
 
     @staticmethod
     def forward(
-        context: Any, seen: Tensor, weight: Tensor, bias: Tensor, kept: Tensor, memory: Tensor
+        context: Any, seen: Tensor, kept: Tensor, memory: Tensor, *gates: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Return `seen` plus each step's memory, and the last memory. See `MinGru.forward`."""
         _, steps, seats, _ = seen.shape
         block = steps * seats * max(_BLOCK // (steps * seats), 1)  # whole worlds
         rows, features = _rows(seen), torch.empty(seen.shape)
         learning = not torch.is_inference_mode_enabled()
-        gates = matrix(len(rows) if learning else block, len(weight))
+        both = matrix(len(rows) if learning else block, 2 * rows.shape[1])
         last = memory.clone(memory_format=torch.contiguous_format)
         _scan(
             rows,
-            layer(weight.T, bias),
+            prepared(gates[:2], gates[2:]),
             block,
             _rows(kept),
             seats,
-            gates,
+            both,
             _rows(last),
             _rows(features),
         )
-        context.save_for_backward(seen, weight, kept)
-        context.gates, context.block = gates, block
+        context.save_for_backward(seen, kept, *gates[:2])
+        context.gates, context.block = both, block
         context.mark_non_differentiable(last)
         return features, last
 
     @staticmethod
     def backward(context: Any, gradient: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
         """Return the inputs' gradients, given the features' `gradient`."""
-        seen, weight, kept = context.saved_tensors
+        seen, kept, *weights = context.saved_tensors
+        weight = torch.cat(weights)
         slopes = torch.empty(seen.shape), torch.zeros(weight.shape), torch.zeros(len(weight))
         scratch = matrix(context.block, len(weight))
         saved = _rows(seen), layer(weight), _rows(kept), seen.shape[2], context.gates
         _scan_back(_rows(gradient), *saved, scratch, *map(_rows, slopes))
-        return *slopes, None, None
+        return slopes[0], None, None, *slopes[1].chunk(2), *slopes[2].chunk(2)
 
 
 @kernel
@@ -146,7 +149,7 @@ def _scan_back(
         add_up(of_gates, of_bias)
 
 
-class TwoLayers(torch.autograd.Function):
+class TwoLayers(Function):
     """A linear layer, a ReLU and another linear layer, on `rows` [count, inputs]."""
 
     @staticmethod
@@ -156,7 +159,7 @@ class TwoLayers(torch.autograd.Function):
         """Apply `weight` and `bias` to `rows`, and then `top` and `top_bias`."""
         learning = not torch.is_inference_mode_enabled()
         context.hidden = matrix(len(rows) if learning else _BLOCK, len(weight))
-        weights = layer(weight.T, bias), layer(top.T, top_bias)
+        weights = prepared([weight], [bias]), prepared([top], [top_bias])
         out = torch.empty(len(rows), weights[-1].shape[1])
         _two_layers(_rows(rows), *weights, context.hidden, out.numpy())
         context.save_for_backward(rows, weight, top)

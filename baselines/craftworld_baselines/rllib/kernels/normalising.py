@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from craftworld_baselines.rllib.jit import kernel_for
+from craftworld_baselines.rllib.kernels.function import Function
 from craftworld_baselines.rllib.kernels.fused import suits
 from craftworld_baselines.rllib.kernels.vectors import at_least, load, store, total, where_positive
 
@@ -27,12 +28,12 @@ class Standardise(nn.Module):
     def forward(self, units: Tensor) -> Tensor:
         """Return `units`, standardised."""
         if self.fused and suits(units, units.shape[-1]):
-            return _CpuStandardise.apply(units.flatten(0, -2), self.relu).view(units.shape)
+            return _CpuStandardise.run(units.flatten(0, -2), self.relu).view(units.shape)
         scaled = nn.functional.layer_norm(units, units.shape[-1:], eps=_EPSILON)
         return scaled.relu() if self.relu else scaled
 
 
-class _CpuStandardise(torch.autograd.Function):
+class _CpuStandardise(Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, relu: bool) -> Tensor:
         rows, out = rows.contiguous(), torch.empty(rows.shape)

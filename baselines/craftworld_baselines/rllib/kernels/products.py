@@ -1,6 +1,8 @@
 """Products of small matrices, for use inside kernels."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,12 +20,31 @@ from craftworld_baselines.rllib.kernels.vectors import (
 )
 
 NO_FLOOR = np.float32(-np.inf)
+_local = threading.local()
 _LINE = 16  # floats in a cache line
 
 
 def matrix(rows: int, columns: int) -> np.ndarray:
     """Return room for a matrix. Rows a power of two apart would evict each other from the cache."""
     return torch.empty(rows, columns + _LINE).numpy()[:, :columns]  # torch aligns it
+
+
+@contextmanager
+def fixed_weights() -> Iterator[None]:
+    """While no weight changes, as in play, have `prepared` copy each layer only once."""
+    _local.ready = {}
+    try:
+        yield
+    finally:
+        del _local.ready
+
+
+def prepared(weights: Sequence[Tensor], biases: Sequence[Tensor]) -> np.ndarray:
+    """Return one `layer` with the linear layers of these `weights` and `biases` side by side."""
+    ready = getattr(_local, "ready", {})
+    if weights[0] not in ready:
+        ready[weights[0]] = layer(torch.cat(weights).T, torch.cat(biases))
+    return ready[weights[0]]
 
 
 def layer(weight: Tensor, bias: Tensor | None = None) -> np.ndarray:

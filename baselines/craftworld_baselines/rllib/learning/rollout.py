@@ -9,6 +9,7 @@ from torch import Tensor
 
 from craftworld_baselines.rllib.aids.curriculum import Levels
 from craftworld_baselines.rllib.config import AidSettings, TrainConfig
+from craftworld_baselines.rllib.kernels.products import fixed_weights
 from craftworld_baselines.rllib.learning.episodes import EPISODE
 from craftworld_baselines.rllib.learning.training_env import (
     RESULTS,
@@ -104,7 +105,7 @@ class Lane:
         inputs = {name: columns[name].split(1, 1) for name in INPUTS if name in columns}
         played = []
         blocks[0].copy_(block, non_blocking=True)
-        with torch.inference_mode():
+        with torch.inference_mode(), fixed_weights():
             for step in range(steps):
                 seen = {name: it[step] for name, it in inputs.items()}
                 outputs = network(seen | {"memory": self.memory})

@@ -173,9 +173,10 @@ class MinGru(nn.Module):
         `memory` is from before the first step. `kept` [worlds, time] is 0 where it is wiped.
         """
         if self.fused and suits(seen, seen.shape[-1]):
-            weight = torch.cat([self.retain.weight, self.candidate.weight])
-            bias = torch.cat([self.retain.bias, self.candidate.bias])
-            return MinGruScan.apply(seen, weight, bias, kept, memory)
+            weights = self.retain.weight, self.candidate.weight
+            return MinGruScan.run(
+                seen, kept, memory, *weights, self.retain.bias, self.candidate.bias
+            )
         retained = self.retain(seen).sigmoid()
         written = (1 - retained) * self.candidate(seen)
         retained = retained * kept[..., None, None]
@@ -199,7 +200,7 @@ class Head(nn.Sequential):
         first, _, top = self
         if not (self.fused and suits(features, first.out_features)):
             return super().forward(features)
-        rows = TwoLayers.apply(
+        rows = TwoLayers.run(
             features.flatten(0, -2), first.weight, first.bias, top.weight, top.bias
         )
         return rows.unflatten(0, features.shape[:-1])

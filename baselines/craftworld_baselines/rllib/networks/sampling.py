@@ -47,7 +47,7 @@ def log_prob_and_entropy(
     if not logits.is_cpu:
         return plain_log_prob_and_entropy(logits, legal, choices)
     mask = torch.ones(logits.shape, dtype=torch.uint8) if legal is None else legal
-    parts = Categorical.apply(logits.flatten(0, -2), mask.flatten(0, -2), choices.flatten())
+    parts = Categorical.run(logits.flatten(0, -2), mask.flatten(0, -2), choices.flatten())
     return parts[0].view(choices.shape), parts[1].view(choices.shape)
 
 

@@ -336,8 +336,10 @@ def running(
         num_cpus_per_learner=resources.threads,
     )
     config.threads, config.evaluation_duration = resources.threads, resources.evaluation_episodes
-    # This logger announces RLlib's API stack at every start.
-    logging.getLogger(AlgorithmConfig.__module__).setLevel(logging.ERROR)
+    config.log_sys_usage = False  # which starts a thread, and asks for another package
+    # These loggers announce RLlib's API stack at every start.
+    for name in (AlgorithmConfig.__module__, "ray._common.deprecation"):
+        logging.getLogger(name).setLevel(logging.ERROR)
     with cluster.connected(resources):
         algorithm = config.build_algo()
         try:
