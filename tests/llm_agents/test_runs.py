@@ -12,7 +12,7 @@ from craftworld.replay import read_record
 from craftworld_baselines.scripted.code import BRIEFING
 from tests.cli.running import craftworld
 from tests.llm_agents.models import arguments, moment, run, whim
-from tests.local_model import local_model  # noqa: F401
+from tests.local_model import local_model, ollama  # noqa: F401
 from tests.model_server import Completion, Drop, Hang, ModelServer, Refusal
 
 KEY = "made-up-for-this-test"
@@ -172,3 +172,10 @@ def test_a_real_model_plays_a_short_episode(tmp_path, local_model):  # noqa: F81
     assert counts["calls"] == 4 and counts["output_tokens"] > 0
     assert any(any(text) for text in read_record(tmp_path / "episodes/1.replay").texts.values())
     assert craftworld("verify", tmp_path).status == 0
+
+
+@pytest.mark.local_model
+def test_a_real_server_whose_context_is_too_short_is_caught(tmp_path, ollama):  # noqa: F811
+    stopped = run(f"llm:openai/cramped@{ollama}", tmp_path, "--max-tokens", 8, "--concurrency", 1)
+    assert stopped.status == 3 and "cuts prompts" in stopped.err
+    assert not (tmp_path / "summary.json").exists()

@@ -86,9 +86,11 @@ def test_resuming_drops_the_lines_that_a_killed_run_wrote_after_its_checkpoint(p
     assert {line["steps"] for line in logged(paused)[len(before) :]} == {3 * ITERATION}
 
 
-def test_a_plain_run_stores_nothing_that_release_1_would_refuse(finished):
+def test_a_plain_run_stores_no_field_that_it_does_not_use(finished):
     header = load_state(finished).header.model_dump()
-    assert (list(header)[-1], list(header["curve"][0])[-1]) == ("earlier", "episode_steps")
+    assert list(header)[-1] == "earlier" and not {"success", "mission_score"} & {
+        *header["curve"][0]
+    }
 
 
 def test_training_on_one_drill_reports_its_success(tmp_path):

@@ -47,7 +47,7 @@ def test_a_fragment_at_once_equals_its_steps_one_by_one(kind):
     batch["roles"][0, 3:] = (batch["roles"][0, 3:] + 1) % 3  # a new episode deals new roles
     whole, memory = network(batch), batch["memory"]
     for step in range(6):
-        *parts, memory = network(during(batch, [step], memory))
+        *parts, memory, _ = network(during(batch, [step], memory))
         torch.testing.assert_close(parts, [part[:, [step]] for part in whole[:3]])
     torch.testing.assert_close(memory, whole.memory)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.cli.running import craftworld
-from tests.local_model import local_model  # noqa: F401
+from tests.local_model import local_model, ollama  # noqa: F401
 from tests.model_server import ModelServer
 from tests.studies.scripts import answer_as_scripted, means
 
