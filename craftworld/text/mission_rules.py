@@ -74,10 +74,11 @@ def mission_tasks(settings: Settings) -> list[str]:
         f"cells), with how many agents it takes. The meadow has {several}, and one of each other "
         "task. Every agent that takes part, at either end, gets all that it gives. You are shown "
         f"which kinds the team has finished, but no count.{''.join(sequels)}",
-        "Joint: the agents that it takes stand next to it, face it, and interact on the same step. Too few "
-        f"lock it for {lock} steps, and a try while it is locked starts the lock again (a locked "
-        f"{soft} just cannot be tried). A cost comes from the packs of those who interact, "
-        f"in turn; if together they hold too little, nothing happens. {tasks(Method.SYNC)}.",
+        "Joint: the agents that it takes stand next to it, face it, and interact on the same step. "
+        f"Too few lock it for {lock} steps, and a try while it is locked starts the lock "
+        f"again (a locked {soft} just cannot be tried). A cost comes from the packs of those who "
+        "interact, in turn; if together they hold too little, nothing happens. "
+        f"{tasks(Method.SYNC)}.",
         "Handover: one agent interacts with the crank, then another with the task itself within "
         f"the next {rule.HANDOVER_STEPS.at(alpha)} steps, or it locks for {lock}. "
         f"{tasks(Method.HANDOVER)}.",

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from craftworld_baselines.rllib.jit import kernel
+from craftworld_baselines.rllib.jit import kernel_for
+from craftworld_baselines.rllib.kernels.function import Function
 from craftworld_baselines.rllib.kernels.fused import suits
 from craftworld_baselines.rllib.kernels.vectors import at_least, load, store, total, where_positive
 
@@ -27,12 +28,12 @@ class Standardise(nn.Module):
     def forward(self, units: Tensor) -> Tensor:
         """Return `units`, standardised."""
         if self.fused and suits(units, units.shape[-1]):
-            return _CpuStandardise.apply(units.flatten(0, -2), self.relu).view(units.shape)
+            return _CpuStandardise.run(units.flatten(0, -2), self.relu).view(units.shape)
         scaled = nn.functional.layer_norm(units, units.shape[-1:], eps=_EPSILON)
         return scaled.relu() if self.relu else scaled
 
 
-class _CpuStandardise(torch.autograd.Function):
+class _CpuStandardise(Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, relu: bool) -> Tensor:
         rows, out = rows.contiguous(), torch.empty(rows.shape)
@@ -54,7 +55,7 @@ class _CpuStandardise(torch.autograd.Function):
 def _forward(width: int) -> Callable[..., None]:
     share, epsilon = np.float32(1 / width), np.float32(_EPSILON)
 
-    @kernel
+    @kernel_for(width)
     def forward(rows: Any, floor: float, moments: Any, out: Any) -> None:
         for row in range(len(rows)):
             units = load(rows, row, 0, width)
@@ -71,7 +72,7 @@ def _forward(width: int) -> Callable[..., None]:
 def _backward(width: int) -> Callable[..., None]:
     share = np.float32(1 / width)
 
-    @kernel
+    @kernel_for(width)
     def backward(gradient: Any, rows: Any, relu: bool, moments: Any, slope: Any) -> None:
         for row in range(len(rows)):
             scale = moments[row, 1]

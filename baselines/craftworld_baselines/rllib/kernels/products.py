@@ -1,13 +1,15 @@
 """Products of small matrices, for use inside kernels."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from craftworld_baselines.rllib.jit import inlined, kernel
+from craftworld_baselines.rllib.jit import called, inlined, kernel
 from craftworld_baselines.rllib.kernels.vectors import (
     LANES,
     at_least,
@@ -18,12 +20,31 @@ from craftworld_baselines.rllib.kernels.vectors import (
 )
 
 NO_FLOOR = np.float32(-np.inf)
+_local = threading.local()
 _LINE = 16  # floats in a cache line
 
 
 def matrix(rows: int, columns: int) -> np.ndarray:
     """Return room for a matrix. Rows a power of two apart would evict each other from the cache."""
     return torch.empty(rows, columns + _LINE).numpy()[:, :columns]  # torch aligns it
+
+
+@contextmanager
+def fixed_weights() -> Iterator[None]:
+    """While no weight changes, as in play, have `prepared` copy each layer only once."""
+    _local.ready = {}
+    try:
+        yield
+    finally:
+        del _local.ready
+
+
+def prepared(weights: Sequence[Tensor], biases: Sequence[Tensor]) -> np.ndarray:
+    """Return one `layer` with the linear layers of these `weights` and `biases` side by side."""
+    ready = getattr(_local, "ready", {})
+    if weights[0] not in ready:
+        ready[weights[0]] = layer(torch.cat(weights).T, torch.cat(biases))
+    return ready[weights[0]]
 
 
 def layer(weight: Tensor, bias: Tensor | None = None) -> np.ndarray:
@@ -65,7 +86,7 @@ def multiply(left: Any, right: Any, start: Any, floor: Any, out: Any) -> None:
     _multiply_in_tiles(strided(left), strided(right), strided(start), floor, strided(out))
 
 
-@kernel
+@called
 def _multiply_in_tiles(left: Any, right: Any, start: Any, floor: Any, out: Any) -> None:
     never_inline()
     for column in range(0, right.shape[1], 2 * LANES):
@@ -111,7 +132,7 @@ def _within(row: int, last: int) -> Any:
     return np.uint64(min(row, last))  # numba tests a signed index for being negative
 
 
-@kernel
+@called
 def add_up(rows: Any, sums: Any) -> None:
     """Add all of `rows` to the one row of `sums`."""
     for column in range(0, rows.shape[1], LANES):
