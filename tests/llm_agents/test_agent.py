@@ -93,7 +93,7 @@ def test_notes_last_until_they_are_replaced():
     table.play(3)
     assert '"first"' in table.user
     table.play()
-    assert '"second"' in table.user and "first" not in table.user
+    assert '"second"' in table.user and '"first"' not in table.user
 
 
 @pytest.mark.parametrize(
