@@ -118,9 +118,11 @@ def train(
     from craftworld_baselines.rllib.runs import training
     from craftworld_baselines.rllib.runs.reporting import scores_text
 
-    results = []
+    results, is_nested = [], len(plans) > 1 or any(out.glob("seed-*/"))
+    if is_nested and (out / "run.json").exists():
+        raise UserError(f"{out} holds one seed's run: move it into {out}/seed-N, or change --out")
     for recipe, resources in plans:
-        folder = out / f"seed-{recipe.seed}" if len(plans) > 1 else out
+        folder = out / f"seed-{recipe.seed}" if is_nested else out
         header = training.train(recipe, resources, folder, origin, own)
         results.append(header.model_dump(mode="json") | {"recipe": recipe.flat()})
         if json:

@@ -109,3 +109,18 @@ def test_a_two_node_run_learns_through_the_loss_of_a_runner_and_a_node(tmp_path)
     result = json.loads(printed.splitlines()[-1])
     assert (result["runners"], result["status"]) == ([1, 1], 130)
     assert result["totals"][-1] > 1.5 * result["totals"][0]
+
+
+def test_a_lone_process_takes_the_gpu_that_it_finds_and_starts_no_ray():
+    """The CPU stands in for the GPU, so this checks the wiring and nothing of CUDA."""
+    code = """
+import ray, torch
+from craftworld_baselines.rllib.planning import plan
+from craftworld_baselines.rllib.ray_glue import algorithms, cluster
+cluster.GPU, cluster.torch = "cpu", type("Torch", (), {"device": torch.device, "cuda": type(
+    "Cuda", (), {"is_available": lambda: True, "device_count": lambda: 1})})
+with algorithms.running(*plan({"algorithm": "ippo", "steps": 99, "worlds": 8})) as algorithm:
+    algorithm.train()
+    print(algorithm.config.num_gpus_per_learner, algorithm.steps, ray.is_initialized())
+"""
+    assert run_isolated("-c", code) == "1.0 128 False\n"

@@ -52,6 +52,7 @@ def test_it_trains_on_several_seeds_and_is_scored_drawn_and_submitted_under_its_
     runs = train("--seed", "0,1", "--label", "Mine", "--network-setting", "focus=1").json["runs"]
     assert [(it["recipe"]["seed"], it["label"]) for it in runs] == [(0, "Mine"), (1, "Mine")]
     assert runs[0]["recipe"]["network_settings"] == {"key_width": 16, "focus": 1.0}
+    assert "nothing to do" in train("--seed", 1, "--network-setting", "focus=1").err
     assert "learner/attention_entropy" in Path("run/seed-1/metrics.jsonl").read_text()
     assert str(ROOT).encode() not in Path("run/seed-0/policy.safetensors").read_bytes()
     assert craftworld("curves", "run", "pretrained:drills-hard-0", "--out", "c.svg").status == 0

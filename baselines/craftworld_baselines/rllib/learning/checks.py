@@ -35,6 +35,8 @@ def check_network(untrained: Network) -> None:
     seen = {it: played[it][:, :-1] for it in INPUTS if it in played}
     with torch.inference_mode():
         whole = network(seen | {"memory": blank})
+        if any(it.shape[:1] != (_WORLDS,) for it in whole.extras.values()):
+            raise UserError(f"each of {name}'s extras must begin with the axis of the worlds")
         for world, seat in np.ndindex(_WORLDS, env.num_seats):
             for step in range(_STEPS):
                 # As in play: one seat and one step, and a new memory for a new episode

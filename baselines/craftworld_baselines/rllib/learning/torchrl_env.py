@@ -9,7 +9,7 @@ from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
 from torchrl.envs import EnvBase
 
 from craftworld.errors import UserError
-from craftworld_baselines.rllib.learning.training_env import Arrays, TrainingEnv
+from craftworld_baselines.rllib.learning.training_env import TRAINING_SEEDS, Arrays, TrainingEnv
 
 _OF_SEATS = ("tokens", "observations", "roles", "acting", "secrets", "told")
 
@@ -22,7 +22,8 @@ class TorchRlEnv(EnvBase):
 
     def __init__(self, env: TrainingEnv) -> None:
         super().__init__(batch_size=[env.num_worlds])
-        self.training_env, self._first_seed = env, None
+        self.training_env = env
+        self._first_seed: int | None = None
         self.group_map = {"agents": [f"agent_{seat}" for seat in range(env.num_seats)]}
         worlds, seats = shape = env.num_worlds, env.num_seats
         moves = int(np.prod(env.choice_sizes))
@@ -48,7 +49,8 @@ class TorchRlEnv(EnvBase):
         self._over: np.ndarray | None = None
 
     def _set_seed(self, seed: Any) -> None:
-        self._first_seed = seed
+        # As a first world, seeds 0 and 1 would share all their worlds but one.
+        self._first_seed = int(np.random.default_rng(seed).integers(*TRAINING_SEEDS))
 
     def _reset(self, tensordict: Any = None, **_: Any) -> TensorDict:
         wanted = None if tensordict is None else tensordict.get("_reset", None)

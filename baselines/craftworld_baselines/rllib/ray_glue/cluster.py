@@ -25,6 +25,7 @@ from craftworld.printable import complain
 from craftworld_baselines.rllib.planning import Resources
 from craftworld_baselines.rllib.pool import cores
 from craftworld_baselines.rllib.ray_glue.reaper import reaping
+from craftworld_baselines.rllib.ray_glue.runner import GPU
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
@@ -89,11 +90,15 @@ def forestall_defaults() -> None:
 
 @contextmanager
 def _without_ray() -> Iterator[None]:
-    """A lone process needs no Ray, but RLlib would start it just to store a config."""
+    """A lone process needs no Ray, but RLlib would start it to store a config and find a GPU."""
     with (
         mock.patch.object(auto_init_hook, "enable_auto_connect", False),
         mock.patch.object(ray, "put", lambda value: value),
         mock.patch.object(ray.util, "get_node_ip_address", lambda: LOOPBACK),
+        mock.patch(
+            "ray.rllib.core.learner.torch.torch_learner.get_device",
+            lambda config, gpus: torch.device(GPU if gpus else "cpu"),
+        ),
     ):
         yield
 
