@@ -12,10 +12,10 @@ from craftworld.diagnosis.deaths import Death
 from craftworld.diagnosis.history import History
 from craftworld.diagnosis.secrets import HEARD, UNKNOWN
 from craftworld.diagnosis.tasks import FAMILY_OF, REQUEST, UNANSWERED, moment_of
-from craftworld.evaluation.results.channel import lacks_channel
 from craftworld.replay.tries import FAILURES, Place, Result, Try
 from craftworld.rules import TASKS
 from craftworld.rules.observation import Status
+from craftworld.settings import SHUFFLED
 
 TRIED, EPISODES, TURNS, TASKS_HELD = "tried", "episodes", "turns", "tasks"
 # What each fault is a share of, if not of its family's tasks that were tried
@@ -97,7 +97,7 @@ def blame_idleness(history: History, tasks: list[str], counts: EpisodeCounts) ->
 
 def _fault(history: History, failure: Try, speech: str | None) -> str:
     """An actor that was not told the answer is not to blame for missing it."""
-    if speech and lacks_channel(history.record.settings):
+    if speech and history.record.settings.channel.mode in ("none", "noise", SHUFFLED):
         return "no_channel"
     return speech if speech and speech not in (HEARD, UNKNOWN) else failure.result.value
 

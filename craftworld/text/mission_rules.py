@@ -25,9 +25,8 @@ def mission_goal(settings: Settings) -> str:
         f"You play a mission of the game craftworld, in a team of {settings.num_agents} that "
         f"starts scattered. {MISSIONS[MISSION[str(settings.mission)]].goal} Each counts the same, "
         f"whoever does it, and nothing else scores. You have {limit} steps, 0 to {limit - 1}. "
-        f"Everyone has a {amounts(GEAR)}, which is enough for every task. Nobody needs to eat, "
-        "drink, sleep or craft: an agent that sleeps loses its steps until it wakes. Chests, "
-        "stairs and placing things do not score."
+        f"Everyone has a {amounts(GEAR)}, enough for every task. Nobody needs to eat, drink, "
+        "craft or sleep, which wastes many steps."
     )
 
 

@@ -43,7 +43,7 @@ def test_the_single_file_ppo_learns_its_drill():
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_the_rune_lock_recipe_learns_a_code(tmp_path, seed):
-    recipe = ("--config", "baselines/recipes/rune-lock.toml")
+    recipe = ("--config", "baselines/recipes/rune-lock.toml", "--threads", 1)
     run_isolated("-m", "craftworld", "train", *recipe, "--seed", seed, "--out", tmp_path)
     printed = run_isolated("examples/learned_code.py", tmp_path)
     won, muted = map(float, re.findall(r"([\d.]+)% (?:of|when)", printed))

@@ -116,7 +116,7 @@ def test_it_takes_the_lead_from_a_smith_that_does_nothing():
 
 @pytest.mark.parametrize("name", ["scripted:fast", "probe:hudle", "probe"])
 def test_a_bad_name_is_refused(name):
-    with pytest.raises(UserError, match=r"no argument|unknown probe"):
+    with pytest.raises(UserError, match=r"unknown team|unknown probe"):
         Team.parse(name)
 
 
