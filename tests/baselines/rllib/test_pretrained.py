@@ -6,7 +6,7 @@ import torch
 
 from craftworld import evaluate
 from craftworld.files import MB
-from craftworld_baselines.rllib.networks.network import Network
+from craftworld_baselines.rllib.networks.ippo import Ippo
 from craftworld_baselines.rllib.planning import plan, read_config
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.policy import PRETRAINED, pretrained_path
@@ -30,9 +30,9 @@ def test_a_shipped_drills_policy_is_small_and_earns_its_published_score(name):
 
 
 def test_an_agent_plays_on_one_thread_and_restores_the_callers(monkeypatch):
-    look, threads, during = Network.look, torch.get_num_threads(), set()
+    forward, threads, during = Ippo.forward, torch.get_num_threads(), set()
     monkeypatch.setattr(
-        Network, "look", lambda *it: during.add(torch.get_num_threads()) or look(*it)
+        Ippo, "forward", lambda *it: during.add(torch.get_num_threads()) or forward(*it)
     )
     torch.set_num_threads(2)
     evaluate("pretrained:ippo-hard", episodes=1, max_steps=2, jobs=1)
