@@ -26,7 +26,7 @@ _TEXT_PLAYERS = "`scripted`, `random`, `llm:MODEL[@URL]` or `FILE.py:FUNCTION`."
 # These shape the main game's prompt. The text studies have prompts of their own.
 _GAME_FLAGS = {
     *("prompt_level", "prompt_file", "history", "structured", "macros", "agent"),
-    *("no_messages", "no_scratchpad", "no_reasoning"),
+    *("no_messages", "no_scratchpad", "no_reasoning", "network"),
 }
 
 
