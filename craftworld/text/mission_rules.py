@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from craftworld.rules import CREATURE, CREATURES, GOOD, GOODS, TASKS
+from craftworld.rules import ACTION, ACTION_ROWS, CREATURE, CREATURES, GOOD, GOODS, TASKS
 from craftworld.rules import constants as rule
 from craftworld.rules.actions import Effect
 from craftworld.rules.drills import step_limit
@@ -45,7 +45,8 @@ def mission_goods(settings: Settings) -> list[str]:
     return [
         f"By interact, {'; '.join(by_role)}. {others} You carry at most {most} of each, and "
         f"lose any more. request_GOOD asks for 1 for {rule.REQUEST_STEPS} steps, and a teammate "
-        "that sees you hands it over with the action give.",
+        "that sees you hands it over with the action give. "
+        f"place_bridge spans water for {amounts(ACTION_ROWS[ACTION['place_bridge']].cost)}.",
         "interact strikes a creature. At 0 health you are down, until a teammate with a "
         f"{rule.REVIVAL_COST} faces you and interacts.",
     ]
@@ -71,8 +72,8 @@ def mission_tasks(settings: Settings) -> list[str]:
     return [
         f"An unfinished task is listed when in view ({rule.VIEW_COLUMNS} by {rule.VIEW_ROWS} "
         f"cells), with how many agents it takes. The meadow has {several}, and one of each other "
-        "task. Every agent that takes part, at either end, gets all that it gives. You are shown "
-        f"which kinds the team has finished, but no count.{''.join(sequels)}",
+        "task. Every agent that takes part, at either end, gets all that it gives. No count "
+        f"of finished tasks is shown.{''.join(sequels)}",
         "Joint: the agents that it takes stand next to it, face it, and interact on the same step. "
         f"Too few lock it for {lock} steps, and a try while it is locked starts the lock "
         f"again (a locked {soft} just cannot be tried). A cost comes from the packs of those who "
@@ -82,7 +83,7 @@ def mission_tasks(settings: Settings) -> list[str]:
         f"the next {rule.HANDOVER_STEPS.at(alpha)} steps, or it locks for {lock}. "
         f"{tasks(Method.HANDOVER)}.",
         "Elite: it is wounded only when that many agents strike it on the same step, and each "
-        f"blow then takes {rule.SWORD_DAMAGE[GEAR['sword']] - elite.hide} of its {elite.health} "
+        f"one's blow takes {rule.SWORD_DAMAGE[GEAR['sword']] - elite.hide} of its {elite.health} "
         f"health. {tasks(Method.STRIKE)}.",
         f"Secret: one agent stands ON the task's far spot ({spots}) and waits{may_talk(settings)}. "
         "Another then interacts with the task, which starts an attempt. Only the waiting agent "
