@@ -125,9 +125,9 @@ def test_a_shipped_policy_plays_batched_by_name_and_as_an_object(tmp_path):
     assert named.episodes == loaded.episodes == verified(tmp_path / "named").episodes
     assert named.scores.total.mean > 0
     assert craftworld.evaluate("pretrained:ippo-hard", signals=2, **small).settings.signals == 2
-    craftworld.evaluate(craftworld.load_policy("ippo-hard"), out=tmp_path / "own", **small)
-    with pytest.raises(UserError, match="another run"):
-        craftworld.evaluate(craftworld.load_policy("ippo-easy"), out=tmp_path / "own", **small)
+    other = craftworld.evaluate(craftworld.load_policy("ippo-easy"), out=tmp_path / "own", **small)
+    assert other.episodes == craftworld.evaluate("pretrained:ippo-easy", **small).episodes
+    assert other.episodes != loaded.episodes
 
 
 @pytest.mark.slow

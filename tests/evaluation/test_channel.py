@@ -110,6 +110,7 @@ def test_shuffled_moves_messages_too_and_plays_in_batches():
         for it in ("shuffled/episodes/2000000000", "full/episodes/2000000001")
     )
     assert own.texts == donor.texts != {}
+    pytest.importorskip("torch")
     assert command("ablate", "pretrained:ippo-hard", *small, "--batch", 2, "--out", "b").status == 0
     assert command("verify", "r", "b").status == 0
 
