@@ -102,8 +102,8 @@ def train(
         )
     if network_setting and isinstance(known := values.get("network_settings", {}), dict):
         values["network_settings"] = known | dict(map(_setting, network_setting))
-    code, own = values.get("network"), ()
-    if code:
+    own: Any = ()
+    if code := values.get("network"):
         require_extra("train", "torch")
         from craftworld_baselines.rllib.networks.catalogue import with_own_network
 

@@ -267,6 +267,11 @@ class TrainConfig(Stored, AidSettings, OptimiserSettings, NetworkSettings, RunSe
         values = self.every_setting()
         return [name for name in AIDS if values[name]]
 
+    def unaided(self, **game: Any) -> Self:
+        """Return it with no aids, and with these settings of the `game` changed."""
+        off = {name: field.default for name, field in AidSettings.model_fields.items()}
+        return self.model_copy(update=off | {"settings": self.settings.model_copy(update=game)})
+
     def drill_names(self) -> list[str]:
         """Return the drills to train on. One that is listed twice gets twice the worlds."""
         listed = (self.settings.drill or self.drills).split(",")

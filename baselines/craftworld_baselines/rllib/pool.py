@@ -7,7 +7,8 @@ from typing import TypeVar
 
 import joblib
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 # Batch schedulers that set no hard limit say in these how many cores a job may use.
 _ALLOWANCES = ("OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK", "NSLOTS", "LSB_DJOB_NUMPROC", "NCPUS")
 

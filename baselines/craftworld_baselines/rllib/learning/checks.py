@@ -8,7 +8,6 @@ import torch
 
 import craftworld
 from craftworld.errors import UserError
-from craftworld_baselines.rllib.config import AidSettings
 from craftworld_baselines.rllib.learning.rollout import EVALUATION_SEED, Lane, new_env
 from craftworld_baselines.rllib.networks.network import INPUTS, Network
 
@@ -21,8 +20,7 @@ def check_network(untrained: Network) -> None:
     noise = torch.Generator().manual_seed(0)
     for parameter in network.learned().values():  # or a layer that starts at 0 would hide a fault
         parameter.data += 0.05 * torch.randn(parameter.shape, generator=noise)
-    short = network.config.settings.model_copy(update={"max_steps": _STEPS // 2})
-    plain = network.config.model_copy(update={**dict(AidSettings()), "settings": short})
+    plain = network.config.unaided(max_steps=_STEPS // 2)
     env = new_env(plain, network, craftworld.vector_env, np.arange(_WORLDS))
     lane, before = Lane(env, network, EVALUATION_SEED), _state(network)
     blank = lane.memory

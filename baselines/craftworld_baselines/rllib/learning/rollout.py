@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from craftworld_baselines.rllib.aids.curriculum import Levels
-from craftworld_baselines.rllib.config import AidSettings, TrainConfig
+from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.kernels.products import fixed_weights
 from craftworld_baselines.rllib.learning.episodes import EPISODE
 from craftworld_baselines.rllib.learning.training_env import (
@@ -191,9 +191,8 @@ def evaluate(
 
     def first_episodes(game: dict[str, Any]) -> np.ndarray:
         """Those that end first would be the short ones."""
-        settings = config.settings.model_copy(update=game)
-        plain = config.model_copy(update={**dict(AidSettings()), "settings": settings})
-        plain = plain.model_copy(update={"worlds": episodes, "horizon": 2**62})
+        # With so long a horizon, it leaves every episode for `take_episodes`.
+        plain = config.unaided(**game).model_copy(update={"worlds": episodes, "horizon": 2**62})
         env = new_env(plain, network, make_env, np.arange(episodes))
         lane = Lane(env, network, EVALUATION_SEED)
         found, playing = np.zeros(episodes, EPISODE), np.ones(episodes, bool)

@@ -335,7 +335,8 @@ def running(
         num_gpus_per_learner=resources.gpus_per_learner,
         num_cpus_per_learner=resources.threads,
     )
-    config.threads, config.evaluation_duration = resources.threads, resources.evaluation_episodes
+    config.threads = resources.threads or 1
+    config.evaluation_duration = resources.evaluation_episodes
     config.log_sys_usage = False  # which starts a thread, and asks for another package
     # These loggers announce RLlib's API stack at every start.
     for name in (AlgorithmConfig.__module__, "ray._common.deprecation"):
