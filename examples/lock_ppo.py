@@ -85,7 +85,7 @@ def main(steps: int = 2_500_000) -> None:
         nn.ReLU(),
         nn.Linear(WIDTH, sum(env.choice_sizes) + 1),
     )
-    network = nn.Sequential(TokenSum(env.vocabulary, WIDTH), nn.LayerNorm(WIDTH), *layers)
+    network = nn.Sequential(TokenSum(env.vocabulary, WIDTH), *layers)
     optimizer, seen = torch.optim.Adam(network.parameters(), fused=True), tensors(env.reset())
 
     for progress in np.arange(0, 1, WORLDS * HORIZON / steps):

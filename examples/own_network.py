@@ -28,6 +28,9 @@ class Attention(Ippo):
         self.teammate = nn.ModuleDict(
             {part: nn.Embedding(size, self.key_width + width) for part, size in sizes.items()}
         )
+        self.norm = (
+            nn.LayerNorm(width, elementwise_affine=False) if config.layer_norm else nn.Identity()
+        )
         self.query = nn.Linear(width, self.key_width)
         self.cell = MinGru(width)
         self.actor = Head(width, width, sum(self.choice_sizes), gain=0.01)
@@ -35,7 +38,7 @@ class Attention(Ippo):
 
     def forward(self, batch):
         """Tensors are [worlds, time, seats, ...], and a seat reads only its own observation."""
-        own = normalised(self.embedding(batch["tokens"])).relu()
+        own = self.norm(self.embedding(batch["tokens"])).relu()
         count = max(self.config.settings.num_agents - 1, 1)
         mates = sum(
             table(byte_part(batch["observations"], f"teammates.{part}")[..., :count])
@@ -47,7 +50,7 @@ class Attention(Ippo):
         heard = (weights * values).sum(-2) / 4
 
         features, memory = self.cell(own + heard, 1 - batch["first"].float(), batch["memory"])
-        features = normalised(features)
+        features = self.norm(features)
         actions, signals = self.split(self.actor(features))
         spread = -torch.xlogy(weights, weights + 1e-9).sum((-2, -1))
         return Outputs(actions, signals, self.critic(features)[..., 0], memory, {"spread": spread})
@@ -58,7 +61,3 @@ class Attention(Ippo):
         spread = masked_mean(outputs.extras["spread"], batch["acting"])
         loss = losses["loss"] + self.settings["focus"] * spread
         return losses | {"loss": loss, "attention_entropy": spread}
-
-
-def normalised(units):
-    return nn.functional.layer_norm(units, units.shape[-1:])

@@ -87,7 +87,7 @@ def test_a_memory_of_its_own_shape_resumes_and_plays():
         ("--network-setting key_width=wide", "like 16"),
         ("--seed 1,1", "each once"),
         ("pqn-vdn", "is for a PPO algorithm"),
-        (f"--network {ROOT}/examples/own_network.py:normalised", "is no network"),
+        (f"--network {ROOT}/examples/own_network.py:masked_mean", "is no network"),
     ],
 )
 def test_mistakes_are_named(flags, cause):
