@@ -65,7 +65,7 @@ def shortened(line, page, url):
             words = [re.sub(rf"llm:({stand_in})\b", f"llm:openai/{model}", it) for it in words]
         words += ["--api-base", url, *["--dry-run"] * (words[0] == "study")]
     if words[0] in ("eval", "ablate", "study") and "craftworld submit" not in page.read_text():
-        words += ["--episodes", 1, "--jobs", 1]
+        words += ["--episodes", 2 if "shuffled" in line else 1, "--jobs", 1]
         if words[0] != "study" or words[1] == "solo-gap":
             words += ["--max-steps", 2 if talks else 420]
     return words
