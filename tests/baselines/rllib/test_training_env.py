@@ -26,6 +26,7 @@ def moves(seen, rng):
     return np.stack([actions, rng.integers(16, size=actions.shape)], -1)
 
 
+@pytest.mark.slow  # the threaded engine takes half a minute to compile
 @settings(derandomize=True, max_examples=3, deadline=None)
 @given(st.integers(0, 2**40))
 def test_threads_change_nothing(seed):
