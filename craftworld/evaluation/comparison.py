@@ -13,8 +13,7 @@ from craftworld.evaluation.results.statistics import (
     PERCENT,
     Interval,
     interquartile_interval,
-    paired_interval,
-    seeds_difference,
+    runs_difference,
     seeds_interval,
 )
 from craftworld.evaluation.results.suite import Suite
@@ -71,10 +70,7 @@ class Row(NamedTuple):
 
     def minus(self, other: "Row") -> Interval:
         """Return its headline minus that of `other`, which played the same game and worlds."""
-        own, theirs = (row.values(self.measures[0]) for row in (self, other))
-        if len(own) == len(theirs) == 1:
-            return paired_interval(own[0], theirs[0], PERCENT)
-        return seeds_difference(own, theirs)
+        return runs_difference(self.values(self.measures[0]), other.values(self.measures[0]))
 
 
 def rows_of(results: Sequence[Result]) -> list[Row]:

@@ -1,5 +1,6 @@
 """`craftworld submit` and `craftworld leaderboard`."""
 
+import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,6 +16,7 @@ from craftworld.settings import PROTOCOL_SEEDS
 from craftworld_leaderboard.wording import (
     FIGURES,
     condition_text,
+    count_text,
     left_out_text,
     measure_text,
 )
@@ -48,9 +50,17 @@ def submit(
     reasoning: Annotated[
         bool, Option("--reasoning", help="Publish agents' notes and reasoning too.")
     ] = False,
+    training_seeds: Annotated[
+        bool, Option("--training-seeds", help="The folders are training seeds of one method.")
+    ] = False,
+    curve: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE.csv", help="A learning curve to show, from `craftworld curves`."),
+    ] = None,
     json: Json = False,
 ) -> None:
     """Pack missions, drills, sprints or full runs into one file for the leaderboard."""
+    from craftworld_leaderboard.curves import read_curves
     from craftworld_leaderboard.description import describe
     from craftworld_leaderboard.entries import check_place
     from craftworld_leaderboard.packing import find_sources, make_submission
@@ -62,13 +72,17 @@ def submit(
     earlier = [it for it in sources if isinstance(it, Submission)]
     if len({it.description.model_dump_json() for it in earlier}) > 1 and not description:
         raise UserError("those submissions are described differently: give --description")
-    kept = earlier[0].description if earlier else None
-    if not earlier and out.exists() and (old := Submission.read(out).description).name == name:
+    kept = earlier[0] if earlier else None
+    if not earlier and out.exists() and (old := Submission.read(out)).description.name == name:
         kept = old
-    described = describe(description, name, kept)
+    described = describe(description, name, kept.description if kept else None)
+    described = described.model_copy(update={"date": described.date or datetime.date.today()})
+    curves = read_curves(curve) if curve else kept.curves if kept else []
     for folder in skipped:
         complain(f"Leaving out {folder}: the leaderboard lists only ablations of the channel.")
-    submission = make_submission(sources, described, reasoning=reasoning)
+    submission = make_submission(
+        sources, described, reasoning=reasoning, training_seeds=training_seeds, curves=curves
+    )
     check_place(submission, out, [it.content for it in earlier])
     with progress("verifying", submission.episodes) as advance:
         submission.verify(advance)
@@ -156,6 +170,8 @@ def _print_listings(submission: "Submission") -> None:
         result = row.result
         board = f"{BUDGETS[result.budget]}, {result.difficulty}"
         score = f"{measure_text(RANKED_BY[result.budget])} {figure_text(result.headline)}"
+        if len(result.repeats) > 1:
+            score += f" over {len(result.repeats)} training seeds"
         reasons = f" ({', '.join(row.nonstandard)})" if row.nonstandard else ""
         print(escaped(f"{board}: {score}, listed under {TRACKS[row.track]}{reasons}"))
     if any(NO_TRACK in row.nonstandard for row in rows):
@@ -176,6 +192,10 @@ def _print_table(title: str, rows: "list[Row]") -> None:
             grid.add_row("", condition_text(condition), *cells, style="dim")
         known = (name for name in FIGURES if row.reported[name] is not None)
         notes = [f"{FIGURES[name].lower()} {row.figure(name)}" for name in known]
+        if row.training_seeds:
+            notes.append(count_text(row.training_seeds, "training seed"))
+        if row.is_muted:
+            notes.append("plays muted")
         if row.training and row.training.aids:
             notes.append(f"aids: {', '.join(row.training.aids)}")
         if row.nonstandard or notes:

@@ -1,8 +1,9 @@
 """What an entry says about itself, and the TOML file that people write it in."""
 
+import datetime
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, ValidationError, field_validator
 
@@ -31,19 +32,26 @@ def _clean_line(value: Any) -> Any:
 
 
 Line = Annotated[str, Field(min_length=1, max_length=200), BeforeValidator(_clean_line)]
+Text = Annotated[str, Field(max_length=2000), BeforeValidator(_clean_text)]
 
 
 class Description(Part):
     """What an entry says about itself. None of it can be verified, and none changes a score."""
 
+    later_fields: ClassVar = ("date", "starts_from", "commands", "compute")
+
     name: Annotated[str, Field(min_length=1, max_length=80), BeforeValidator(_clean_line)]
     authors: list[Line] = Field([], max_length=30)
     links: list[Line] = Field([], max_length=10)
-    method: Annotated[str, Field(max_length=2000), BeforeValidator(_clean_text)] = ""
+    method: Text = ""
     model: Line | None = None
     training_steps: int | None = Field(None, ge=0, le=MAX_COUNT)
     track: Literal["llm", "marl", "scripted"] | None = None  # needed only for one's own agent
     nonstandard: list[Line] = Field([], max_length=10)  # reasons to list the entry apart
+    date: datetime.date | None = None  # when it was submitted
+    starts_from: Line | None = None  # the weights that its training began with, if not random ones
+    commands: Text = ""  # that repeat it, one on each line
+    compute: Line | None = None  # the hardware and time that it took
 
     @field_validator("authors", "links", "nonstandard", mode="before")
     @classmethod

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from craftworld.documents import Document
-from craftworld.evaluation.results.summary import MEASURES
+from craftworld.evaluation.results.summary import MEASURES, EpisodeResult
 from craftworld.printable import not_a_formula
 from craftworld.rules import FAMILIES
-from craftworld_leaderboard.protocol import BUDGETS, SUITE_OF, Budget
-from craftworld_leaderboard.results import FAMILIES_OF, SCORES
+from craftworld_leaderboard.protocol import BUDGETS, SUITE_OF, Budget, Run
+from craftworld_leaderboard.results import FAMILIES_OF, SCORES, Result
 from craftworld_leaderboard.standings import Board, Row
 
 JSON_KEYS = {budget: budget.replace("full", "rows") for budget in BUDGETS}
@@ -34,7 +34,15 @@ def standings_csv(boards: Sequence[Board], budget: Budget = "full") -> str:
         *(f"family_{family}" for family in families),
         *(f"drill_{drill}" for drill in drills),
         *("model", "training_steps", "parse_rate", "tokens", "cost"),
-        *("overall_rank", "estimated", "training_seed", "aids"),
+        *(
+            "overall_rank",
+            "estimated",
+            "training_seed",
+            "aids",
+            "training_seeds",
+            "condition",
+            "date",
+        ),
     )
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
@@ -80,15 +88,18 @@ def _row_json(row: Row) -> dict[str, Any]:
         "reported": row.reported,
         "estimated": row.estimated,
         "training": row.training._asdict() if row.training else None,
-        "episodes": [
-            {SUITE_OF[result.budget].setting: run.settings.task}
-            | episode.model_dump(include={"seed", "steps", "ending", "finished"})
-            if result.budget in SUITE_OF
-            else episode.model_dump(include={"seed", "steps", *MEASURES})
-            for run in result.runs
-            for episode in run.episodes
-        ],
+        "training_seeds": row.training_seeds,
+        "condition": result.communication,
+        "episodes": [_episode_json(result, run, it) for run in result.runs for it in run.episodes],
     }
+
+
+def _episode_json(result: Result, run: Run, episode: EpisodeResult) -> dict[str, Any]:
+    repeat = {"repeat": run.repeat} if len(result.repeats) > 1 else {}
+    if result.budget not in SUITE_OF:
+        return repeat | episode.model_dump(include={"seed", "steps", *MEASURES})
+    task = {SUITE_OF[result.budget].setting: run.settings.task}
+    return repeat | task | episode.model_dump(include={"seed", "steps", "ending", "finished"})
 
 
 def _row_cells(row: Row) -> dict[str, Any]:
@@ -98,6 +109,8 @@ def _row_cells(row: Row) -> dict[str, Any]:
             key: data[key]
             for key in ("difficulty", "track", "rank", "name", "team", "overall_rank")
         },
+        **{key: data[key] for key in ("training_seeds", "condition")},
+        "date": data["description"].get("date"),
         "tied": int(bool(row.rank.ties)),
         "estimated": int(row.estimated),
         "authors": ", ".join(row.entry.description.authors),

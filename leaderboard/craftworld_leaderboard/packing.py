@@ -1,6 +1,7 @@
 """Makes a submission from result folders, or adds them to an earlier submission."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +13,15 @@ from craftworld.evaluation.results.folder import (
     read_summary,
     suite_folders,
 )
-from craftworld.evaluation.results.summary import NO_MESSAGES, Summary
+from craftworld.evaluation.results.summary import NO_MESSAGES
 from craftworld.files import size_text, to_json
 from craftworld.replay import Record, episode_path, read_record
 from craftworld.replay.archive import pack
 from craftworld.settings import MISSION_NAMES
+from craftworld_leaderboard.curves import Curve
 from craftworld_leaderboard.description import Description
 from craftworld_leaderboard.fitting import COMPRESSION, Size, choose, text_size, without_messages
-from craftworld_leaderboard.protocol import check_run, check_runs
+from craftworld_leaderboard.protocol import Run, check_run, check_runs, run_label
 from craftworld_leaderboard.submission import (
     LIMITS,
     MANIFEST,
@@ -28,8 +30,8 @@ from craftworld_leaderboard.submission import (
     Manifest,
     Submission,
     episode_label,
+    episode_members,
     looks_like_submission,
-    member_prefix,
 )
 
 _NAME = "the submission"
@@ -39,9 +41,10 @@ _HASH_SLACK = 64  # bytes by which an episode's header may compress worse with o
 class _Episode(NamedTuple):
     """Where to read an episode. Its text can be megabytes, so records are not held."""
 
-    run: Summary
+    run: Run
     seed: int
     source: Path | Submission
+    was: Run  # its run there, which may be another repeat
     reasoning: bool  # whether to take that of a folder. A submission's is public already
 
     @property
@@ -50,12 +53,17 @@ class _Episode(NamedTuple):
 
     def read(self) -> Record:
         if isinstance(self.source, Submission):
-            return self.source.record(self.run, self.seed)
+            return self.source.record(self.was, self.seed)
         record = read_record(episode_path(self.source, self.seed))
         return record if self.reasoning else record.without_reasoning()
 
     def members(self, record: Record) -> dict[str, bytes]:
-        return record.members(member_prefix(self.run, self.seed))
+        return episode_members(self.run, self.seed, record)
+
+    def lost(self, kind: str) -> bool:
+        """Return whether its source had already left out its "messages" or its "reasoning"."""
+        earlier = self.source.left_out if isinstance(self.source, Submission) else LeftOut()
+        return episode_label(self.was, self.seed) in getattr(earlier, kind)
 
 
 def find_sources(paths: Sequence[Path]) -> tuple[list[Path | Submission], list[Path]]:
@@ -91,23 +99,33 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Path | Submission], list[P
 
 
 def make_submission(
-    sources: Sequence[Path | Submission], description: Description, *, reasoning: bool = False
+    sources: Sequence[Path | Submission],
+    description: Description,
+    *,
+    reasoning: bool = False,
+    training_seeds: bool = False,
+    curves: Sequence[Curve] = (),
 ) -> Submission:
     """Pack runs that follow the protocol under `description`. Verifying is left to the caller.
 
     Each of `sources` is the folder of one run, or a submission whose runs are all taken over.
     Every action is kept, and the messages of as many episodes as fit. With `reasoning`, agents'
-    notes and reasoning fill the room that is then left.
+    notes and reasoning fill the room that is then left. With `training_seeds`, a run that comes
+    again is that of the next training seed.
     """
     found = [(run, source) for source in sources for run in _runs_in(source)]
     runs = [run for run, _ in found]
+    if training_seeds:
+        runs = _numbered(runs)
     if len(runs) > MAX_RUNS:
         raise UserError(f"a submission holds at most {MAX_RUNS} runs, not {len(runs)}")
     check_runs(runs, _NAME)
     episodes = [
-        _Episode(run, seed, source, reasoning) for run, source in found for seed in run.seeds
+        _Episode(run, seed, source, was, reasoning)
+        for run, (was, source) in zip(runs, found, strict=True)
+        for seed in run.seeds
     ]
-    manifest = Manifest(description=description, runs=runs)
+    manifest = Manifest(description=description, runs=runs, curves=curves)
     unfit = _what_does_not_fit(manifest, episodes)
 
     members: dict[str, bytes] = {}
@@ -118,20 +136,27 @@ def make_submission(
         elif episode.label in unfit.reasoning:
             record = record.without_reasoning()
         members |= episode.members(record)
-    lists = [unfit, *(it.left_out for it in sources if isinstance(it, Submission))]
-    left_out = LeftOut(
-        messages=sorted({label for it in lists for label in it.messages}),
-        reasoning=sorted({label for it in lists for label in it.reasoning}),
-    )
+    lost = {kind: {*new, *(it.label for it in episodes if it.lost(kind))} for kind, new in unfit}
+    left_out = LeftOut(**{kind: sorted(labels) for kind, labels in lost.items()})
     return Submission(pack(_manifest_member(manifest, left_out) | members, COMPRESSION), _NAME)
 
 
-def _runs_in(source: Path | Submission) -> list[Summary]:
+def _runs_in(source: Path | Submission) -> list[Run]:
     if isinstance(source, Submission):
         return source.runs
     run = read_summary(source)
     check_run(run, source)
-    return [run]
+    return [Run.of(run)]
+
+
+def _numbered(runs: Sequence[Run]) -> list[Run]:
+    seen: Counter[str] = Counter()
+    numbered = []
+    for run in runs:
+        label = run_label(Run.of(run))
+        numbered.append(Run.of(run, seen[label]))
+        seen[label] += 1
+    return numbered
 
 
 def _what_does_not_fit(manifest: Manifest, episodes: list[_Episode]) -> LeftOut:

@@ -1,13 +1,19 @@
 """An entry's scores in one shape for every budget: a value of each measure in each world."""
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from craftworld.evaluation.results.statistics import PERCENT, Interval, paired_interval
+import numpy as np
+
+from craftworld.evaluation.results.statistics import (
+    PERCENT,
+    Interval,
+    runs_difference,
+    seeds_interval,
+)
 from craftworld.evaluation.results.suite import Suite
 from craftworld.evaluation.results.summary import (
     NO_MESSAGES,
-    Summary,
     added,
     mission_scores,
     score_interval,
@@ -18,6 +24,7 @@ from craftworld.settings import MISSION_NAMES
 from craftworld_leaderboard.protocol import (
     SUITE_OF,
     Budget,
+    Run,
     budget_of,
     condition_of,
     run_label,
@@ -50,8 +57,15 @@ class Result:
     """
 
     budget: Budget
-    runs: list[Summary]  # a single run, or one for each task of a suite
-    cut_from: Summary | None = None  # the full run, if this is a sprint scored from its replays
+    # For each training seed in turn, a single run, or one for each task of a suite
+    runs: list[Run] = field(default_factory=list)
+    # The full runs, if this is a sprint scored from their replays
+    cut_from: list[Run] = field(default_factory=list)
+
+    @property
+    def repeats(self) -> list[list[Run]]:
+        """Its runs, by training seed. An untrained team has one list."""
+        return [[it for it in self.runs if it.repeat == n] for n in range(self.runs[-1].repeat + 1)]
 
     @property
     def difficulty(self) -> str:
@@ -65,8 +79,8 @@ class Result:
 
     @property
     def players(self) -> list[Participant]:
-        """Who played each seat."""
-        return self.runs[0].players
+        """Who played each seat, for each training seed in turn."""
+        return [player for runs in self.repeats for player in runs[0].players]
 
     @property
     def seeds(self) -> list[int]:
@@ -74,9 +88,9 @@ class Result:
         return self.runs[0].seeds
 
     @property
-    def submitted(self) -> list[Summary]:
+    def submitted(self) -> list[Run]:
         """The runs in the submission that hold its episodes."""
-        return [self.cut_from] if self.cut_from else self.runs
+        return self.cut_from or self.runs
 
     @property
     def statistics(self) -> Statistics:
@@ -84,17 +98,24 @@ class Result:
         return added(run.statistics for run in self.runs)
 
     @functools.cached_property
-    def by_world(self) -> dict[str, list[float]]:
-        """For each measure, its value in each world."""
+    def values(self) -> dict[str, np.ndarray]:
+        """For each measure, its values, shaped [training seeds, worlds]."""
+        repeats = list(map(self._by_world, self.repeats))
+        return {measure: np.array([it[measure] for it in repeats]) for measure in repeats[0]}
+
+    def _by_world(self, runs: list[Run]) -> dict[str, list[float]]:
         if self.budget not in SUITE_OF:
-            return self.runs[0].by_world()
-        tasks = {(run.settings.communication, run.settings.task): run for run in self.runs}
+            return runs[0].by_world()
+        tasks = {(run.settings.communication, run.settings.task): run for run in runs}
         by_world = Suite.of(tasks).scores.by_world()
         return {RANKED_BY[self.budget]: by_world.pop("score")} | by_world
 
     @functools.cached_property
     def _intervals(self) -> dict[str, Interval]:
-        return {it: score_interval(it, values) for it, values in self.by_world.items()}
+        return {
+            name: seeds_interval(it, PERCENT) if len(it) > 1 else score_interval(name, it[0])
+            for name, it in self.values.items()
+        }
 
     @property
     def headline(self) -> Interval:
@@ -102,12 +123,12 @@ class Result:
         return self.score(RANKED_BY[self.budget])
 
     def score(self, measure: str) -> Interval:
-        """Return the mean of `measure` over the worlds, with its 95% interval."""
+        """Return the mean of `measure` over worlds and training seeds, with its 95% interval."""
         return self._intervals[measure]
 
     def minus(self, other: "Result", measure: str) -> Interval:
         """Return by how much `measure` is higher here than in `other`, on the same worlds."""
-        return paired_interval(self.by_world[measure], other.by_world[measure], PERCENT)
+        return runs_difference(self.values[measure], other.values[measure])
 
 
 def results_of(entry: Submission) -> list[dict[str, Result]]:
@@ -117,14 +138,16 @@ def results_of(entry: Submission) -> list[dict[str, Result]]:
     """
     tables: dict[tuple[Budget, object], dict[str, Result]] = {}
 
-    def add(budget: Budget, run: Summary, cut_from: Summary | None = None) -> None:
+    def add(budget: Budget, run: Run, *cut_from: Run) -> None:
         results = tables.setdefault((budget, run.settings.difficulty), {})
-        results.setdefault(condition_of(run), Result(budget, [], cut_from)).runs.append(run)
+        result = results.setdefault(condition_of(run), Result(budget))
+        result.runs.append(run)
+        result.cut_from += cut_from
 
     for run in sorted(entry.runs, key=_place):
         add(budget_of(run), run)
         if budget_of(run) == "full":
-            add("sprint", entry.sprints[run_label(run)], cut_from=run)
+            add("sprint", entry.sprints[run_label(run)], run)
     found = []
     for (budget, _), results in tables.items():
         if budget != "missions":
@@ -146,8 +169,8 @@ def _as_signals(results: dict[str, Result]) -> dict[str, Result]:
     return {name: replace(it, budget="signals") for name, it in results.items()}
 
 
-def _place(run: Summary) -> tuple[bool, bool, int]:
-    """Talking runs come first, and a suite's tasks in its order."""
+def _place(run: Run) -> tuple[int, ...]:
+    """Talking runs come first and muted ones next, with a suite's tasks in its order."""
     task, condition = run.settings.task, condition_of(run)
     order = SUITE_OF[budget_of(run)].tasks.index(task) if task else 0
-    return condition != "full", condition != NO_MESSAGES, order
+    return condition != "full", condition != NO_MESSAGES, condition != "none", run.repeat, order

@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from craftworld.evaluation.results.statistics import Interval, clearly_greater
-from craftworld.replay.record import MAX_COUNT
 from craftworld.settings import DIFFICULTIES
 from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.protocol import BUDGETS, Budget
 from craftworld_leaderboard.results import RANKED_BY, Result, results_of
 from craftworld_leaderboard.submission import Submission
-from craftworld_leaderboard.training import Training, training_of
+from craftworld_leaderboard.training import Training, details_of, steps_in, training_of
 from craftworld_leaderboard.wording import figure_text
 
 TRACKS = {"llm": "LLM", "marl": "MARL", "scripted": "Scripted", "other": "Non-standard"}
@@ -39,7 +38,7 @@ class Row:
     """One entry under one budget, at one difficulty."""
 
     entry: Submission
-    result: Result  # with full communication, which is what is ranked
+    result: Result  # what is ranked: with full communication, unless it always plays muted
     ablations: dict[str, Result]  # the same team under other communication settings
     rank: Rank = field(init=False, repr=False)  # within its track
     overall: Rank | None = field(default=None, repr=False)  # among all the standard entries
@@ -83,8 +82,7 @@ class Row:
         """What the entrant's own run counted, which no re-simulation can check."""
         description, counts = self.entry.description, self.result.statistics
         models = dict.fromkeys(str(model) for model in self._details("model"))
-        claimed = self._details("training_steps")
-        steps = [it for it in claimed if type(it) is int and 0 <= it <= MAX_COUNT]
+        steps = [it for it in self._details("training_steps") if steps_in(it) is not None]
         read, written = counts.get("input_tokens"), counts.get("output_tokens")
         return {
             "model": ", ".join(models) or description.model,
@@ -98,6 +96,18 @@ class Row:
     def training(self) -> Training | None:
         """How its policies were trained, if `craftworld train` made them."""
         return training_of(self.result.players)
+
+    @property
+    def training_seeds(self) -> int | None:
+        """How many training seeds its scores rest on, or None if it was not trained."""
+        count = len(self.result.repeats)
+        tracks = {self.entry.description.track, *(it.track for it in self.result.players)}
+        return count if count > 1 or "marl" in tracks else None
+
+    @property
+    def is_muted(self) -> bool:
+        """Whether it is ranked by a run with no channel."""
+        return self.result.communication == "none"
 
     @property
     def parameters(self) -> list[str]:
@@ -128,7 +138,7 @@ class Row:
         return self.result.minus(self.ablations[condition], measure)
 
     def _details(self, key: str) -> list[Any]:
-        found = (player.details.get(key) for player in self.result.players)
+        found = (details.get(key) for _, details in details_of(self.result.players))
         return [value for value in found if value is not None]
 
 
@@ -169,11 +179,11 @@ def assign_ranks(rows: Sequence[Row], measure: str) -> None:
 
     A row's rank is one more than the number of rows that are clearly better. All play the same
     worlds, so two rows are compared world by world: one is clearly better if its lead earns a
-    star. If neither is clearly better, they are tied.
-    So an erratic row, which few beat clearly, can outrank a steady one with a higher
-    mean. Non-standard rows are ranked only against each other.
+    star, which counts the spread of any training seeds. If neither is clearly better, they are
+    tied. So an erratic row, which few beat clearly, can outrank a steady one with a higher mean.
+    Non-standard rows are ranked only against each other.
     """
-    scores = [row.result.by_world[measure] for row in rows]
+    scores = [row.result.values[measure] for row in rows]
     beats = clearly_greater(scores)
     tracks = np.array([row.track for row in rows])
 

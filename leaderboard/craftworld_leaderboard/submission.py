@@ -1,10 +1,11 @@
 """Reads and verifies a submission: a zip of summaries, and of each episode's inputs and hashes."""
 
+import dataclasses
 import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field
 
@@ -12,15 +13,17 @@ from craftworld.documents import Damaged, Document, Part, parse_document
 from craftworld.errors import short
 from craftworld.evaluation.results.channel import check_channel
 from craftworld.evaluation.results.checking import verify_summary
-from craftworld.evaluation.results.summary import NO_MESSAGES, Summary
+from craftworld.evaluation.results.summary import NO_MESSAGES
 from craftworld.evaluation.sprint import sprint_summary
 from craftworld.files import KB, MB, read_limited, size_text
 from craftworld.replay import Record
 from craftworld.replay.archive import Archive, Limits
 from craftworld.replay.record import RECORD_MEMBERS
 from craftworld.replay.verify import Mismatch, verify_record
+from craftworld_leaderboard.curves import MAX_CURVES, Curve
 from craftworld_leaderboard.description import Description
 from craftworld_leaderboard.protocol import (
+    Run,
     budget_of,
     check_runs,
     condition_of,
@@ -46,11 +49,12 @@ class LeftOut(Part):
 class Manifest(Document):
     """The content of submission.json."""
 
-    later_fields: ClassVar = ("left_out",)
+    later_fields: ClassVar = ("left_out", "curves")
 
     description: Description
-    runs: list[Summary] = Field(min_length=1, max_length=MAX_RUNS)
+    runs: list[Run] = Field(min_length=1, max_length=MAX_RUNS)
     left_out: LeftOut = LeftOut()
+    curves: list[Curve] = Field([], max_length=MAX_CURVES)
 
 
 class Submission:
@@ -69,6 +73,7 @@ class Submission:
         self.description = manifest.description
         self.runs = manifest.runs
         self.left_out = manifest.left_out
+        self.curves = manifest.curves
 
     @classmethod
     def read(cls, path: Path) -> "Submission":
@@ -83,23 +88,29 @@ class Submission:
         return sum(len(run.episodes) for run in self.runs)
 
     @functools.cached_property
-    def sprints(self) -> dict[str, Summary]:
+    def sprints(self) -> dict[str, Run]:
         """The first 1,000 steps of each full run, scored by playing them again, by run label."""
         return {
-            run_label(run): sprint_summary([self.record(run, seed) for seed in run.seeds])
+            run_label(run): Run.of(
+                sprint_summary(self.record(run, it) for it in run.seeds), run.repeat
+            )
             for run in self.runs
             if budget_of(run) == "full"
         }
 
-    def record(self, run: Summary, seed: int) -> Record:
+    def record(self, run: Run, seed: int) -> Record:
         """Return the inputs and hashes of the episode that `run` played in the world `seed`."""
-        return Record.read(self._archive, member_prefix(run, seed))
+        record = Record.read(self._archive, member_prefix(run, seed))
+        players = record.header.players
+        if len(players) != len(run.players) or any(it.details for it in players):
+            return record
+        return _with_details(record, [it.details for it in run.players])
 
-    def lacks_messages(self, run: Summary, seed: int) -> bool:
+    def lacks_messages(self, run: Run, seed: int) -> bool:
         """Return whether the messages sent in the world `seed` of `run` were left out for size."""
         return episode_label(run, seed) in self.left_out.messages
 
-    def has_text(self, run: Summary) -> bool:
+    def has_text(self, run: Run) -> bool:
         """Return whether the team of `run` was offered text messages, or sent any."""
         if any(player.track == "llm" for player in run.players):
             return True
@@ -128,8 +139,9 @@ class Submission:
                 verify_record(record, f"{name}, episode {seed}")
                 headers.append(record.header)
                 on_episode()
-            verify_summary(run, headers, name)
-        check_channel(self.runs, self.record, self.source)
+            verify_summary(Run.of(run), headers, name)
+        for repeat in {run.repeat for run in self.runs}:
+            check_channel((it for it in self.runs if it.repeat == repeat), self.record, self.source)
 
     def _check_members(self) -> None:
         """Require the zip to hold its runs' episodes, and nothing else."""
@@ -148,14 +160,27 @@ class Submission:
                 raise Mismatch(f"{self.source}: left_out names the unknown episode {short(label)}")
 
 
-def episode_label(run: Summary, seed: int) -> str:
+def episode_label(run: Run, seed: int) -> str:
     """Return the name of the episode of `run` in the world `seed`: `hard/full/2000000000`."""
     return f"{run_label(run)}/{seed}"
 
 
-def member_prefix(run: Summary, seed: int) -> str:
+def member_prefix(run: Run, seed: int) -> str:
     """Return the folder in the zip for the episode of `run` in the world `seed`."""
     return episode_label(run, seed).replace(":", "_") + "/"
+
+
+def episode_members(run: Run, seed: int, record: Record) -> dict[str, bytes]:
+    """Return the members that hold `record`. Its players' details are stored once, in `run`."""
+    if [it.details for it in record.header.players] == [it.details for it in run.players]:
+        record = _with_details(record, [{}] * len(run.players))
+    return record.members(member_prefix(run, seed))
+
+
+def _with_details(record: Record, details: list[dict[str, Any]]) -> Record:
+    pairs = zip(record.header.players, details, strict=True)
+    players = [player.model_copy(update={"details": it}) for player, it in pairs]
+    return dataclasses.replace(record, header=record.header.model_copy(update={"players": players}))
 
 
 def verify_submission(path: Path, on_episode: Tick) -> int | None:

@@ -78,6 +78,11 @@ def condition_meaning(communication: str) -> str:
     return f"{condition_text(communication).capitalize()}: {meaning}."
 
 
+def count_text(count: int, noun: str) -> str:
+    """Return `count` with its `noun`, which takes an s in the plural."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def measure_text(measure: str) -> str:
     """Return the heading for `measure`, which is a score, a family or a drill."""
     return "Drill score" if measure == "score" else measure.replace("_", " ").capitalize()

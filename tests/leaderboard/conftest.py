@@ -35,6 +35,34 @@ def submitted(results):
     return path
 
 
+SEEDED = """
+name = "Seeded"
+track = "marl"
+date = 2026-12-24
+starts_from = "an <older> policy"
+compute = "2 hours on one core"
+commands = "python train.py --seeds 2"
+"""
+
+
+@pytest.fixture(scope="session")
+def seeded(tmp_path_factory):
+    """Missions of two agents that stand for training seeds, and their `entries/seeded.zip`."""
+    folder = tmp_path_factory.mktemp("seeded")
+    for seed, name in enumerate(("Diligent", "MoreDiligent")):
+        team = f"tests.leaderboard.agents:{name}"
+        play(folder / f"seed-{seed}", "missions", team, "--conditions", "none", "--label", "A")
+    (folder / "entry.toml").write_text(SEEDED)
+    (folder / "both.csv").write_text("seed,steps,mission_score\n0,0,0\n0,9,8\n1,0,0\n1,9,12")
+    outcome = craftworld(
+        *("submit", folder / "seed-0", folder / "seed-1", "--training-seeds"),
+        *("--description", folder / "entry.toml", "--curve", folder / "both.csv"),
+        *("--out", folder / "entries/seeded.zip"),
+    )
+    assert outcome.status == 0, outcome.err
+    return folder
+
+
 @pytest.fixture
 def submission(submitted, tmp_path):
     (tmp_path / "entries").mkdir()

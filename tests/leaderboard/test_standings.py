@@ -9,6 +9,7 @@ from craftworld.evaluation.results.summary import summarise
 from craftworld.replay.record import Header, Participant, Score
 from craftworld.settings import Settings
 from craftworld_leaderboard.description import Description
+from craftworld_leaderboard.protocol import Run
 from craftworld_leaderboard.standings import standings
 from craftworld_leaderboard.website.labels import Box
 from craftworld_leaderboard.website.plot import MOST_ENTRIES, WIDTH, Axis, Plot
@@ -34,7 +35,7 @@ def entry(name, totals=WORLDS, players=(MODEL,) * 3, difficulty="hard", **descri
         for seed, total in enumerate(totals)
     ]
     described = Description(name=name, **description)
-    return SimpleNamespace(description=described, runs=[summarise(headers)])
+    return SimpleNamespace(description=described, runs=[Run.of(summarise(headers))])
 
 
 def test_entries_within_the_noise_are_tied():
@@ -73,6 +74,16 @@ def test_a_lead_in_every_world_decides_a_rank_though_its_interval_has_no_width()
     (board,) = standings([entry("A", [100] * 20), entry("B", [0] * 20), entry("C", [0] * 20)])
     assert [str(row.rank) for row in board.rows] == ["1", "=2", "=2"]
     assert board.rows[0].result.minus(board.rows[1].result, "total").significant
+
+
+def test_a_lead_that_is_within_the_spread_of_training_seeds_is_a_tie():
+    lucky, steady = entry("Lucky", WORLDS + 12), entry("Steady", WORLDS + 6)
+    for it, other in ((lucky, WORLDS + 1), (steady, WORLDS + 6.1)):
+        it.runs.append(Run.of(entry("A", other).runs[0], 1))
+    assert [str(standings([it, entry("B")])[0].rows[0].rank) for it in (lucky, steady)] == [
+        "=1",
+        "1",
+    ]
 
 
 def test_rounding_error_breaks_no_tie():

@@ -1,6 +1,7 @@
 """Checks that a condition which takes the channel away really did."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -24,7 +25,7 @@ _RIGHT = (Result.ANSWERED, Result.FINISHED)
 # A knower may leave whenever the answer is not an agreed one, so that counts as a wrong guess.
 _WRONG = (Result.WRONG, Result.KNOWER_LEFT)
 
-Read = Callable[[Summary, int], Record]  # gives the record of a run's episode on a seed
+Read = Callable[[Any, int], Record]  # gives the record of a run's episode on a seed
 
 
 class Leak(Mismatch):

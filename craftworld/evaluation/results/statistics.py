@@ -109,6 +109,13 @@ def seeds_difference(first: np.ndarray, second: np.ndarray) -> Interval:
     )
 
 
+def runs_difference(first: np.ndarray, second: np.ndarray) -> Interval:
+    """Return first minus second: percents shaped [training seeds, worlds], of one seed or more."""
+    if len(first) == len(second) == 1:
+        return paired_interval(first[0], second[0], PERCENT)
+    return seeds_difference(first, second)
+
+
 def sign_flip_p(gaps: Values) -> float:
     """Return the chance of a sum as far from zero as that of `gaps`, if each sign were a coin's.
 
@@ -127,11 +134,15 @@ def sign_flip_p(gaps: Values) -> float:
 
 
 def clearly_greater(samples: Sequence[Values]) -> np.ndarray:
-    """Return a matrix that is true at [i, j] if i minus j is positive, and earns a star."""
-    values = np.array(samples, float)
+    """Return a matrix that is true at [i, j] if i minus j is positive, and earns a star.
+
+    A sample has a value for each world, or a row of those for each training seed.
+    """
+    values = [np.array(it, float, ndmin=2) for it in samples]
+    means = np.array([it.mean() for it in values])
     greater = np.zeros((len(values), len(values)), bool)
-    for first, second in np.argwhere(values.sum(axis=1)[:, None] > values.sum(axis=1)):
-        greater[first, second] = sign_flip_p(values[first] - values[second]) <= LEVEL
+    for first, second in np.argwhere(means[:, None] > means):
+        greater[first, second] = runs_difference(values[first], values[second]).significant
     return greater
 
 

@@ -12,7 +12,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from craftworld.diagnosis import CAUSES, SPEECH, Diagnosis, tally
 from craftworld.errors import UserError
-from craftworld.evaluation.results.summary import Summary
 from craftworld.evaluation.sprint import SPRINT_STEPS
 from craftworld.files import is_clutter, size_text, write_atomically, write_json
 from craftworld.replay.simulate import first_steps, make_replay
@@ -25,7 +24,7 @@ from craftworld_leaderboard import wording
 from craftworld_leaderboard.downloads import CSV_FILES, standings_csv, standings_json
 from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.ladder import Rung, read_ladder
-from craftworld_leaderboard.protocol import BUDGETS, FULL_STEPS, SUITE_OF, run_label
+from craftworld_leaderboard.protocol import BUDGETS, FULL_STEPS, SUITE_OF, Run, run_label
 from craftworld_leaderboard.results import FAMILIES_OF, RANKED_BY, SCORES, TEAM_FAMILIES, Result
 from craftworld_leaderboard.standings import TRACKS, Board, Row, standings
 from craftworld_leaderboard.submission import LIMITS, Submission
@@ -219,6 +218,6 @@ def _scale_top(rows: Sequence[Row], rungs: Sequence[Rung]) -> int:
     return next((top for top in (25, 50) if highest <= top), 100)
 
 
-def _percent_earning(run: Summary, achievement: Achievement) -> float:
+def _percent_earning(run: Run, achievement: Achievement) -> float:
     earning = sum(achievement.name in episode.achievements for episode in run.episodes)
     return 100 * earning / len(run.episodes)

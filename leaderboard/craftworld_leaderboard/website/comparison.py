@@ -8,6 +8,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from scipy.special import stdtrit
 
 from craftworld.evaluation.results.statistics import LEVEL
@@ -18,14 +19,18 @@ from craftworld_leaderboard.standings import Board, Row
 from craftworld_leaderboard.website.traces import section_name
 from craftworld_leaderboard.wording import MEANINGS, condition_text, measure_text
 
+# Quantiles are listed at this many even steps of 1 / (degrees of freedom). So those of 10 and of 20
+# worlds are among them, and the browser interpolates the rest.
+_QUANTILES = 9 * 19 * 3
+
 
 def comparison_script(boards: Sequence[Board]) -> str:
     """Return a script that defines COMPARISON for `boards`. A page in a folder cannot load JSON."""
-    sizes = sorted({len(board.rows[0].result.seeds) for board in boards})
+    freedom = [np.inf, *(_QUANTILES / np.arange(1, _QUANTILES + 1))]
     data = {
         "boards": [_board(board) for board in boards],
         "level": LEVEL,
-        "quantiles": {size: float(stdtrit(size - 1, 1 - LEVEL / 2)) for size in sizes},
+        "quantiles": stdtrit(freedom, 1 - LEVEL / 2).tolist(),
     }
     return f"const COMPARISON = {json.dumps(data)};\n"
 
@@ -55,6 +60,7 @@ def _team(row: Row, result: Result) -> dict[str, Any]:
         "label": row.name + f" ({condition_text(result.communication)})" * ablated,
         "ablated": ablated,
         "page": f"teams/{row.slug}/index.html#{section_name(result.budget, result.difficulty)}",
-        "byWorld": result.by_world,
-        "means": {measure: result.score(measure).mean for measure in result.by_world},
+        "values": {measure: it.tolist() for measure, it in result.values.items()},
+        "means": {measure: result.score(measure).mean for measure in result.values},
+        "trainingSeeds": row.training_seeds,
     }

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from craftworld.evaluation.results.summary import Summary
 from craftworld.replay.simulate import make_replay
 from craftworld.viewer.trace import trace_html
-from craftworld_leaderboard.protocol import condition_of, run_label
+from craftworld_leaderboard.protocol import Run, condition_of, run_label
 from craftworld_leaderboard.standings import Board, Row
 from craftworld_leaderboard.submission import Submission
 from craftworld_leaderboard.wording import condition_text
@@ -17,11 +16,11 @@ class Featured(NamedTuple):
     """The episode that the first screen shows."""
 
     row: Row
-    run: Summary
+    run: Run
     seed: int
 
 
-def trace_name(run: Summary, seed: int) -> str:
+def trace_name(run: Run, seed: int) -> str:
     """Return the file name of the trace of `run` in the world `seed`."""
     return f"{re.sub('[/:]', '-', run_label(run))}-{seed}.html"
 
@@ -31,10 +30,12 @@ def section_name(budget: str, difficulty: object) -> str:
     return str(difficulty) if budget == "full" else f"{budget}-{difficulty}"
 
 
-def trace_page(entry: Submission, run: Summary, seed: int, section: str) -> str:
+def trace_page(entry: Submission, run: Run, seed: int, section: str) -> str:
     """Return the page that plays the world `seed` of `run`, in that `section` of `entry`."""
     settings = run.settings
     title = f"{settings.difficulty}, {condition_text(condition_of(run))}"
+    if any(it.repeat for it in entry.runs):
+        title += f", training run {run.repeat + 1}"
     if entry.lacks_messages(run, seed):
         title += " (its messages were left out to fit the size limit)"
     same_world = {
@@ -73,9 +74,11 @@ def _interest(episode: Featured) -> int:
         return 0
     muted = row.ablations["none"].submitted if "none" in row.ablations else []
     return 1 + any(
-        it.settings.drill == run.settings.drill and not _opens_lock(it, seed) for it in muted
+        (it.settings.drill, it.repeat) == (run.settings.drill, run.repeat)
+        and not _opens_lock(it, seed)
+        for it in muted
     )
 
 
-def _opens_lock(run: Summary, seed: int) -> bool:
+def _opens_lock(run: Run, seed: int) -> bool:
     return "open_rune_lock" in run.episodes[run.seeds.index(seed)].achievements

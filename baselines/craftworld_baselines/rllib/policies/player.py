@@ -7,16 +7,21 @@ from craftworld.errors import UserError
 from craftworld.evaluation.players import Agent, Context, Player, Seat
 from craftworld.evaluation.teams.policies import POLICY_BRIEFING, OneRow
 from craftworld.printable import complain
-from craftworld.settings import Settings
+from craftworld.settings import MISSION_NAMES, Settings
 from craftworld_baselines.rllib.policies.policy import Policy, pretrained_path, read_policy
+
+EACH_MISSION = "{mission}"  # in a path, it stands for the name of the mission in play
 
 
 def checkpoint(argument: str, context: Context) -> Player:
     """Return the player for the run's folder or policy file `argument`, in this `context`."""
     if not argument:
         raise UserError("checkpoint needs a run's folder or a policy file, as in checkpoint:runs/a")
-    path = Path(argument).expanduser()
-    return PolicyPlayer(f"checkpoint:{argument}", path, context.options.get("network"))
+    name, network = f"checkpoint:{argument}", context.options.get("network")
+    if EACH_MISSION not in argument:
+        return PolicyPlayer(name, Path(argument).expanduser(), network)
+    paths = {it: Path(argument.replace(EACH_MISSION, it)).expanduser() for it in MISSION_NAMES}
+    return MissionPolicies(name, {it: PolicyPlayer(name, paths[it], network) for it in paths})
 
 
 def pretrained(argument: str, context: Context) -> Player:
@@ -69,3 +74,30 @@ class PolicyPlayer(Player):
             "rules_fingerprint": header.rules_fingerprint,
             "weights_sha256": self.policy.snapshot.weights_sha256,
         }
+
+
+class MissionPolicies(Player):
+    """One method, called `name`, that has a policy for each mission in `players`."""
+
+    track = "marl"
+    briefing = POLICY_BRIEFING
+
+    def __init__(self, name: str, players: dict[str, PolicyPlayer]) -> None:
+        super().__init__(name)
+        self._players = players
+        self.pinned = all(it.pinned for it in players.values())
+        self.options = frozenset().union(*(it.options for it in players.values()))
+
+    def agent(self, seat: Seat) -> Agent:
+        """Return an agent that plays `seat` with its mission's policy."""
+        return OneRow(self.name, self.batch_policy(seat.settings), seat)
+
+    def batch_policy(self, settings: Settings) -> Policy:
+        """Return the policy for the mission that `settings` name."""
+        if not settings.mission:
+            raise UserError(f"{self.name} plays only missions: name one policy, or add --mission")
+        return self._players[settings.mission].batch_policy(settings)
+
+    def details(self) -> dict[str, Any]:
+        """Return the details of each mission's policy."""
+        return {"missions": {name: it.details() for name, it in self._players.items()}}

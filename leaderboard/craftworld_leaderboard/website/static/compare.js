@@ -15,13 +15,32 @@ function signFlipP(gaps) {
   return (2 * reaching) / 2 ** sizes.length;
 }
 
-/** Return the mean of first minus second, with Student's 95% interval and whether it earns a star. */
-function pairedInterval(first, second) {
-  const gaps = first.map((value, world) => value - second[world]), size = gaps.length;
-  const mean = sum(gaps) / size, variance = sum(gaps.map((gap) => (gap - mean) ** 2)) / (size - 1);
-  const reach = COMPARISON.quantiles[size] * Math.sqrt(variance / size);
-  const [low, high] = [Math.max(mean - reach, -100), Math.min(mean + reach, 100)];
-  return { mean, low, high, clear: signFlipP(gaps) <= COMPARISON.level };
+const average = (values) => sum(values) / values.length;
+
+function quantile(freedom) {
+  const { quantiles } = COMPARISON, last = quantiles.length - 1, place = last / freedom;
+  const below = Math.min(Math.floor(place), last - 1);
+  return quantiles[below] + (place - below) * (quantiles[below + 1] - quantiles[below]);
+}
+
+/** Return half the width of the 95% interval of a mean to whose error each of `spreads` adds. */
+function reachOf(spreads) {
+  const parts = spreads.filter((it) => Math.max(...it) - Math.min(...it) > DUST).map((values) => {
+    const mean = average(values), freedom = values.length - 1;
+    return { variance: average(values.map((it) => (it - mean) ** 2)) / freedom, freedom };
+  });
+  const variance = sum(parts.map((it) => it.variance));
+  return variance && Math.sqrt(variance) * quantile(variance ** 2 / sum(parts.map((it) => it.variance ** 2 / it.freedom)));
+}
+
+/** Return first minus second, each with a row of worlds for each training seed, and whether that earns a star. */
+function difference(first, second) {
+  const byWorld = (rows, world) => average(rows.map((it) => it[world]));
+  const gaps = first[0].map((_, world) => byWorld(first, world) - byWorld(second, world));
+  const mean = average(gaps), reach = reachOf([gaps, first.map(average), second.map(average)]);
+  const single = first.length === 1 && second.length === 1, bound = single ? 100 : Infinity;
+  const clear = signFlipP(gaps) <= COMPARISON.level && (single || Math.abs(mean) >= reach);
+  return { mean, low: Math.max(mean - reach, -bound), high: Math.min(mean + reach, bound), clear };
 }
 
 /** Write one decimal as Python does, which rounds an exact half such as 6.25 to the even digit. */
@@ -76,7 +95,7 @@ function showDiagnosis(side, board, team) {
 
 function showComparison(board, first, second) {
   const measures = board.groups.flatMap(Object.keys);
-  const intervals = Object.fromEntries(measures.map((it) => [it, pairedInterval(first.byWorld[it], second.byWorld[it])]));
+  const intervals = Object.fromEntries(measures.map((it) => [it, difference(first.values[it], second.values[it])]));
   const widest = Math.max(1, ...Object.values(intervals).flatMap((it) => [-it.low, it.high]));
   const table = document.getElementById("differences");
   table.replaceChildren(table.tHead, ...board.groups.map((group) => make("tbody", "",
