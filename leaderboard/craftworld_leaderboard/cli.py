@@ -140,7 +140,7 @@ def show(entries: Entries = None, json: Json = False) -> None:
         for track, rows in board.tracks.items():
             _print_table(f"{BUDGETS[board.budget]}, {board.difficulty}: {TRACKS[track]}", rows)
     if boards:
-        stdout.print("Percent, with 95% intervals. Ranks follow the first score; = marks a tie.")
+        stdout.print("Percent, with 95% intervals. Ranks follow the first score; a range is a tie.")
     else:
         stdout.print("There are no entries.")
 
@@ -197,7 +197,7 @@ def _print_table(title: str, rows: "list[Row]") -> None:
         if row.is_muted:
             notes.append("plays muted")
         if row.training and row.training.aids:
-            notes.append(f"aids: {', '.join(row.training.aids)}")
+            notes.append(count_text(len(row.training.aids), "aid"))
         if row.nonstandard or notes:
             grid.add_row("", escaped(", ".join([*row.nonstandard, *notes])), style="dim")
     stdout.print(grid)

@@ -16,7 +16,14 @@ from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.protocol import BUDGETS, Budget
 from craftworld_leaderboard.results import RANKED_BY, Result, results_of
 from craftworld_leaderboard.submission import Submission
-from craftworld_leaderboard.training import Training, details_of, steps_in, training_of
+from craftworld_leaderboard.training import (
+    Policy,
+    Training,
+    details_of,
+    policies_of,
+    steps_in,
+    training_of,
+)
 from craftworld_leaderboard.wording import figure_text
 
 TRACKS = {"llm": "LLM", "marl": "MARL", "scripted": "Scripted", "other": "Non-standard"}
@@ -30,7 +37,8 @@ class Rank(NamedTuple):
     ties: list["Row"]  # those that are neither clearly better nor clearly worse
 
     def __str__(self) -> str:
-        return f"={self.place}" if self.ties else str(self.place)
+        """Its place, or with ties the range of places that it could hold."""
+        return f"{self.place}–{self.place + len(self.ties)}" if self.ties else str(self.place)
 
 
 @dataclass(eq=False)
@@ -96,6 +104,21 @@ class Row:
     def training(self) -> Training | None:
         """How its policies were trained, if `craftworld train` made them."""
         return training_of(self.result.players)
+
+    @property
+    def policies(self) -> list[Policy]:
+        """Those of its policies that `craftworld train` made."""
+        return policies_of(self.result.players)
+
+    @property
+    def earlier_steps(self) -> int:
+        """How many of its training steps came before the last stage."""
+        return max((it.steps or 0 for one in self.policies for it in one.stages[:-1]), default=0)
+
+    @property
+    def is_fine_tuned(self) -> bool:
+        """Whether its training began with weights that were learnt in another way."""
+        return bool(self.entry.description.starts_from or self.earlier_steps)
 
     @property
     def training_seeds(self) -> int | None:

@@ -1,10 +1,35 @@
 """Wording that the site and the terminal share."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from craftworld_leaderboard.submission import Submission
 
+
+class Method(NamedTuple):
+    """An algorithm of `craftworld train`."""
+
+    short: str
+    long: str
+    meaning: str
+
+
+METHODS = {
+    "ippo": Method(
+        "IPPO",
+        "independent proximal policy optimisation (PPO)",
+        "each agent learns from its own view",
+    ),
+    "mappo": Method("MAPPO", "multi-agent PPO", "in training, its critic sees the whole team"),
+    "hypermarl": Method(
+        "HyperMARL", "PPO with a hypernetwork", "that makes the weights for each role"
+    ),
+    "pqn-vdn": Method(
+        "PQN-VDN",
+        "a parallelised Q-network with value decomposition",
+        "it learns the sum of the agents' values",
+    ),
+}
 # Entrants report these themselves.
 FIGURES = {
     "parse_rate": "Parse rate",
@@ -47,7 +72,7 @@ AID_MEANINGS = {
     "repeat_penalty": "achievements that the team already had paid it less",
 }
 TRACK_MEANINGS = {
-    "llm": "language models that play in text, all with the same prompt",
+    "llm": "large language models, which play in text, all with the same prompt",
     "marl": "policies trained by multi-agent reinforcement learning",
     "scripted": "players that follow written rules",
     "other": "runs that are ranked apart, such as those with a changed prompt or a mixed team",
@@ -76,6 +101,11 @@ def condition_meaning(communication: str) -> str:
         "range": f"what an agent sends carries only {amount} tiles",
     }[mode]
     return f"{condition_text(communication).capitalize()}: {meaning}."
+
+
+def model_text(model: str) -> str:
+    """Return the name of a `model`, spelt out if it is one of METHODS."""
+    return METHODS[model].long if model in METHODS else model
 
 
 def count_text(count: int, noun: str) -> str:

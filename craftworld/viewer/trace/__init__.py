@@ -40,6 +40,7 @@ def trace_html(
     seat: int = 0,
     view: str | None = None,
     conditions: Mapping[str, str] | None = None,
+    download: str = "episode.replay",
 ) -> str:
     """Return a page, headed `title`, that plays `replay`.
 
@@ -48,7 +49,7 @@ def trace_html(
     page opens at `step`, follows `seat`, and shows the `view`: "team", "own" or "floor". By default
     that is "floor" in a mission, and otherwise "team".
     `conditions` gives, by label, the addresses of this world's pages under other conditions. The
-    links to them keep the step and the view.
+    links to them keep the step and the view. `download` names the replay's file when it is saved.
     """
     if view is None:
         view = "floor" if replay.record.settings.mission else "team"
@@ -62,6 +63,7 @@ def trace_html(
         ending=story.lines[-1],
         filters=story.filters(),
         back=back,
+        download=download,
         conditions={one_line(label): address for label, address in (conditions or {}).items()},
         folder=None if assets is None else f"{assets.removesuffix('/')}/" if assets else "",
         assets=trace_assets(),

@@ -208,7 +208,7 @@ async function start() {
   $("speed").append(...T.SPEEDS.map((it) => new Option(`${it}/s`, it, false, it === T.SPEED)));
   $("legend").append(...Object.entries(story.legend).map(([kind, meaning]) =>
     element("span", {}, coloured("span", T.colours.kinds[kind], "■ "), meaning)));
-  Object.assign($("download"), { href: URL.createObjectURL(new Blob([bytes])), download: "episode.replay" });
+  $("download").href = URL.createObjectURL(new Blob([bytes]));
   const player = new Player(replay, story, JSON.parse($("opening").textContent));
   connect(player);
   player.followAddress();

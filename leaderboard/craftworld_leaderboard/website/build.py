@@ -1,10 +1,12 @@
 """Writes the static site, which works from a folder or any server and requests nothing outside."""
 
+import datetime
 import functools
 import re
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +26,11 @@ from craftworld_leaderboard import wording
 from craftworld_leaderboard.downloads import CSV_FILES, standings_csv, standings_json
 from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.ladder import Rung, read_ladder
-from craftworld_leaderboard.protocol import BUDGETS, FULL_STEPS, SUITE_OF, Run, run_label
+from craftworld_leaderboard.protocol import BUDGETS, FULL_STEPS, SUITE_OF, run_label
 from craftworld_leaderboard.results import FAMILIES_OF, RANKED_BY, SCORES, TEAM_FAMILIES, Result
 from craftworld_leaderboard.standings import TRACKS, Board, Row, standings
 from craftworld_leaderboard.submission import LIMITS, Submission
-from craftworld_leaderboard.website import film, plot
+from craftworld_leaderboard.website import film, guide, plot, repeating
 from craftworld_leaderboard.website.comparison import comparison_script
 from craftworld_leaderboard.website.pictures import icons
 from craftworld_leaderboard.website.traces import (
@@ -119,7 +121,7 @@ def _write_site(
         rows = [row for board in boards for row in board.rows if row.entry is entry]
         page = pages.get_template("entry.html").render(entry=entry, rows=rows)
         write_atomically(folder / "index.html", page)
-        write_atomically(folder / "submission.zip", entry.content)
+        write_atomically(folder / f"{folder.name}.zip", entry.content)
         sections = {
             run_label(run): section_name(result.budget, result.difficulty)
             for row in reversed(rows)
@@ -186,7 +188,12 @@ def _environment(**site: Any) -> Environment:
         SUITE_SEEDS=SUITE_SEEDS,
         TRACKS=TRACKS,
         diagnosis_of=functools.cache(_diagnosis),
+        VERSION=version("craftworld"),
         film=film,
+        guide=guide,
+        repeating=repeating,
+        slug=slug,
+        today=datetime.date.today(),
         percent_earning=_percent_earning,
         plot=plot,
         scale_top=_scale_top,
@@ -218,6 +225,6 @@ def _scale_top(rows: Sequence[Row], rungs: Sequence[Rung]) -> int:
     return next((top for top in (25, 50) if highest <= top), 100)
 
 
-def _percent_earning(run: Run, achievement: Achievement) -> float:
-    earning = sum(achievement.name in episode.achievements for episode in run.episodes)
-    return 100 * earning / len(run.episodes)
+def _percent_earning(result: Result, achievement: Achievement) -> float:
+    earned = [achievement.name in it.achievements for run in result.runs for it in run.episodes]
+    return 100 * sum(earned) / len(earned)

@@ -1,4 +1,4 @@
-"""The short film on the first screen: some steps of a real episode, with what each agent did."""
+"""The short film on the front page: some steps of a real episode, with what each agent did."""
 
 from typing import NamedTuple
 

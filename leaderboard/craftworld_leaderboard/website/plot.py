@@ -1,4 +1,4 @@
-"""Where things go in the plot of Base against Coordination. The template draws them."""
+"""Where things go in the plot of Base against Coordination, and in a curve. Templates draw them."""
 
 import math
 import unicodedata
@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from craftworld.evaluation.results.statistics import Interval
+from craftworld_leaderboard.curves import Curve
 from craftworld_leaderboard.results import Result
 from craftworld_leaderboard.standings import Row
 from craftworld_leaderboard.website.labels import Box, place_labels
@@ -18,6 +19,12 @@ _TICKS = (0, 1, 5, 10, 25, 50, 75, 100)
 # In the plot's units. Labels are set in a fixed-width font, so that their sizes are known here.
 _LETTER = 7.0
 _LONGEST_NAME, _ENDING = 26, 8
+CURVE_HEIGHT = 220
+# Entries of like scores lie in a clump, so each has a colour, unlike those of its neighbours.
+_COLOURS = (
+    *("#80de7c", "#ffa05c", "#70b8ff", "#ff8fc7", "#f5e663", "#5fe0d8"),
+    *("#d0a0ff", "#ff7b72", "#e8e8f2", "#b8c95a", "#9aa5ff", "#d9b38c"),
+)
 
 
 class Axis(NamedTuple):
@@ -67,7 +74,7 @@ class Plot:
             self.x = Axis(max(it.base.high for it in self.points), LEFT, RIGHT)
             self.y = Axis(max(it.coordination.high for it in self.points), BOTTOM, TOP)
             places = [self.place(point) for point in self.points]
-            widths = [_width(point.label) for point in self.points]
+            widths = [_width(point.label) + _LETTER for point in self.points]
             self.boxes = place_labels(places, widths, _LABEL_AREA)
             if self.boxes:
                 break
@@ -75,6 +82,31 @@ class Plot:
     def place(self, point: Point) -> tuple[float, float]:
         """Return the coordinates of `point`."""
         return self.x.at(point.base.mean), self.y.at(point.coordination.mean)
+
+
+class CurvePlot:
+    """The scales of a learning `curve`."""
+
+    def __init__(self, curve: Curve):
+        steps, values = zip(*(point for line in curve.lines for point in line), strict=True)
+        self.first, self.last = min(steps), max(steps)
+        spacing = next(it for it in (1, 2, 5, 10, 20) if max(values) <= 5 * it)
+        self.ticks = range(0, 6 * spacing, spacing)
+
+    def x(self, steps: int) -> float:
+        """Return the coordinate of `steps`."""
+        along = (steps - self.first) / max(self.last - self.first, 1)
+        return round(LEFT + (RIGHT - LEFT) * along, 1)
+
+    def y(self, percent: float) -> float:
+        """Return the coordinate of `percent`."""
+        bottom = CURVE_HEIGHT - 24
+        return round(bottom - (bottom - TOP) * percent / self.ticks[-1], 1)
+
+
+def colour(place: int) -> str:
+    """Return the colour of the entry or line at this `place` in its plot."""
+    return _COLOURS[place % len(_COLOURS)]
 
 
 def _points(row: Row) -> Iterator[Point]:

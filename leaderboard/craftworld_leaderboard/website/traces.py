@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from craftworld.replay.simulate import make_replay
 from craftworld.viewer.trace import trace_html
+from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.protocol import Run, condition_of, run_label
 from craftworld_leaderboard.standings import Board, Row
 from craftworld_leaderboard.submission import Submission
@@ -13,7 +14,7 @@ from craftworld_leaderboard.wording import condition_text
 
 
 class Featured(NamedTuple):
-    """The episode that the first screen shows."""
+    """The episode that the front page's film shows."""
 
     row: Row
     run: Run
@@ -49,6 +50,7 @@ def trace_page(entry: Submission, run: Run, seed: int, section: str) -> str:
         back=(entry.description.name, f"index.html#{section}"),
         assets="../../",
         conditions=same_world,
+        download=f"{slug(entry.description.name)}-{trace_name(run, seed)[:-5]}.replay",
     )
 
 

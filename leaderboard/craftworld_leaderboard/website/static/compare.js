@@ -85,11 +85,18 @@ function verdict(label, first, second, { mean, clear }) {
     : [name(first), " and ", name(second), ` are ${gap} apart, which is not a clear difference.`];
 }
 
+function seedsNote({ label, trainingSeeds }) {
+  if (!trainingSeeds) return [];
+  return [make("bdi", "", label), trainingSeeds === 1
+    ? " rests on one training seed, and another might change this result. "
+    : ` rests on ${trainingSeeds} training seeds, whose spread is counted. `];
+}
+
 function showDiagnosis(side, board, team) {
   const [heading, body] = document.getElementById(`${side}-diagnosis`).children;
   Object.assign(heading.firstChild, { textContent: team.label, href: team.page });
   body.replaceChildren(team.ablated
-    ? make("p", "note", "Only runs with full communication are diagnosed here.")
+    ? make("p", "note", "Only an entry's ranked run is diagnosed here.")
     : document.getElementById(`${board.id}/${team.id}`).content.cloneNode(true));
 }
 
@@ -102,6 +109,7 @@ function showComparison(board, first, second) {
     ...Object.entries(group).map(([it, words]) => differenceRow(it, words, first, second, intervals[it], widest)))));
   const [[label]] = Object.values(board.groups[0]);
   document.getElementById("verdict").replaceChildren(...verdict(label, first, second, intervals[measures[0]]));
+  document.getElementById("seeds").replaceChildren(...[...new Set([first, second])].flatMap(seedsNote));
   showDiagnosis("first", board, first);
   showDiagnosis("second", board, second);
 }
@@ -113,12 +121,26 @@ function offer(select, choices, wanted, otherwise) {
   return chosen;
 }
 
+/** Say so if `shown` stands in for `wanted`, which is the id of one of `all` or of nothing. */
+function swapNote(wanted, shown, all, lack) {
+  if (!wanted || wanted === shown.id) return [];
+  const name = all.find((it) => it.id === wanted)?.label ?? `“${wanted}”`;
+  return [make("bdi", "", name), ` ${lack}, so `, make("bdi", "", shown.label), " is shown in its place. "];
+}
+
 function choose(form, asked) {
-  const { boards } = COMPARISON, selects = form.elements;
+  const { boards } = COMPARISON, selects = form.elements, everyTeam = boards.flatMap((it) => it.teams);
   const board = offer(selects.board, boards, asked.get("board"), boards[0]);
-  const first = offer(selects.first, board.teams, asked.get("first"), board.teams[0]);
-  const rival = board.teams.find((it) => it !== first && !it.ablated) ?? board.teams.at(-1);
-  showComparison(board, first, offer(selects.second, board.teams, asked.get("second"), rival));
+  const besides = (id) => board.teams.find((it) => it.id !== id && !it.ablated) ?? board.teams.at(-1);
+  const first = offer(selects.first, board.teams, asked.get("first"), besides(asked.get("second")));
+  const second = offer(selects.second, board.teams, asked.get("second"), besides(first.id));
+  const notes = [
+    ...swapNote(asked.get("board"), board, boards, "is not a table with entries"),
+    ...swapNote(asked.get("first"), first, everyTeam, "has no result in this table"),
+    ...swapNote(asked.get("second"), second, everyTeam, "has no result in this table"),
+  ];
+  Object.assign(document.getElementById("swapped"), { hidden: !notes.length }).replaceChildren(...notes);
+  showComparison(board, first, second);
 }
 
 for (const form of document.querySelectorAll("#choice")) {

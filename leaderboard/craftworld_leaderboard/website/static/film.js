@@ -1,4 +1,4 @@
-// Plays the first screen's film. It stands still for visitors who ask for less motion.
+// Plays the front page's film. It stands still for visitors who ask for less motion.
 "use strict";
 
 const STEP_MILLISECONDS = 520;

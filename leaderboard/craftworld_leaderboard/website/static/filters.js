@@ -22,14 +22,14 @@ function applyFilters(form) {
 function connectFilters(form) {
   const asked = new URLSearchParams(location.search);
   for (const name of ["difficulty", "track"]) {
-    const choices = [...form.querySelectorAll(`[name=${name}]`)];
-    (choices.find((it) => it.value === asked.get(name)) ?? choices[0]).checked = true;
+    const choices = [...form.elements[name].options];
+    (choices.find((it) => it.value === asked.get(name)) ?? choices[0]).selected = true;
   }
   form.hidden = false;
   applyFilters(form);
   form.addEventListener("change", () => {
     applyFilters(form);
-    history.replaceState(null, "", `?${new URLSearchParams(new FormData(form))}#results`);
+    history.replaceState(null, "", `?${new URLSearchParams(new FormData(form))}`);
   });
 }
 
