@@ -34,6 +34,7 @@ MANIFEST = "submission.json"
 MAX_RUNS = 120  # each task of a suite is a run
 LIMITS = Limits(packed=5 * MB, unpacked=64 * MB, members=6000)
 _MAX_MANIFEST_BYTES = 4 * MB
+_MAX_PLAYERS_BYTES = 400 * KB  # of one run: they go back into its episodes' headers
 _DIRECTORY_BYTES = 800 * KB  # a zip ends with a list of its members, which is at most this long
 
 Tick = Callable[[], None]
@@ -70,6 +71,10 @@ class Submission:
         manifest = parse_document(
             Manifest, self._archive.read(MANIFEST, _MAX_MANIFEST_BYTES), f"{name}: {MANIFEST}"
         )
+        for run in manifest.runs:
+            if len(run.model_dump_json(include={"players"}).encode()) > _MAX_PLAYERS_BYTES:
+                limit = size_text(_MAX_PLAYERS_BYTES)
+                raise Damaged(f"{name}: the players of {run_label(run)} pass the limit of {limit}")
         self.description = manifest.description
         self.runs = manifest.runs
         self.left_out = manifest.left_out

@@ -15,15 +15,9 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "ippo": Method(
-        "IPPO",
-        "independent proximal policy optimisation (PPO)",
-        "each agent learns from its own view",
-    ),
+    "ippo": Method("IPPO", "independent PPO", "each agent learns from its own view"),
     "mappo": Method("MAPPO", "multi-agent PPO", "in training, its critic sees the whole team"),
-    "hypermarl": Method(
-        "HyperMARL", "PPO with a hypernetwork", "that makes the weights for each role"
-    ),
+    "hypermarl": Method("HyperMARL", "PPO with a hypernetwork", "each role has its own weights"),
     "pqn-vdn": Method(
         "PQN-VDN",
         "a parallelised Q-network with value decomposition",

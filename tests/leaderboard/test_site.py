@@ -5,16 +5,17 @@ import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from craftworld.evaluation.results.statistics import Interval
+from craftworld.evaluation.results.statistics import Interval, runs_difference
 from craftworld.rules import FAMILIES
 from craftworld.settings import PROTOCOL_SEEDS
 from craftworld_leaderboard.downloads import JSON_KEYS
 from craftworld_leaderboard.entries import slug
 from craftworld_leaderboard.ladder import Ladder
-from craftworld_leaderboard.protocol import BUDGETS
 from craftworld_leaderboard.submission import MANIFEST
+from craftworld_leaderboard.website.guide import GUIDE, MODEL
 from tests.cli.running import craftworld
 from tests.leaderboard.conftest import play
 from tests.replay.tampering import edit_json
@@ -37,7 +38,7 @@ DESCRIPTION = {
 
 
 @pytest.fixture(scope="module")
-def site(results, submitted, tmp_path_factory):
+def site(results, submitted, seeded, tmp_path_factory):
     folder = tmp_path_factory.mktemp("leaderboard")
     entries = folder / "entries"
     lines = (f"{key} = {json.dumps(value)}\n" for key, value in DESCRIPTION.items())
@@ -48,9 +49,10 @@ def site(results, submitted, tmp_path_factory):
         craftworld("submit", results / name, *described, "--out", entries / f"{name}.zip")
     craftworld("submit", results / "drills", "--name", "Drilled", "--out", entries / "drilled.zip")
     shutil.copy(submitted, entries)
+    shutil.copy(seeded / "entries/seeded.zip", entries)
     command = ("leaderboard", "build", "--entries", entries, "--out", folder / "site")
     options = ("--traces", 1, "--repository", REPOSITORY, "--json")
-    assert craftworld(*command, *options).json["entries"] == 4
+    assert craftworld(*command, *options).json["entries"] == 5
     return folder / "site"
 
 
@@ -63,7 +65,7 @@ def test_the_site_shows_what_eval_scored(site, results):
     total = f"<b>{summary['scores']['total']['mean']:.1f}</b>"
     assert total in (site / "index.html").read_text()
     assert total in (site / "teams" / "random" / "index.html").read_text()
-    assert craftworld("verify", site / "teams" / "random" / "submission.zip").status == 0
+    assert craftworld("verify", site / "teams" / "random" / "random.zip").status == 0
 
 
 def test_the_csv_has_the_effect_and_no_formula(site, results):
@@ -108,7 +110,8 @@ def test_every_link_and_picture_leads_to_a_file_of_the_site(site):
     pages = [*site.glob("*.html"), *site.glob("teams/*/*.html")]
     for page in pages:
         for kind, address in re.findall(r'\b(href|src)="([^"#?]+)', page.read_text()):
-            if not (address.startswith("data:") or (kind == "href" and "example.org" in address)):
+            is_elsewhere = "example.org" in address or address.endswith("manual/index.html")
+            if not (address.startswith("data:") or (kind == "href" and is_elsewhere)):
                 assert (page.parent / address).is_file(), (page, address)
     assert len(pages) > 30
 
@@ -176,7 +179,7 @@ def test_an_entry_and_its_trace_open_and_its_words_stay_text(site, page):
     assert page.inner_text("h1") == NASTY
     assert page.inner_text(".method") == DESCRIPTION["method"]
     links = page.locator(".links a").evaluate_all("all => all.map(a => a.getAttribute('href'))")
-    assert links == ["https://example.org/a", "submission.zip"]
+    assert links == ["https://example.org/a", f"{slug(NASTY)}.zip"]
     assert page.evaluate("window.hacked") is None
 
     page.get_by_role("link", name=str(PROTOCOL_SEEDS[0])).first.click()
@@ -190,15 +193,15 @@ def test_an_entry_and_its_trace_open_and_its_words_stay_text(site, page):
     assert page.evaluate("window.hacked") is None
 
 
-def test_filters_choose_a_track_and_say_that_the_llm_track_is_open(site, page):
+def test_filters_choose_a_track_and_the_page_says_that_no_model_has_played(site, page):
     page.goto((site / "index.html").as_uri())
-    assert "The LLM track is open, and has no entry" in page.inner_text(".notice")
-    assert page.locator(".standings tbody tr:visible").count() == 3 + 3 + 1
-    page.get_by_label("LLM").check()
+    assert "No language model has played here yet" in page.inner_text("#signals")
+    assert page.locator(".standings tbody tr:visible").count() == 1 + 3 + 3 + 1
+    page.get_by_label("Track").select_option("llm")
     page.reload()
     assert page.locator(".standings:visible").count() == 0
-    assert page.locator(".empty:visible").count() == len(BUDGETS)
-    page.get_by_label("Scripted").check()
+    assert page.locator(".empty:visible").count() == 4
+    page.get_by_label("Track").select_option("scripted")
     assert page.locator("#drills .standings td.rank").inner_text() == "1"
 
 
@@ -228,7 +231,7 @@ def test_the_ladder_and_the_rows_follow_the_difficulty(submission, tmp_path, pag
     assert names.all_inner_texts() == ["Random"]
     assert rungs.all_inner_texts() == ["made up 30"]
     assert page.locator("#sprint .staircase").count() == 0  # it was not measured there
-    page.get_by_label("Easy", exact=True).check()
+    page.get_by_label("Difficulty").select_option("easy")
     assert (names.all_inner_texts(), rungs.count()) == (["Easy"], 0)
 
 
@@ -255,6 +258,34 @@ def test_two_entries_are_compared_as_the_compare_command_does(site, results, pag
     assert "0.0% of turns" in page.inner_text("#first-diagnosis")
     assert page.locator("#second-diagnosis h3").inner_text() == NASTY
     assert page.evaluate("window.hacked") is None
+
+
+def test_the_page_counts_training_seeds_as_python_does(site, page):
+    page.goto((site / "compare.html").as_uri() + "?board=signals-hard")
+    assert "Seeded rests on 2 training seeds" in page.inner_text("#seeds")
+    rng, stars = np.random.default_rng(0), set()
+    for _ in range(60):
+        first, second = (
+            rng.normal(rng.uniform(45, 55), 2, (rng.integers(1, 4), 1)) + rng.normal(0, 3, (1, 10))
+            for _ in range(2)
+        )
+        wanted = runs_difference(first, second)
+        found = page.evaluate("it => difference(...it)", [first.tolist(), second.tolist()])
+        assert (found["low"], found["high"]) == pytest.approx((wanted.low, wanted.high), abs=1e-3)
+        assert found["clear"] == wanted.significant
+        stars.add(found["clear"])
+    assert stars == {True, False}
+
+
+def test_an_entry_is_never_swapped_without_a_word(site, page):
+    page.goto((site / "compare.html").as_uri() + "?board=full-hard&first=idle&second=random")
+    page.get_by_label("Table").select_option("sprint-hard")
+    assert page.locator("#swapped").is_hidden() and page.input_value("[name=first]") == "idle"
+    page.get_by_label("Table").select_option("drills-hard")
+    told = page.inner_text("#swapped")
+    assert "Idle has no result in this table, so Drilled is shown" in told and "Random has" in told
+    page.goto((site / "compare.html").as_uri() + "?board=gone&first=<b>gone")
+    assert all(it in page.inner_text("#swapped") for it in ("“gone” is not a table", "“<b>gone”"))
 
 
 def test_a_lead_in_every_world_gets_a_star(site, page):
@@ -295,8 +326,8 @@ def test_following_the_submission_page_gives_an_entry(site, page, budget, tmp_pa
     for file in page.locator("pre[data-file]").all():
         Path(file.get_attribute("data-file")).write_text(file.inner_text())
     team = page.locator(".teams dt").last.inner_text()
-    blocks = page.locator(f"[data-budget={budget}] pre, #pack pre:not([data-file])")
-    script = "\n".join(blocks.all_inner_texts()).replace("results/drills", f"results/{budget}")
+    blocks = page.locator(f"#{budget} .any-team pre, #pack pre:not([data-file])")
+    script = "\n".join(blocks.all_inner_texts()).replace("results/signals", f"results/{budget}")
     for line in script.replace("TEAM", team).splitlines():
         program, *words = shlex.split(line)
         outcome = craftworld(*words, *("--jobs", 1) * (team in words))
@@ -320,13 +351,69 @@ CUT_OFF = """() => [...document.querySelectorAll("td, th, pre, svg text")]
 @pytest.mark.parametrize("width", [390, 1280])
 def test_nothing_is_cut_off_and_every_point_has_a_label(site, page, width):
     page.set_viewport_size({"width": width, "height": 800})
-    entries = (f"teams/{slug(NASTY)}/index.html", "teams/drilled/index.html")
+    entries = (
+        f"teams/{slug(NASTY)}/index.html",
+        "teams/drilled/index.html",
+        "teams/seeded/index.html",
+    )
     for path in (*entries, "compare.html", "submit.html", "index.html"):
         page.goto((site / path).as_uri())
         page.evaluate("document.querySelectorAll('details').forEach((it) => (it.open = true))")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
         assert page.evaluate(CUT_OFF) == [], path
     assert page.locator(".plot circle").count() == page.locator(".plot .label:visible").count() > 0
-    for first_screen in (".film .screen", ".pitch .lead", "#featured"):
-        box = page.locator(first_screen).bounding_box()
-        assert box["y"] + box["height"] <= 800
+    colours = page.locator("#full .plot .label").evaluate_all(
+        "all => all.map(it => getComputedStyle(it).fill)"
+    )
+    assert len(set(colours)) == 3  # one for each entry
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_first_screen_shows_the_missions_top_entry(site, page, width):
+    page.set_viewport_size({"width": width, "height": 700})
+    page.goto((site / "index.html").as_uri())
+    assert page.locator("h2").first.inner_text() == "Missions with signals alone"
+    row = page.locator(".standings tbody tr").first
+    assert row.bounding_box()["y"] + row.bounding_box()["height"] <= 700
+    assert "fine-tuned · 2 training seeds · 2026-12-24" in row.inner_text()
+
+
+def test_an_entry_s_page_gives_what_repeats_it(site, page):
+    page.goto((site / "teams/seeded/index.html").as_uri())
+    told = page.inner_text(".repeating")
+    for words in ("the weights of an <older> policy", "2 hours on one core", "2, which scored"):
+        assert words in told
+    played = "craftworld missions tests.leaderboard.agents:{} --difficulty hard --conditions none"
+    assert page.locator(".repeating pre").all_inner_texts() == [
+        "python train.py --seeds 2",
+        "\n".join(map(played.format, ("Diligent", "MoreDiligent"))),
+    ]
+    assert page.locator(".curve polyline").count() == 2
+    page.locator(".repeats > div").nth(1).get_by_role("link").first.click()
+    page.wait_for_selector("body[data-step]")
+    with page.expect_download() as saved:
+        page.click("#download")
+    assert saved.value.suggested_filename == "seeded-hard-repeat1-full-trio-2000000000.replay"
+
+
+def test_a_command_is_copied_whole(site, page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.set_viewport_size({"width": 390, "height": 800})  # where it is wrapped
+    page.goto((site / "submit.html").as_uri())
+    page.locator("#signals .model").get_by_role("button", name="Copy").click()
+    page.get_by_role("button", name="Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == (
+        f"craftworld missions llm:{MODEL} --no-messages --max-cost 20 --out results/signals"
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("budget", GUIDE)
+def test_a_budget_costs_what_its_command_s_dry_run_says(site, page, budget, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page.goto((site / "submit.html").as_uri())
+    _, *words = shlex.split(page.inner_text(f"#{budget} .model pre"))
+    bill, advice = craftworld(*words, "--dry-run", "--json").json[f"llm:{MODEL}"], GUIDE[budget]
+    calls, tokens, dollars = (bill["this_run"][it] for it in ("calls", "tokens", "dollars"))
+    assert (advice.tokens, advice.dollars) == pytest.approx((tokens, dollars), rel=0.1)
+    assert calls == advice.calls and dollars < float(words[words.index("--max-cost") + 1])

@@ -42,8 +42,8 @@ def test_entries_within_the_noise_are_tied():
     entries = [entry("C"), entry("A", WORLDS + 5.5 + NOISE), entry("B", WORLDS + 5 + NOISE / 4)]
     (board,) = standings(entries)
     assert [(row.name, str(row.rank)) for row in board.rows] == [
-        ("A", "=1"),
-        ("B", "=1"),
+        ("A", "1–2"),
+        ("B", "1–2"),
         ("C", "3"),
     ]
     assert [other.name for other in board.rows[0].rank.ties] == ["B"]
@@ -72,7 +72,7 @@ def test_the_overall_rank_crosses_tracks_and_passes_over_non_standard_entries():
 
 def test_a_lead_in_every_world_decides_a_rank_though_its_interval_has_no_width():
     (board,) = standings([entry("A", [100] * 20), entry("B", [0] * 20), entry("C", [0] * 20)])
-    assert [str(row.rank) for row in board.rows] == ["1", "=2", "=2"]
+    assert [str(row.rank) for row in board.rows] == ["1", "2–3", "2–3"]
     assert board.rows[0].result.minus(board.rows[1].result, "total").significant
 
 
@@ -81,14 +81,14 @@ def test_a_lead_that_is_within_the_spread_of_training_seeds_is_a_tie():
     for it, other in ((lucky, WORLDS + 1), (steady, WORLDS + 6.1)):
         it.runs.append(Run.of(entry("A", other).runs[0], 1))
     assert [str(standings([it, entry("B")])[0].rows[0].rank) for it in (lucky, steady)] == [
-        "=1",
+        "1–2",
         "1",
     ]
 
 
 def test_rounding_error_breaks_no_tie():
     (board,) = standings([entry("A", [0.1 + 0.2] * 20), entry("B", [0.3] * 20)])
-    assert [str(row.rank) for row in board.rows] == ["=1", "=1"]
+    assert [str(row.rank) for row in board.rows] == ["1–2", "1–2"]
 
 
 OWN = Participant(name="mine.py:Mine")

@@ -96,6 +96,7 @@ def test_absurd_counts_are_rejected(submission, counts):
         (in_run(lambda it: it["episodes"][3].update(base=80)), "episodes[3].base is 80"),
         (in_run(lambda it: it["settings"].update(max_steps=99)), "max_steps is 99, not 10000"),
         (in_run(lambda it: it["settings"].update(difficulty="easy")), "easy/full: episode"),
+        (in_run(lambda it: it["players"][0].update(details={"a": "b" * MB})), "limit of 400 KB"),
         (in_run(lambda it: it["episodes"].pop()), f"seed {PROTOCOL_SEEDS[-1]} is missing"),
         (in_run(lambda it: it["episodes"].append(it["episodes"][0])), "is doubled"),
         (lambda path: set_byte(path, f"{SECOND}actions", 5, lambda a: int(not a)), "steps 0 and"),

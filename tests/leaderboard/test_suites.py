@@ -57,14 +57,45 @@ def test_a_team_s_missions_stand_in_the_table_of_the_channel_that_it_used():
     assert "lack sextet" in enter("half", "missions random --only trio").err
 
 
-def test_a_model_is_standard_on_both_channels(monkeypatch):
-    """Its seats make no call after the first, as that macro waits to the end."""
-    monkeypatch.setattr("craftworld_llm.options.PromptStyle.departures", without_macros())
-    monkeypatch.setattr("craftworld.text.macros.LONGEST", 200)
-    reply = "<action>repeat wait despite hurt enemy</action><message>hello</message>"
-    with ModelServer(lambda request: reply) as server:
+@pytest.fixture(scope="module")
+def modelled(tmp_path_factory):
+    """A folder with a model's missions on both channels, in `entries/model.zip`.
+
+    Its seats make no call after the first, as that macro waits to the end.
+    """
+
+    def reply(request):
+        words = "a hoist is here" if "You are agent_4" in request.prompt else "hello"
+        return f"<action>repeat wait despite hurt enemy</action><message>{words}</message>"
+
+    with pytest.MonkeyPatch.context() as patch, ModelServer(reply) as server:
+        patch.chdir(folder := tmp_path_factory.mktemp("modelled"))
+        patch.setattr("craftworld_llm.options.PromptStyle.departures", without_macros())
+        patch.setattr("craftworld.text.macros.LONGEST", 200)
         line = f"missions {server.team} --macros --conditions no-messages"
         assert enter("model", line).status == 0
+    return folder
+
+
+def test_a_visitor_finds_a_model_s_message_in_a_mission(modelled, page):
+    build = ("leaderboard", "build", "--entries", modelled / "entries", "--traces", 1)
+    assert craftworld(*build, "--out", "site").status == 0
+    page.goto(Path("site/index.html").absolute().as_uri())
+    page.locator("#missions .standings").get_by_role("link", name="model").click()
+    page.locator("#missions-hard .episodes").first.get_by_role("link").last.click()
+    page.wait_for_selector("body[data-step]")
+    page.fill("#find", "a hoist is")
+    page.wait_for_function("document.querySelectorAll('#log li').length === 1")
+    page.click("#log li")
+    page.wait_for_url("**/hard-full-sextet-2000000000.html#step=1&agent=4*")
+    page.reload()
+    page.wait_for_selector('body[data-step="1"]')
+    assert "a hoist is here" in page.inner_text("#log")
+    assert "agent_4" in page.inner_text('.card[aria-pressed="true"]')
+
+
+def test_a_model_is_standard_on_both_channels(modelled, monkeypatch):
+    monkeypatch.chdir(modelled)
     (signals,), (text,) = tables().values()
     assert signals["track"] == text["track"] == "llm"
     assert list(text["effects"]) == ["no-messages"]

@@ -20,7 +20,7 @@ class Advice(NamedTuple):
 
 GUIDE: dict[Budget, Advice] = {
     "signals": Advice(
-        "Any entrant, so start here. Models, policies and scripts meet on equal terms.",
+        "Any entrant, be it a model, a policy or a script. Start here.",
         "missions TEAM --conditions none",
         "missions TEAM --no-messages",
         *(12_000, 50e6, 16),

@@ -39,10 +39,10 @@ def recipes(row: Row) -> list[Recipe]:
 def training_commands(row: Row) -> list[str]:
     """Return the commands that train the policies of `row` from their `recipes`.
 
-    A policy of several stages has none, as its details do not say where each stage began.
+    A fine-tuned policy has none, as its details do not say where its first weights are.
     """
     policies, lines = policies_of(row.result.runs[0].players), []
-    if any(policy.stages[1:] for policy in policies):
+    if row.is_fine_tuned or any(policy.stages[1:] for policy in policies):
         return []
     seeds = ",".join(map(str, row.training.seeds)) if row.training else ""
     for policy in policies:
