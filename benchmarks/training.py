@@ -45,11 +45,11 @@ def baseline(name: str) -> Iteration:
 def bare_loop() -> Iteration:
     """The same network, sampling and gradient steps as ippo, with no RLlib."""
     network, sampler = new_network(CONFIG).fuse(), Sampler(craftworld.vector_env)
-    optimizer = updates.new_optimizer(network)
+    updater = updates.Updater(network, updates.new_optimizer(network), sampler.pool)
 
     def iterate() -> int:
         rollout = sampler.sample(network, 0, {})
-        updates.update(network, optimizer, rollout.batch, 0, sampler.pool)
+        updater.update(rollout.batch, 0)
         return rollout.steps
 
     return iterate

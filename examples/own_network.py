@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from craftworld import Bearing
-from craftworld.networks import Head, Ippo, MinGru, Outputs, TokenSum, byte_part, masked_mean
+from craftworld.networks import Head, Ippo, Outputs, Trunk, byte_part, masked_mean
 from craftworld.rules import ROLES
 
 
@@ -19,11 +19,12 @@ class Attention(Ippo):
     """IPPO's choices and losses, with its own layers and one more loss."""
 
     reads_bytes = True
+    capturable = True  # no Python in it depends on a tensor's value, or on `progress`
     defaults = {"key_width": 16, "focus": 0.0}  # noqa: RUF012 (set with --network-setting)
 
     def build(self, config):
         width, self.key_width = config.width, self.settings["key_width"]
-        self.embedding = TokenSum(self.vocabulary, width)
+        self.trunk = Trunk(config)  # layers with IPPO's names can take a warm start
         sizes = {"signal": self.choice_sizes[1], "role": len(ROLES), "bearing": len(Bearing)}
         self.teammate = nn.ModuleDict(
             {part: nn.Embedding(size, self.key_width + width) for part, size in sizes.items()}
@@ -32,13 +33,12 @@ class Attention(Ippo):
             nn.LayerNorm(width, elementwise_affine=False) if config.layer_norm else nn.Identity()
         )
         self.query = nn.Linear(width, self.key_width)
-        self.cell = MinGru(width)
         self.actor = Head(width, width, sum(self.choice_sizes), gain=0.01)
         self.critic = Head(width, width // 2, 1, gain=1)
 
     def forward(self, batch):
         """Tensors are [worlds, time, seats, ...], and a seat reads only its own observation."""
-        own = self.norm(self.embedding(batch["tokens"])).relu()
+        own = self.norm(self.trunk.embedding(batch["tokens"])).relu()
         count = max(self.config.settings.num_agents - 1, 1)
         mates = sum(
             table(byte_part(batch["observations"], f"teammates.{part}")[..., :count])
@@ -49,7 +49,8 @@ class Attention(Ippo):
         weights = (scores / self.key_width**0.5).softmax(-2)
         heard = (weights * values).sum(-2) / 4
 
-        features, memory = self.cell(own + heard, 1 - batch["first"].float(), batch["memory"])
+        kept = 1 - batch["first"].float()
+        features, memory = self.trunk.cell(own + heard, kept, batch["memory"])
         features = self.norm(features)
         actions, signals = self.split(self.actor(features))
         spread = -torch.xlogy(weights, weights + 1e-9).sum((-2, -1))

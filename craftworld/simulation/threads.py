@@ -1,4 +1,4 @@
-"""Running the engine on several of numba's threads."""
+"""Running the engine, or another kernel, on several of numba's threads."""
 
 import contextlib
 import functools
@@ -16,6 +16,7 @@ from craftworld.engine.batch import Outputs, advance, advance_in_parallel
 from craftworld.engine.compiler.jit import bind
 from craftworld.engine.state import LINE
 
+Job = Callable[..., Any]
 # numba's workqueue layer aborts the process if two threads use it at once.
 _WORKQUEUE = threading.Lock()
 # The pool's threads do not survive a fork, and GNU OpenMP kills a child that asks for them.
@@ -29,23 +30,34 @@ def advancing(
 
     It returns the number of episodes that ended.
     """
-    alone = bind(advance, worlds, inputs, out, 0, len(worlds))
+
+    def together(count: int) -> Callable[[], int]:
+        cursors = np.zeros((count, LINE), np.int64)  # wide, so that none share a cache line
+        return bind(advance_in_parallel, worlds, inputs, out, cursors)
+
+    return on_threads(threads, bind(advance, worlds, inputs, out, 0, len(worlds)), together)
+
+
+def on_threads(threads: int, alone: Job, together: Callable[[int], Job]) -> Job:
+    """Return a job that runs on up to `threads` of numba's, wherever that is safe.
+
+    `alone` does it on one thread, and `together(count)` returns what does it on so many.
+    """
     if threads == 1 or _pool_was_lost:
         return alone
     with one_torch_thread():  # starting numba's pool resets torch's count, which this puts back
         numba.get_num_threads()
     threads = min(threads, numba.config.NUMBA_NUM_THREADS)
-    cursors = np.zeros((threads, LINE), np.int64)  # wide, so that none share a cache line
-    together = bind(advance_in_parallel, worlds, inputs, out, cursors)
+    shared = together(threads)
     if threads < numba.config.NUMBA_NUM_THREADS:
-        together = functools.partial(_on_part_of_pool, threads, together)
+        shared = functools.partial(_on_part_of_pool, threads, shared)
     turn = _WORKQUEUE if numba.threading_layer() == "workqueue" else contextlib.nullcontext()
 
-    def run() -> int:
+    def run(*arguments: Any) -> Any:
         if _pool_was_lost:
-            return alone()
+            return alone(*arguments)
         with turn:
-            return together()
+            return shared(*arguments)
 
     return run
 
@@ -68,12 +80,12 @@ def one_torch_thread() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def _on_part_of_pool(threads: int, run: Callable[[], int]) -> int:
+def _on_part_of_pool(threads: int, run: Job, *arguments: Any) -> Any:
     """Keep the rest of the pool asleep: a thread that wakes to no work spins."""
     before = numba.get_num_threads()
     numba.set_num_threads(threads)
     try:
-        return run()
+        return run(*arguments)
     finally:
         numba.set_num_threads(before)
 

@@ -14,8 +14,7 @@ import pytest
 import craftworld as package
 from craftworld.rules.observation import as_records
 from craftworld_baselines.rllib.config import AIDS
-from craftworld_baselines.rllib.features.notes import blank_notes, note_tokens
-from craftworld_baselines.rllib.features.tokens import encode
+from craftworld_baselines.rllib.features.tokens import blank_notes, encode, note_tokens
 from craftworld_baselines.rllib.policies.snapshot import load_state
 from tests.baselines.rllib.conftest import local_ray  # noqa: F401
 from tests.cli.running import craftworld

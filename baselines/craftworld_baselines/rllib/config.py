@@ -101,10 +101,10 @@ class NetworkSettings(BaseModel):
     cell: Literal["min-gru", "gru"] = Field("min-gru", description="The memory: min-gru or gru.")
     width: Count = Field(64, ge=2, le=2048, description="Units in each layer.")
     per_role: bool = Field(False, description="ippo only: a network for each role.")
-    features: Literal["basic", "rich", "notes"] = Field(
+    features: Literal["basic", "rich", "notes", "mission"] = Field(
         "basic",
         description="rich adds position, exact offsets and the nearest task's two ends. "
-        "notes also adds the way to things seen earlier.",
+        "notes also adds the way to things seen earlier, and mission what is left to do.",
     )
     layer_norm: bool = Field(
         False, description="PPO: normalise the trunk's layers, which keeps a long run steady."
@@ -113,6 +113,11 @@ class NetworkSettings(BaseModel):
         "", pattern=r"^\w{0,64}$", description="A network of your own, as FILE.py:CLASS."
     )  # a stored config holds only the class's name
     network_settings: dict[str, bool | int | float | str] = Field({}, max_length=64)
+    warm_start: str = Field(
+        "",
+        pattern=r"^[\w-]{0,64}$",
+        description="Begin with the weights of this shipped policy, in the layers that it has.",
+    )
 
 
 class OptimiserSettings(BaseModel):
@@ -218,7 +223,7 @@ class AidSettings(BaseModel):
 # The flat order of flags and files. Later settings stand where they were first written.
 _LATER = (
     *("final_entropy", "features", *AidSettings.model_fields, "layer_norm"),
-    *("network", "network_settings"),
+    *("network", "network_settings", "warm_start"),
 )
 _FIRST = RunSettings.model_fields | NetworkSettings.model_fields | OptimiserSettings.model_fields
 FIELDS = (*(name for name in _FIRST if name not in _LATER), *_LATER)

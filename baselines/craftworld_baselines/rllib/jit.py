@@ -4,6 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
 
 from craftworld.engine.compiler.jit import entry
 
@@ -22,3 +26,24 @@ def kernel_for(size: int) -> Callable[[Any], Any]:
         return kernel(function)
 
     return decorate
+
+
+@intrinsic(prefer_literal=True)
+def _on_stack(_: Any, size: Any, kind: Any) -> Any:
+    array = numba.types.Array(kind.instance_type, 1, "C")
+
+    def build(context: Any, builder: Any, *_: Any) -> Any:
+        item, made = context.get_data_type(array.dtype), context.make_array(array)(context, builder)
+        data = cgutils.alloca_once(builder, item, size=size.literal_value)
+        shape, step = (
+            cgutils.intp_t(size.literal_value),
+            cgutils.intp_t(context.get_abi_sizeof(item)),
+        )
+        populate_array(made, data, [shape], [step], step, meminfo=None)
+        return made._getvalue()
+
+    return array(size, kind), build
+
+
+# In a kernel, `scratch(size, kind)` is room for a constant number of values, until it returns.
+scratch: Any = np.empty if numba.config.DISABLE_JIT else _on_stack

@@ -9,7 +9,7 @@ from craftworld.rules.actions import Outcome
 from craftworld.rules.observation import OBSERVATION, as_records
 from craftworld.rules.table import ids
 from craftworld.simulation.game import Game
-from craftworld_baselines.rllib.aids.bonuses import Bonuses
+from craftworld_baselines.rllib.aids.bonuses import BONUS_STATE, add_bonuses, bonus_weights
 from craftworld_baselines.rllib.aids.curriculum import ORDINARY, assign, rallied
 from craftworld_baselines.rllib.aids.posts import off_lane
 from craftworld_baselines.rllib.config import BONUSES
@@ -22,14 +22,15 @@ from tests.baselines.rllib.test_curriculum import config_of, played
 
 def paying(**weights):
     """Return a team's records to edit, and a function that gives their next bonuses."""
-    seen, bonuses = np.zeros((1, 3), OBSERVATION), Bonuses(config_of(**weights), 1)
+    team, state = np.zeros(3, OBSERVATION), np.zeros(3, BONUS_STATE)
 
     def step(first=False, rewards=(0, 0, 0)):
-        paid = bonuses(np.float32([rewards]), seen, np.array([ORDINARY]), np.array([first]))
-        return pytest.approx(paid[0].tolist(), abs=1e-5)
+        paid = np.float32(rewards)
+        add_bonuses(paid, team, first, state, bonus_weights(config_of(**weights)))
+        return pytest.approx(paid.tolist(), abs=1e-5)
 
     assert step(first=True) == [0, 0, 0]
-    return seen[0], step
+    return team, step
 
 
 def test_every_agent_is_paid_once_for_the_teams_points():
@@ -169,8 +170,8 @@ def test_bonuses_reach_the_learner_in_ordinary_worlds_and_never_the_logs():
     found = []
     for weights in ({}, dict.fromkeys(BONUSES, 1.0)):
         config = config_of(drills="well", max_steps=3, **weights)
-        network, lane = lane_of(config, [0, 511])  # a drill, and an ordinary world
-        rewards = lane.play(network, 0, 3)["rewards"].numpy()
+        _, lane = lane_of(config, [0, 511], steps=3)  # a drill, and an ordinary world
+        rewards = lane.play(0)["rewards"].numpy()
         found.append((rewards, lane.env.take_episodes()))
     (plain, plain_log), (paid, paid_log) = found
     assert (plain == paid).all((1, 2)).tolist() == [True, False]

@@ -18,7 +18,7 @@ from craftworld_baselines.rllib.aids.curriculum import (
     next_levels,
     starting_levels,
 )
-from craftworld_baselines.rllib.aids.shaping import DrillRewards
+from craftworld_baselines.rllib.aids.shaping import SHAPING_STATE, shape, shaping_weights
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.episodes import EPISODE, most_recent, summarise
 from craftworld_baselines.rllib.learning.rollout import evaluate
@@ -94,52 +94,63 @@ def test_worlds_are_shared_out_as_the_settings_say(level, tenths):
 @torch.inference_mode()
 def test_each_episode_is_noted_under_the_drill_and_level_that_the_game_played():
     config = config_of(drills="all", max_steps=5, adaptive_levels=True, worlds=32, drills_first=1)
-    network, lane = lane_of(config, 32)
+    _, lane = lane_of(config, 32, steps=1)
     worlds, drills = lane.env, set()
     for step in range(30):
         worlds.follow(step % 7 < 3 and 2, dict.fromkeys(DRILL, Level(level=step % 4)))
-        lane.play(network, 0, 1)
+        lane.play(0)
+        infos = worlds._unnoted
         noted = worlds.take_episodes()
         noted = noted[noted["drill"] != ORDINARY]
-        rows = np.flatnonzero(worlds._infos.get("_success", []))[::3]
+        rows = np.flatnonzero(infos.get("_success", []))[::3]
         assert len(noted) == len(rows)
         for ours, theirs in (("drill", "drill"), ("level", "drill_level"), ("success", "success")):
-            assert noted[ours].tolist() == [worlds._infos[theirs][row] for row in rows]
+            assert noted[ours].tolist() == [infos[theirs][row] for row in rows]
         drills |= set(noted["drill"])
     assert len(drills) > 9
 
 
 def test_a_drills_time_limit_is_final_and_an_ordinary_ones_is_not():
     config = config_of(drills="well", max_steps=1, horizon=2)
-    network, lane = lane_of(config, [0, 511])
-    targets = lane.collect(network, progress=0).batch["targets"][:, 0].numpy()
+    _network, lane = lane_of(config, [0, 511])
+    targets = lane.collect(progress=0).batch["targets"][:, 0].numpy()
     np.testing.assert_allclose(targets[0], 0, atol=1e-6)
     assert (np.abs(targets[1]) > 1e-3).all()
 
 
 def test_the_listener_is_told_the_secret_that_a_teammate_saw_one_step_earlier():
     config = config_of(drill="rune_lock", drill_level=0, listener_loss=1.0, horizon=60)
-    network, lane = lane_of(config, 64)
-    batch = lane.collect(network, progress=0).batch
+    _network, lane = lane_of(config, 64)
+    batch = lane.collect(progress=0).batch
     secrets, told = batch["secrets"][:, :-1], batch["told"][:, 1:]
     expected = secrets.amax(-1, keepdim=True) * (secrets == 0) * ~batch["first"][:, 1:, None]
     assert told.any()
     np.testing.assert_array_equal(told, expected)
 
 
-def test_shaping_pays_for_each_advance_once_and_only_in_drills():
+def shaping(config, drill):
+    """Return a function that gives a world's shaped rewards, step by step."""
+    state = np.zeros(1, SHAPING_STATE)[0]
+    state["off_lanes"] = -1
+
+    def step(team, reward=0.0, first=False):
+        rewards = np.full(3, reward, np.float32)
+        shape(rewards, team, drill, first, state, shaping_weights(config))
+        return rewards
+
+    return step
+
+
+def test_shaping_pays_for_each_advance_once():
     config = config_of(drills="all", drill_reward=3.0, shaping=10.0, wrong_answer_penalty=0.5)
-    shape = DrillRewards(config, 2)
+    shaped = shaping(config, LOCK)
 
     def step(outcome, progress, reward=0.0, first=False, task="rune_lock"):
-        seen = np.zeros((2, 3), OBSERVATION)
+        seen = np.zeros((1, 3), OBSERVATION)
         seen["outcome"][:, 0], seen["detail"][:, 0] = outcome, TASK[task]
         entry = seen["tasks"][:, 0, 1]
         entry["kind"], entry["progress"], entry["goal"] = TASK[task], progress, 4
-        given_rewards = np.full((2, 3), reward, np.float32)
-        drill, ordinary = shape(given_rewards, seen, np.array([LOCK, ORDINARY]), np.full(2, first))
-        assert ordinary.tolist() == [reward] * 3
-        return drill.round(4).tolist()
+        return shaped(seen[0], reward, first).round(4).tolist()
 
     assert step(Outcome.STARTED, 1, task="warden") == [0, 0, 0]
     assert step(Outcome.STARTED, 0) == [2, 2, 2]
@@ -174,15 +185,13 @@ def test_evaluation_plays_the_ordinary_game_and_each_drill_at_the_default_level(
 )
 def test_a_winning_team_earns_shaping_step_by_step_and_no_more_than_the_setting(drill, level):
     config = config_of(drill=drill, drill_level=level, difficulty="hard", shaping=1.0)
-    game, shape = Game(config.settings, 0), DrillRewards(config, 1)
+    game, shaped = Game(config.settings, 0), shaping(config, DRILL[drill])
     agents = [scripted_agent(seat, config.settings, np.random.default_rng(0)) for seat in range(3)]
     earned = []
     while not game.done:
         turns = [agent.act(seen, ()) for agent, seen in zip(agents, game.observations, strict=True)]
         game.step([(ACTION.get(turn.action, turn.action), turn.signal) for turn in turns])
-        seen = as_records(game.observations)[None]
-        nothing = np.zeros((1, 3), np.float32)
-        earned.append(shape(nothing, seen, np.array([DRILL[drill]]), np.zeros(1, bool))[0])
+        earned.append(shaped(as_records(game.observations)))
     assert game.success
     least, *_, most = np.transpose(earned)[np.sum(earned, 0).argsort()]
     assert np.count_nonzero(least) >= 3

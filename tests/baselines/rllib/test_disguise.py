@@ -3,11 +3,11 @@ import torch
 
 from craftworld.rules import ACTION, GOOD
 from craftworld.rules.drills import DRILL
-from craftworld.rules.observation import OBSERVATION, action_mask, as_records
+from craftworld.rules.observation import OBSERVATION, action_mask
 from craftworld_baselines.rllib.aids.curriculum import ORDINARY
-from craftworld_baselines.rllib.aids.disguise import Disguises
+from craftworld_baselines.rllib.aids.disguise import NOBODY, dress, find_lenders
 from craftworld_baselines.rllib.networks.sampling import log_prob_and_entropy
-from tests.baselines.rllib.lanes import lane_of
+from tests.baselines.rllib.lanes import lane_of, observations_of
 from tests.baselines.rllib.test_curriculum import config_of
 
 DRILLS = np.array([DRILL["boulder"], DRILL["boulder"], DRILL["swap"], ORDINARY])
@@ -22,12 +22,10 @@ def test_a_disguise_borrows_looks_but_no_fact_of_the_task():
     lender["goods"][:, goods], lender["hour"], lender["secret"] = (7, 4, 0), 9, 2
     lender["achievements"][:, 0], lender["tasks"]["kind"] = 5, 1
     lender["legal"] = sum(1 << ACTION[name] for name in ("place_bench", "interact", "rune_sun"))
-    true = seen.view(np.uint8).reshape(12, -1)
-    before = true.copy()
-
-    shown = as_records(Disguises(CHOSEN, DRILLS).observations(true)).reshape(4, 3)
-    assert (true == before).all() and (shown[1:] == seen[1:]).all()
-    wearer = shown[0, 2]
+    lent = lender.copy()
+    dress(seen[0], lender)
+    assert (lender == lent).all()
+    wearer = seen[0, 2]
     assert wearer["goods"][goods].tolist() == [7, 4, 1]
     assert (wearer["hour"], wearer["achievements"][0]) == (9, 5)
     assert wearer["legal"] == 1 << ACTION["place_bench"]
@@ -35,8 +33,11 @@ def test_a_disguise_borrows_looks_but_no_fact_of_the_task():
 
 
 def test_nothing_is_disguised_while_every_world_plays_a_drill():
-    assert Disguises(CHOSEN[:3], DRILLS[:3]).wiped(np.ones(3, bool)).all()
-    assert Disguises(CHOSEN, DRILLS).wiped(np.ones(4, bool)).tolist() == [False, True, True, True]
+    lenders = np.zeros(4, int)
+    find_lenders(CHOSEN[:3], DRILLS[:3], lenders[:3])
+    assert lenders[:3].tolist() == [NOBODY] * 3
+    find_lenders(CHOSEN, DRILLS, lenders)
+    assert lenders.tolist() == [3, NOBODY, NOBODY, NOBODY]
 
 
 @torch.inference_mode()
@@ -46,10 +47,10 @@ def test_a_disguised_drill_keeps_its_true_mask_and_is_learned_from_as_it_was_pla
     )
     network, lane = lane_of(config, [0, 200, 1, 511])  # as in DRILLS and CHOSEN
     lane.env.game._worlds["agents"]["goods"][3, :, GOOD["wood"]] = 9
-    batch = lane.collect(network, 0).batch
+    batch = lane.collect(0).batch
     assert batch["first"].any(1).tolist() == [False, True, True, True]
     legal = lane.env.columns["legal"].reshape(12, -1)
-    np.testing.assert_array_equal(legal, action_mask(lane.env._observations))
+    np.testing.assert_array_equal(legal, action_mask(observations_of(lane)))
     assert not batch["legal"][0, ..., ACTION["place_bench"]].any()
     assert batch["legal"][3, ..., ACTION["place_bench"]].any()
 

@@ -7,8 +7,9 @@ from craftworld.rules.constants import FACINGS
 from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, Bearing, Status
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
+from craftworld_baselines.rllib.features.basic import BLOCKS
 from craftworld_baselines.rllib.features.rich import RICH_BLOCKS
-from craftworld_baselines.rllib.features.tokens import BLOCKS, SLOTS, encode, vocabulary
+from craftworld_baselines.rllib.features.tokens import SLOTS, encode, vocabulary
 from craftworld_baselines.rllib.features.vocabulary import starts
 
 

@@ -1,13 +1,22 @@
 """Training on a real GPU. These are skipped where torch finds none."""
 
+import copy
 import json
 import subprocess
 import sys
 
 import pytest
 import torch
+from torch.nn.utils import parameters_to_vector
 
+from craftworld_baselines.rllib.learning.updates import (
+    Updater,
+    load_optimizer,
+    new_optimizer,
+    optimizer_arrays,
+)
 from craftworld_baselines.rllib.policies.snapshot import load_state
+from craftworld_baselines.rllib.pool import Pool
 from craftworld_baselines.rllib.ray_glue.algorithms import ALGORITHMS
 from tests.baselines.rllib.lanes import lane_of
 from tests.baselines.rllib.tasks import Recall
@@ -20,16 +29,40 @@ IN_RAY = ("--learners=1", "--gpus-per-learner=0.5", "--env-runners=2", "--gpus-p
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_what_a_gpu_played_gives_the_same_gradient_on_a_cpu(kind):
+    torch.backends.cuda.matmul.allow_tf32 = False
     network = played(kind)[0].cuda()
     lane = lane_of(network.config, 32, network=network)[1]
-    lane.collect(network, 0)  # so that the next fragment starts with a memory
-    batch = lane.collect(network, 0).batch
+    for _ in range(3):  # the last is a replay of graphs, and starts with a memory
+        batch = lane.collect(0).batch
     losses, found = gradient(network, batch)
     on_cpu = {name: column.cpu() for name, column in batch.items()}
     expected, expected_gradient = gradient(network.cpu(), on_cpu)
     assert losses == pytest.approx(expected, rel=1e-3, abs=1e-5)
     assert expected.get("kl", 0) < 1e-6
     assert (found - expected_gradient).norm() < 2e-3 * expected_gradient.norm()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_graphs_learn_what_plain_calls_do_as_the_schedule_moves(kind):
+    torch.backends.cuda.matmul.allow_tf32 = False
+    start, batch = played(kind)
+    found = []
+    for is_on in (True, False):
+        network = copy.deepcopy(start).cuda()
+        updater = Updater(network, optimizer := new_optimizer(network), Pool())
+        assert updater._graphs.is_on
+        updater._graphs.is_on = is_on
+        for steps in range(0, 10**6, 10**6 // 6):
+            losses = updater.update(batch, steps)
+            if steps == 10**6 // 6 * 2:  # which replaces the tensors that a graph has captured
+                load_optimizer(optimizer, network, optimizer_arrays(optimizer, network))
+        moved = parameters_to_vector(network.parameters()).cpu() - parameters_to_vector(
+            start.parameters()
+        )
+        found.append((moved, losses["loss"].item()))
+    (replayed, replayed_loss), (called, called_loss) = found
+    assert (replayed - called).norm() < 0.02 * called.norm()
+    assert replayed_loss == pytest.approx(called_loss, rel=0.01, abs=1e-3)
 
 
 @pytest.mark.usefixtures("local_ray")

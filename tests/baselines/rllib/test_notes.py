@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,13 +10,12 @@ from craftworld.rules.tasks import Stage
 from craftworld_baselines.rllib.features.notes import (
     LANDMARKS,
     NOTE_BLOCKS,
-    blank_notes,
-    note_tokens,
 )
+from craftworld_baselines.rllib.features.tokens import blank_notes, note_tokens
 from craftworld_baselines.rllib.features.vocabulary import starts
 from craftworld_baselines.rllib.policies.policy import Policy
 from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot
-from tests.baselines.rllib.lanes import lane_of
+from tests.baselines.rllib.lanes import lane_of, observations_of
 from tests.baselines.rllib.test_curriculum import config_of
 
 NORTH, WEST = 1, 3  # bearings
@@ -85,18 +85,19 @@ def test_any_bytes_and_any_notes_give_tokens_in_range(seed):
     assert list(NOTE_BLOCKS.values()) == [50, 25, 180, 144]  # trained policies depend on this
 
 
+@pytest.mark.parametrize("features", ["notes", "mission"])
 @torch.inference_mode()
-def test_a_policy_keeps_the_notes_that_training_kept_and_leaves_its_argument_alone():
-    config = config_of(features="notes", max_steps=40)
-    network, lane = lane_of(config, 2)
+def test_a_policy_keeps_the_notes_that_training_kept_and_leaves_its_argument_alone(features):
+    config = config_of(features=features, max_steps=40)
+    network, lane = lane_of(config, 2, steps=1)
     policy, worlds = Policy(Snapshot(Header(recipe=config), network)), lane.env
     memory = policy.initial_memory(6)
     for _ in range(60):
         memory[worlds.columns["first"].repeat(3)] = 0
         given_memory, copy = memory, memory.copy()
-        _, memory = policy.act(worlds._observations, given_memory)
-        np.testing.assert_array_equal(memory[:, 32:], worlds._notes)
-        lane.play(network, 1, 1)
+        _, memory = policy.act(observations_of(lane), given_memory)
+        np.testing.assert_array_equal(memory[:, 32:], worlds._worlds.notes.reshape(6, -1))
+        lane.play(1)
         np.testing.assert_array_equal(given_memory, copy)
         np.testing.assert_allclose(memory[:, :32], lane.memory.reshape(6, 32), atol=1e-4)
-    assert worlds._notes.any()
+    assert worlds._worlds.notes.any()

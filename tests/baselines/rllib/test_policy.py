@@ -11,7 +11,7 @@ from craftworld.evaluation.players import Context
 from craftworld.settings import Settings
 from craftworld_baselines.rllib.policies.player import pretrained
 from craftworld_baselines.rllib.policies.policy import load_policy, policy_path, pretrained_path
-from tests.baselines.rllib.lanes import lane_of
+from tests.baselines.rllib.lanes import lane_of, observations_of
 
 
 @pytest.fixture(scope="module")
@@ -28,11 +28,11 @@ def observations():
 @torch.inference_mode()
 def test_a_policy_moves_as_its_network_did_in_training(name):
     policy = load_policy(name)
-    network, lane = lane_of(policy.network.config, 4, 5, policy.network)
+    _, lane = lane_of(policy.network.config, 4, 5, policy.network, steps=1)
     memory, rng = policy.initial_memory(12), np.random.default_rng(5)
     for _ in range(20):
-        moves, memory = policy.act(lane.env._observations, memory, rng)
-        trained = lane.play(network, 1, 1)["choices"]
+        moves, memory = policy.act(observations_of(lane), memory, rng)
+        trained = lane.play(1)["choices"]
         np.testing.assert_array_equal(moves, trained.reshape(12, 2))
 
 

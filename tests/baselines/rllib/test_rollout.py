@@ -20,7 +20,7 @@ def config_of(**values):
 
 def fragments(make_env, config, count=1):
     network, lane = lane_of(config, 4, 5, make_env=make_env)
-    return network, [lane.collect(network, progress=0) for _ in range(count)]
+    return network, [lane.collect(progress=0) for _ in range(count)]
 
 
 def outputs_of(network, batch):

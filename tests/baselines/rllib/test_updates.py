@@ -8,10 +8,10 @@ import craftworld
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.rollout import Sampler
 from craftworld_baselines.rllib.learning.updates import (
+    Updater,
     apply_gradients,
     backward,
     new_optimizer,
-    update,
 )
 from craftworld_baselines.rllib.networks.catalogue import NETWORKS, new_network, with_own_network
 from craftworld_baselines.rllib.planning import plan, read_recipe
@@ -49,8 +49,8 @@ def played(kind):
     values, own = with_own_network(values | {"worlds": 32, "horizon": 12, "minibatches": 2})
     network = new_network(plan(values)[0], own).fuse()
     lane = lane_of(network.config, 32, network=network)[1]
-    lane.collect(network, 0)  # so that the next starts with a memory
-    return network, lane.collect(network, 0).batch
+    lane.collect(0)  # so that the next starts with a memory
+    return network, lane.collect(0).batch
 
 
 def gradient(network, batch, threads=1):
@@ -76,7 +76,7 @@ def test_choosing_and_updating_read_nothing_back_from_the_device(kind):
     batch = {name: column.to("meta") for name, column in batch.items()}
     choices, _ = network.choose(network(batch), batch["legal"], np.random.default_rng(0), 0)
     optimizer = torch.optim.Adam(network.parameters())  # the fused one does not run there
-    losses = update(network, optimizer, batch, 0, Pool(2))
+    losses = Updater(network, optimizer, Pool(2)).update(batch, 0)
     assert choices.shape == batch["choices"].shape and losses["loss"].is_meta
     with pytest.raises(RuntimeError, match="meta"):
         losses["loss"].item()

@@ -15,8 +15,7 @@ from craftworld import rules
 from craftworld.rules.actions import Outcome
 from craftworld.rules.observation import as_records
 from craftworld_baselines.rllib.features import vocabulary
-from craftworld_baselines.rllib.features.notes import blank_notes, note_tokens
-from craftworld_baselines.rllib.features.tokens import encode
+from craftworld_baselines.rllib.features.tokens import blank_notes, encode, note_tokens
 from craftworld_baselines.rllib.policies.fingerprints import inputs_fingerprint
 from tests.baselines.rllib.isolation import ROOT
 

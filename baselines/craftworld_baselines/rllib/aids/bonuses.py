@@ -10,10 +10,9 @@ from craftworld.rules.actions import Outcome
 from craftworld.rules.constants import HEALTH_PER_POINT
 from craftworld.rules.creatures import Temper
 from craftworld.rules.observation import ACHIEVEMENT_BYTES
-from craftworld_baselines.rllib.aids.curriculum import ORDINARY
 from craftworld_baselines.rllib.aids.posts import nearness_to_post, off_lane
 from craftworld_baselines.rllib.config import BONUSES, TrainConfig
-from craftworld_baselines.rllib.features.notes import PLOTS, STALE, visited_plot
+from craftworld_baselines.rllib.features.plots import PLOTS, STALE, visited_plot
 from craftworld_baselines.rllib.jit import inlined, kernel
 
 # Shares of `task_bonus`. Each can be earned only so often, so that none is worth farming.
@@ -32,7 +31,7 @@ _IS_ELITE = np.array([row.temper == Temper.ELITE for row in CREATURES])
 _SWAPS_WITH = {"forager": "miner", "miner": "forager"}
 _IS_WANTED = np.array([[_SWAPS_WITH.get(role) == good.role for good in GOODS] for role in ROLES])
 _FIGURES = ("points", "health", "pack", "closeness", "post", "off_lane", "swaps")
-_KEPT = np.dtype(
+BONUS_STATE = np.dtype(
     [
         *((name, np.float32) for name in _FIGURES),
         ("visited", np.int32, (len(FLOORS), PLOTS)),
@@ -50,45 +49,35 @@ def _by_byte(points: list[int]) -> np.ndarray:
 _POINTS = _by_byte([row.points for row in ACHIEVEMENTS])
 
 
-class Bonuses:
-    """Adds the bonuses of `config` to the rewards of `count` worlds, and leaves drills alone."""
-
-    def __init__(self, config: TrainConfig, count: int) -> None:
-        self.weights = _Weights(*(float(getattr(config, name)) for name in BONUSES))
-        self.kept = np.zeros((count, config.settings.num_agents), _KEPT)
-
-    def __call__(
-        self, rewards: np.ndarray, seen: np.ndarray, drills: np.ndarray, first: np.ndarray
-    ) -> np.ndarray:
-        """Return the rewards to learn from. The arguments are as in `DrillRewards`."""
-        paid = rewards.copy()
-        _pay(paid, seen, drills, first, self.kept, self.weights)
-        return paid
+def bonus_weights(config: TrainConfig) -> Any:
+    """Return the bonuses' settings, as `add_bonuses` takes them."""
+    return _Weights(*(float(getattr(config, name)) for name in BONUSES))
 
 
 @kernel
-def _pay(rewards: Any, seen: Any, drills: Any, first: Any, kept: Any, weights: Any) -> None:
-    for world in range(len(seen)):
-        if drills[world] != ORDINARY:
-            continue
-        team = seen[world]
-        if first[world]:
-            kept[world, 0].answers.fill(0)
-        shared, finished = _team_progress(team, kept[world, 0].answers)
-        for seat in range(len(team)):
-            own, old = team[seat], kept[world, seat]
-            if first[world]:
-                old.swaps = 0
-                old.visited.fill(0)
-            bonus = _for_points(own, old, rewards[world, seat], weights)
-            bonus += weights.task_bonus * (shared + _own_progress(team, seat, old))
-            bonus += weights.tour_bonus * _visits_stale_plot(own, old.visited)
-            pack, closeness, post = _pack(own), _closeness(team, seat), nearness_to_post(team, own)
-            bonus += weights.pack_bonus * (pack - old.pack)
-            bonus += weights.closeness_bonus * (closeness + LEAD * (closeness - old.closeness))
-            bonus += weights.post_bonus * (post - old.post) * (not finished)
-            old.pack, old.closeness, old.post = pack, closeness, post
-            rewards[world, seat] += bonus * (not first[world])
+def add_bonuses(rewards: Any, team: Any, first: bool, kept: Any, weights: Any) -> None:
+    """Add the bonuses to the `rewards` of one world, which plays no drill.
+
+    `team` holds its observation records after the step, and `first` is whether the step only began
+    an episode. `kept` is a BONUS_STATE record for each seat, zeros at first.
+    """
+    if first:
+        kept[0].answers.fill(0)
+    shared, finished = _team_progress(team, kept[0].answers)
+    for seat in range(len(team)):
+        own, old = team[seat], kept[seat]
+        if first:
+            old.swaps = 0
+            old.visited.fill(0)
+        bonus = _for_points(own, old, rewards[seat], weights)
+        bonus += weights.task_bonus * (shared + _own_progress(team, seat, old))
+        bonus += weights.tour_bonus * _visits_stale_plot(own, old.visited)
+        pack, closeness, post = _pack(own), _closeness(team, seat), nearness_to_post(team, own)
+        bonus += weights.pack_bonus * (pack - old.pack)
+        bonus += weights.closeness_bonus * (closeness + LEAD * (closeness - old.closeness))
+        bonus += weights.post_bonus * (post - old.post) * (not finished)
+        old.pack, old.closeness, old.post = pack, closeness, post
+        rewards[seat] += bonus * (not first)
 
 
 @inlined

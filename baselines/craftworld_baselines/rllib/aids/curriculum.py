@@ -13,7 +13,6 @@ from craftworld.settings import MAX_DRILL_LEVEL
 from craftworld_baselines.rllib.config import MAX_COUNT, STRICT, TrainConfig
 
 ORDINARY = -1  # in place of a drill's index: the ordinary game, or the settings' mission
-UNMOVED = -2  # likewise, for a world that the rewards' aids must pass over
 JUDGED_EPISODES = 200  # at a level, before it may move
 RISE_AT, FALL_BELOW = 0.5, 0.1  # shares of those that were won
 REVIEW_SHARE = 0.3  # of starts, which come from the levels below

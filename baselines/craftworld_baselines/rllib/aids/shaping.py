@@ -9,7 +9,7 @@ from craftworld.rules.actions import Outcome
 from craftworld.rules.constants import CODE_LENGTH, RUNES
 from craftworld.rules.drills import DRILL, DRILLS
 from craftworld.rules.tasks import Stage
-from craftworld_baselines.rllib.aids.curriculum import ORDINARY
+from craftworld.settings import MAX_AGENTS
 from craftworld_baselines.rllib.aids.posts import off_lane
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.jit import inlined, kernel
@@ -21,57 +21,30 @@ _TASK_OF = np.array([TASK[drill.task] for drill in DRILLS])
 _SWAP, _ACCEPT, _CROSSING = DRILL["swap"], ACTION["accept"], TASK["crossing"]
 _SWAPS, _LANES, _LENGTH = DRILLS[_SWAP].times, len(RUNES), CODE_LENGTH.tight
 _WANTED = np.array([GOOD["stone"], GOOD["wood"], -1])  # from a swap, by forager, miner and smith
+SHAPING_STATE = np.dtype([("best", float), ("opened", bool), ("off_lanes", int, (MAX_AGENTS,))])
 
 
-class DrillRewards:
-    """Reshapes the rewards of `count` worlds under `config`, and leaves ordinary worlds alone.
-
-    Progress is the share of the runes answered, of the causeway crossed, of the elite's health
-    taken, or of the swaps made. Only an episode's new best is paid, so failing and starting again
-    earns nothing.
-    """
-
-    def __init__(self, config: TrainConfig, count: int) -> None:
-        self.weights = config.drill_reward, config.wrong_answer_penalty, config.shaping
-        off_lanes = ("off_lanes", int, (config.settings.num_agents,))
-        self.kept = np.zeros(count, [("best", float), ("opened", bool), off_lanes])
-        self.kept["off_lanes"] = -1
-
-    def __call__(
-        self, rewards: np.ndarray, seen: np.ndarray, drills: np.ndarray, first: np.ndarray
-    ) -> np.ndarray:
-        """Return the rewards to learn from, given the game's `rewards` [worlds, seats].
-
-        `seen` holds the observation records after the step, `drills` each world's drill, and
-        `first` whether the step only began an episode.
-        """
-        shaped = rewards.copy()
-        _shape(shaped, seen, drills, first, self.kept, *self.weights)
-        return shaped
+def shaping_weights(config: TrainConfig) -> tuple[float, float, float]:
+    """Return the drills' settings, as `shape` takes them."""
+    return float(config.drill_reward), float(config.wrong_answer_penalty), float(config.shaping)
 
 
 @kernel
-def _shape(
-    rewards: Any,
-    seen: Any,
-    drills: Any,
-    first: Any,
-    kept: Any,
-    win: float,
-    penalty: float,
-    shaping: float,
-) -> None:
-    for world in range(len(seen)):
-        if drills[world] <= ORDINARY:
-            continue
-        team, old = seen[world], kept[world]
-        progress = _progress(team, drills[world], first[world], old)
-        for seat in range(len(team)):
-            outcome, before, off = team[seat].outcome, old.off_lanes[seat], off_lane(team, seat)
-            nearer = (before - off) * (outcome == Outcome.MOVED and min(before, off) >= 0)
-            old.off_lanes[seat] = off
-            reward = win * rewards[world, seat] - penalty * (outcome == Outcome.WRONG)
-            rewards[world, seat] = reward + shaping * (progress + LANE_SHARE * nearer)
+def shape(rewards: Any, team: Any, drill: int, first: bool, old: Any, weights: Any) -> None:
+    """Reshape the `rewards` of one world, which plays `drill`. `old` is its SHAPING_STATE record.
+
+    `team` and `first` are as for `add_bonuses`. Progress is the share of the runes answered, of the
+    causeway crossed, of the elite's health taken, or of the swaps made. Only an episode's new best
+    is paid, so failing and starting again earns nothing.
+    """
+    win, penalty, shaping = weights
+    progress = _progress(team, drill, first, old)
+    for seat in range(len(team)):
+        outcome, before, off = team[seat].outcome, old.off_lanes[seat], off_lane(team, seat)
+        nearer = (before - off) * (outcome == Outcome.MOVED and min(before, off) >= 0)
+        old.off_lanes[seat] = off
+        reward = win * rewards[seat] - penalty * (outcome == Outcome.WRONG)
+        rewards[seat] = reward + shaping * (progress + LANE_SHARE * nearer)
 
 
 @inlined

@@ -10,23 +10,18 @@ from typing import Any
 import numpy as np
 
 from craftworld.rules import GOOD, TASK, TILE
-from craftworld.rules.constants import PLOT_SIDE, PLOTS_ACROSS, SIDE, VIEW_COLUMNS, VIEW_ROWS
+from craftworld.rules.constants import PLOT_SIDE, VIEW_COLUMNS, VIEW_ROWS
 from craftworld.rules.observation import record
 from craftworld.rules.tasks import Stage
-from craftworld_baselines.rllib.features.vocabulary import PICK_NEEDED, TASKS, known, starts
-from craftworld_baselines.rllib.jit import inlined, kernel
+from craftworld_baselines.rllib.features.plots import MIDDLES, PLOTS, STALE, plot_at, visited_plot
+from craftworld_baselines.rllib.features.vocabulary import PICK_NEEDED, TASKS, starts
+from craftworld_baselines.rllib.jit import inlined, scratch
 
 LANDMARKS = ("water", "tree", "bench", "furnace", "iron_ore", "chest", "stairs_down", "stairs_up")
-PLOTS = PLOTS_ACROSS**2
-STALE = 600  # steps after which a plot is worth another visit
-_VISIT = 3  # an agent visits a plot when it is this near to the middle, along both axes
-_MARGIN = (SIDE - PLOTS_ACROSS * PLOT_SIDE) // 2
-_MIDDLES = (
-    _MARGIN + PLOT_SIDE // 2 + PLOT_SIDE * np.array([*np.ndindex(PLOTS_ACROSS, PLOTS_ACROSS)])
-)
 _ROW, _COLUMN = VIEW_ROWS // 2, VIEW_COLUMNS // 2
 _WAYS = 25  # a way is none, near or far along each axis, and in which direction
 _BEARINGS, _MARKS, _KINDS = 9, len(LANDMARKS), len(TASKS)
+_ANY_MARK = _MARKS + 1
 _MARK_OF = np.full(256, _MARKS, np.uint8)  # by tile; other tiles share one more index
 _MARK_OF[[TILE[name] for name in LANDMARKS]] = range(_MARKS)
 _PICK, _GREAT_TREE = GOOD["pick"], TASK["great_tree"]
@@ -47,56 +42,26 @@ NOTE_BLOCKS = {
     "mark_bearing": _MARKS * _BEARINGS * 2,  # where it last saw a landmark: near or far
 }
 _AT = starts(NOTE_BLOCKS)
-_MOST_TOKENS = 4 + _MARKS
+MOST_NOTE_TOKENS = 4 + _MARKS
 
 
-def blank_notes(rows: int, features: str) -> np.ndarray:
-    """Return new notes for `rows` seats. They have no columns unless `features` is "notes"."""
-    return np.zeros((rows, NOTES_SIZE * (features == "notes")), np.float32)
+@inlined
+def write_note_tokens(seen: Any, floats: Any, tokens: Any) -> int:
+    """Note `seen` in a seat's NOTES_SIZE `floats`, write their `tokens`, and return how many.
 
-
-def note_tokens(records: np.ndarray, notes: np.ndarray) -> np.ndarray:
-    """Bring `notes` up to date with the observation `records`, and return their tokens.
-
-    `notes` comes from `blank_notes`, and an episode's first observation wipes its row. Each
-    row of tokens is numbered from 0, and padded with -1.
+    An episode's first observation wipes the notes. The tokens are numbered from 0.
     """
-    tokens = np.full((len(records), _MOST_TOKENS if notes.size else 0), -1, np.int16)
-    if notes.size:
-        cells = np.empty(_MARKS + 1, np.int64)
-        _note(known(records), notes, notes.view(_NOTES)[:, 0], cells, tokens)
-    return tokens
-
-
-@kernel
-def _note(records: Any, floats: Any, notes: Any, cells: Any, tokens: Any) -> None:
-    for index in range(len(records)):
-        seen, own = records[index], notes[index]
-        if not seen.step or (seen.floor and seen.floor != own.depth):
-            for place in range(NOTES_SIZE - _PAGE_SIZE if seen.step else 0, NOTES_SIZE):
-                floats[index, place] = 0
-            own.depth = seen.floor
-        page, row, column = own.pages[min(seen.floor, 1)], np.int64(seen.row), np.int64(seen.column)
-        plot = visited_plot(row, column)
-        if plot >= 0:
-            page.visited[plot] = seen.step + 1
-        tokens[index, 0] = _next_plot(page, seen.step + 1, row, column)
-        count = _tasks(page, seen, row, column, tokens[index])
-        _landmarks(page, seen, cells, tokens[index], count)
-
-
-@inlined
-def visited_plot(row: int, column: int) -> int:
-    """Return the plot that an agent at `row` and `column` visits, or -1 between plots."""
-    plot = _plot_at(row, column)
-    gap = max(abs(_MIDDLES[plot, 0] - row), abs(_MIDDLES[plot, 1] - column))
-    return plot if gap <= _VISIT else -1
-
-
-@inlined
-def _plot_at(row: int, column: int) -> int:
-    down = min(max(row - _MARGIN, 0) // PLOT_SIDE, PLOTS_ACROSS - 1)
-    return down * PLOTS_ACROSS + min(max(column - _MARGIN, 0) // PLOT_SIDE, PLOTS_ACROSS - 1)
+    own = floats.view(_NOTES)[0]
+    if not seen.step or (seen.floor and seen.floor != own.depth):
+        for place in range(NOTES_SIZE - _PAGE_SIZE if seen.step else 0, NOTES_SIZE):
+            floats[place] = 0
+        own.depth = seen.floor
+    page, row, column = own.pages[min(seen.floor, 1)], np.int64(seen.row), np.int64(seen.column)
+    plot = visited_plot(row, column)
+    if plot >= 0:
+        page.visited[plot] = seen.step + 1
+    tokens[0] = _next_plot(page, seen.step + 1, row, column)
+    return _landmarks(page, seen, tokens, _tasks(page, seen, row, column, tokens))
 
 
 @inlined
@@ -124,12 +89,12 @@ def _in_view(south: float, east: float) -> bool:
 def _next_plot(page: Any, now: int, row: int, column: int) -> int:
     best, least = 0, np.inf
     for plot in range(PLOTS):
-        distance = abs(_MIDDLES[plot, 0] - row) + abs(_MIDDLES[plot, 1] - column)
+        distance = abs(MIDDLES[plot, 0] - row) + abs(MIDDLES[plot, 1] - column)
         recent = PLOT_SIDE + max(STALE - (now - page.visited[plot]), 0) / 4
         cost = distance + (page.visited[plot] != 0) * recent
         best, least = plot if cost < least else best, min(cost, least)
     is_stale = not page.visited[best] or now - page.visited[best] >= STALE
-    way = _way(_MIDDLES[best, 0] - row, _MIDDLES[best, 1] - column)
+    way = _way(MIDDLES[best, 0] - row, MIDDLES[best, 1] - column)
     return _AT.next_plot + is_stale * _WAYS + way
 
 
@@ -161,7 +126,7 @@ def _tasks(page: Any, seen: Any, row: int, column: int, tokens: Any) -> int:
         shown = seen.tasks[index]
         if not shown.kind:
             break
-        task = page.tasks[_plot_at(row + shown.south, column + shown.east)]
+        task = page.tasks[plot_at(row + shown.south, column + shown.east)]
         task.kind = shown.kind * (shown.stage != Stage.SEALED and shown.kind != _GREAT_TREE)
         task.row, task.column = row + shown.south, column + shown.east
     return count
@@ -173,9 +138,10 @@ def _kind(task: Any) -> Any:
 
 
 @inlined
-def _landmarks(page: Any, seen: Any, cells: Any, tokens: Any, count: int) -> None:
+def _landmarks(page: Any, seen: Any, tokens: Any, count: int) -> int:
     row, column = np.int64(seen.row), np.int64(seen.column)
-    cells.fill(0)  # by landmark, the last cell that shows it, counted from 1
+    cells = scratch(_ANY_MARK, np.int64)  # by landmark, the last cell that shows it, from 1
+    cells.fill(0)
     for down in range(VIEW_ROWS):
         for across in range(VIEW_COLUMNS):
             cells[_MARK_OF[seen.tiles[down, across]]] = down * VIEW_COLUMNS + across + 1
@@ -193,14 +159,4 @@ def _landmarks(page: Any, seen: Any, cells: Any, tokens: Any, count: int) -> Non
             place = index * _BEARINGS + _bearing(south, east)
             tokens[count] = _AT.mark_bearing + 2 * place + (abs(south) + abs(east) > 2 * PLOT_SIDE)
             count += 1
-
-
-@kernel
-def add_note_tokens(found: np.ndarray, first: int, tokens: np.ndarray) -> None:
-    """Append to each row of `tokens` that row of `found`, numbered from `first`, as far as fits."""
-    for index in range(len(tokens)):
-        used = 0
-        for slot in range(tokens.shape[1]):
-            used += tokens[index, slot] != 0
-        for slot in range(min(found.shape[1], tokens.shape[1] - used)):
-            tokens[index, used + slot] = (first + found[index, slot]) * (found[index, slot] >= 0)
+    return count

@@ -14,7 +14,7 @@ from craftworld.rules.observation import Bearing, Status
 from craftworld.rules.tasks import Stage
 from craftworld.settings import MAX_SIGNALS
 from craftworld_baselines.rllib.features.vocabulary import PICK_NEEDED, TASKS, starts
-from craftworld_baselines.rllib.jit import allocating_kernel, called, inlined
+from craftworld_baselines.rllib.jit import called, inlined, scratch
 
 _COARSE = 3  # tiles to a unit of the agent's own position
 _REACH = 12  # an offset along one axis is cut off at this distance
@@ -60,23 +60,20 @@ _AT = starts(RICH_BLOCKS)
 _SIZE = sum(RICH_BLOCKS.values())
 
 
-@allocating_kernel
-def add_rich_tokens(records: np.ndarray, first: int, tokens: np.ndarray) -> None:
-    """Append to each row of `tokens` the rich ones of that row of `records`, numbered from `first`.
+@inlined
+def add_rich_tokens(seen: Any, first: int, tokens: np.ndarray, used: int) -> int:
+    """Append the rich tokens of `seen`, numbered from `first`, to the `used` ones of `tokens`.
 
-    If a row is too full, they replace its last tokens, which are achievements.
+    If the row is too full, they replace its last tokens, which are achievements. Return how many
+    it holds then.
     """
-    found = np.empty(128, np.int64)  # more than an observation can yield
-    for index in range(len(records)):
-        seen = records[index]
-        found[0], found[1] = _AT.row + seen.row // _COARSE, _AT.column + seen.column // _COARSE
-        count = _nearest_task(seen, found, _teammates(seen, found, 2))
-        used = 0
-        for slot in range(tokens.shape[1]):
-            used += tokens[index, slot] != 0
-        used = min(used, tokens.shape[1] - count)
-        for slot in range(count):  # the embedding checks no bounds
-            tokens[index, used + slot] = first + min(max(found[slot], 0), _SIZE - 1)
+    found = scratch(128, np.int64)  # more than an observation can yield
+    found[0], found[1] = _AT.row + seen.row // _COARSE, _AT.column + seen.column // _COARSE
+    count = _nearest_task(seen, found, _teammates(seen, found, 2))
+    used = min(used, len(tokens) - count)
+    for slot in range(count):  # the embedding checks no bounds
+        tokens[used + slot] = first + min(max(found[slot], 0), _SIZE - 1)
+    return used + count
 
 
 @inlined

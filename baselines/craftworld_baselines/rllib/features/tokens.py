@@ -1,118 +1,52 @@
 """Turns byte observations into tokens: the ids of the few facts that hold in each.
 
-Tokens are a pure function of one seat's observation, so a policy sees no more than any player.
+A seat's tokens come from its own observations alone, so a policy sees no more than any player.
 """
 
-import functools
 from typing import Any
 
 import numpy as np
 
-from craftworld.rules import ACTION_ROWS, CREATURE, ROLES
-from craftworld.rules.actions import Effect
-from craftworld.rules.constants import DAY_LENGTH, RUNES, STEPS, VIEW_COLUMNS, VIEW_ROWS
-from craftworld.rules.observation import Bearing, Status, as_records
-from craftworld.rules.tasks import Stage
-from craftworld.settings import MAX_AGENTS, MAX_SIGNALS
-from craftworld_baselines.rllib.features.notes import NOTE_BLOCKS, add_note_tokens
-from craftworld_baselines.rllib.features.rich import RICH_BLOCKS, add_rich_tokens
-from craftworld_baselines.rllib.features.vocabulary import (
-    ACHIEVEMENTS,
-    CREATURES,
-    FLOORS,
-    GOODS,
-    IS_VITAL,
-    OUTCOMES,
-    TASKS,
-    TILES,
-    known,
-    starts,
+from craftworld.rules import ACTIONS
+from craftworld.rules.observation import Status, as_records
+from craftworld_baselines.rllib.features.basic import FULL_TOKENS, NEAR_TOKENS, write_basic_tokens
+from craftworld_baselines.rllib.features.goals import (
+    GOAL_BLOCKS,
+    GOALS_SIZE,
+    MOST_GOAL_TOKENS,
+    add_goal_tokens,
 )
-from craftworld_baselines.rllib.jit import allocating_kernel, inlined
+from craftworld_baselines.rllib.features.notes import (
+    MOST_NOTE_TOKENS,
+    NOTE_BLOCKS,
+    NOTES_SIZE,
+    write_note_tokens,
+)
+from craftworld_baselines.rllib.features.rich import RICH_BLOCKS, add_rich_tokens
+from craftworld_baselines.rllib.features.vocabulary import known
+from craftworld_baselines.rllib.jit import kernel
 
 PADDING = 0  # ends a row of tokens
 SLOTS = {"near": 128, "full": 256}  # tokens in a row; past that, the last achievements are dropped
-NOTE_SLOTS = 32  # more, under the features "notes"
-
-_REACH = 2  # a place is an offset from the agent, cut off at this distance along each axis
-_PLACES = (2 * _REACH + 1) ** 2
-_CELLS = VIEW_ROWS * VIEW_COLUMNS
-_ROW, _COLUMN = VIEW_ROWS // 2, VIEW_COLUMNS // 2
-_TILES, _CREATURES, _ACTIONS = len(TILES), len(CREATURES), len(ACTION_ROWS)
-_ROLES, _STAGES, _ACHIEVEMENTS = len(ROLES), len(Stage), len(ACHIEVEMENTS)
-_AGENT = CREATURE["agent"]
-_BEAT = 4  # a clock that teammates share
-_FEW = 8  # small counts are cut off below this
-
-# Each kind of fact, and how many tokens it has
-BLOCKS = {
-    "padding": 1,
-    "tile_ahead": _TILES,
-    "occupant_ahead": _CREATURES,
-    "tile_beside": len(STEPS) * _TILES,
-    "nearest_tile": _TILES * _PLACES,
-    "occupant": _CREATURES * _PLACES,
-    "seat": MAX_AGENTS,
-    "role": _ROLES,
-    "status": len(Status),
-    "floor": len(FLOORS),
-    "facing": len(STEPS),
-    "hour": DAY_LENGTH // 10,
-    "beat": _BEAT,
-    "action": _ACTIONS,
-    "outcome": len(OUTCOMES),
-    "hurt": 1,
-    "kills_needed": _FEW,
-    "request": len(GOODS),
-    "offer": len(GOODS),
-    "secret": len(RUNES) + 1,
-    "good": sum(good.most + 1 for good in GOODS),
-    "legal": _ACTIONS,
-    "mate_bearing": _ROLES * len(Bearing),
-    "mate_status": len(Status),
-    "mate_signal": _ROLES * MAX_SIGNALS,
-    "mate_place": _ROLES * _PLACES,
-    "mate_tile_ahead": _TILES,
-    "mate_shares_target": 1,
-    "mate_request": len(GOODS),
-    "mate_offer": len(GOODS),
-    "mate_food": _FEW,
-    "task_stage": len(TASKS) * _STAGES,
-    "task_agents": len(TASKS),
-    "task_timer": _FEW,
-    "task_progress": _FEW,
-    "achievement": _ACHIEVEMENTS,
-    # The "full" view alone has these.
-    "cell_tile": _CELLS * _TILES,
-    "cell_occupant": _CELLS * _CREATURES,
-}
-_AT = starts(BLOCKS)
-
-_STEPS = np.array(STEPS)
-_PLAIN = np.array([tile.group == "ground" for tile in TILES])
-_GOOD_AT = np.cumsum([_AT.good] + [good.most + 1 for good in GOODS[:-1]])
-_WORTH_A_TOKEN = np.array(  # actions that are legal only now and then
-    [row.effect not in (Effect.WAIT, Effect.MOVE, Effect.REQUEST) for row in ACTION_ROWS]
-)
-_OUTWARDS = np.array(
-    sorted(
-        np.ndindex(VIEW_ROWS, VIEW_COLUMNS), key=lambda at: abs(at[0] - _ROW) + abs(at[1] - _COLUMN)
-    ),
-    np.uint8,
-)
+NOTE_SLOTS = 32  # more, for each of the sets "notes" and "mission"
+SETS = ("basic", "rich", "notes", "mission")  # each holds those before it, under the same numbers
+_RICH, _NOTES, _GOALS = (sum(it.values()) for it in (RICH_BLOCKS, NOTE_BLOCKS, GOAL_BLOCKS))
+_ACTIONS = len(ACTIONS)
 
 
-@functools.cache
+def _summed(features: str, *sizes: int) -> int:
+    """Return the sum of the `sizes`, one for each of SETS, that `features` holds."""
+    return sum(sizes[: SETS.index(features) + 1])
+
+
 def vocabulary(view: str, features: str = "basic") -> int:
     """Return how many different tokens there are under the settings `view` and `features`."""
-    basic = sum(BLOCKS.values()) if view == "full" else _AT.cell_tile
-    added = {"basic": [], "rich": [RICH_BLOCKS], "notes": [RICH_BLOCKS, NOTE_BLOCKS]}[features]
-    return basic + sum(sum(blocks.values()) for blocks in added)
+    return _summed(features, FULL_TOKENS if view == "full" else NEAR_TOKENS, _RICH, _NOTES, _GOALS)
 
 
 def slots(view: str, features: str) -> int:
     """Return the length of a row of tokens under the settings `view` and `features`."""
-    return SLOTS[view] + NOTE_SLOTS * (features == "notes")
+    return _summed(features, SLOTS[view], 0, NOTE_SLOTS, NOTE_SLOTS)
 
 
 def columns(view: str, features: str) -> dict[str, tuple[type, tuple[int, ...]]]:
@@ -125,163 +59,82 @@ def columns(view: str, features: str) -> dict[str, tuple[type, tuple[int, ...]]]
     }
 
 
-def encode(
-    observations: np.ndarray,
-    view: str,
-    features: str = "basic",
-    noted: np.ndarray | None = None,
-    out: dict[str, np.ndarray] | None = None,
-) -> dict[str, np.ndarray]:
-    """Return a network's inputs for each row of byte `observations`, in `out` if that is given.
+def blank_notes(rows: int, features: str) -> np.ndarray:
+    """Return new notes for `rows` seats. They have no columns if these `features` keep none."""
+    return np.zeros((rows, _summed(features, 0, 0, NOTES_SIZE, GOALS_SIZE)), np.float32)
 
-    `view` and `features` are the settings of those names. For the features "notes", `noted` is what
+
+def blank_noted(notes: np.ndarray) -> np.ndarray:
+    """Return room for the tokens of these `notes`."""
+    size = notes.shape[1]
+    most = MOST_NOTE_TOKENS * (size > 0) + MOST_GOAL_TOKENS * (size > NOTES_SIZE)
+    return np.empty((len(notes), most), np.int16)
+
+
+def note_tokens(records: np.ndarray, notes: np.ndarray) -> np.ndarray:
+    """Bring `notes` up to date with the observation `records`, and return their tokens.
+
+    `notes` comes from `blank_notes`, and an episode's first observation wipes its row. Each
+    row of tokens is numbered from 0, and padded with -1.
+    """
+    noted = blank_noted(notes)
+    take_notes(known(records), notes, noted)
+    return noted
+
+
+def encode(
+    observations: np.ndarray, view: str, features: str = "basic", noted: np.ndarray | None = None
+) -> dict[str, np.ndarray]:
+    """Return a network's inputs for each row of byte `observations`.
+
+    `view` and `features` are the settings of those names. If they keep notes, `noted` is what
     `note_tokens` returned. The result holds `tokens`, the action mask `legal`, each seat's role in
     `roles`, and in `acting` whether it is up.
     """
     records = known(as_records(observations))
-    out = out or {
+    out = {
         name: np.empty((len(records), *shape), kind)
         for name, (kind, shape) in columns(view, features).items()
     }
-    tokens = out["tokens"]
-    tokens.fill(PADDING)
-    _encode(records, view == "full", vocabulary(view), tokens, out["legal"])
-    if features != "basic":
-        add_rich_tokens(records, vocabulary(view), tokens)
-    if features == "notes":
-        add_note_tokens(noted, vocabulary(view, "rich"), tokens)
-    out["roles"][:], out["acting"][:] = records["role"], records["status"] == Status.UP.value
+    if SETS.index(features) < SETS.index("notes"):
+        noted = np.empty((len(records), 0), np.int16)
+    write_inputs(records, noted, view == "full", features != "basic", *out.values())
     return out
 
 
-@allocating_kernel
-def _encode(
-    records: np.ndarray, full: bool, vocabulary: int, tokens: np.ndarray, legal: np.ndarray
+@kernel
+def take_notes(records: Any, notes: Any, noted: Any) -> None:
+    """Do what `note_tokens` does, into `noted`, for `records` that hold only known rows."""
+    for row in range(len(records) if notes.shape[1] else 0):
+        seen, floats, tokens = records[row], notes[row], noted[row]
+        count = write_note_tokens(seen, floats[:NOTES_SIZE], tokens)
+        if len(floats) > NOTES_SIZE:
+            count = add_goal_tokens(seen, floats[NOTES_SIZE:], _NOTES, tokens, count)
+        for slot in range(count, len(tokens)):
+            tokens[slot] = -1
+
+
+@kernel
+def write_inputs(
+    records: Any,
+    noted: Any,
+    full: bool,
+    rich: bool,
+    tokens: Any,
+    legal: Any,
+    roles: Any,
+    acting: Any,
 ) -> None:
-    found = np.empty(1024, np.int16)  # more than an observation can yield
-    met = np.full(256, -1)  # by tile, the last observation that showed it
-    for index in range(len(records)):
-        seen = records[index]
-        count = _own_state(seen, found, 0)
+    """Do what `encode` does, into its four columns, for `records` that hold only known rows."""
+    first = FULL_TOKENS if full else NEAR_TOKENS
+    for row in range(len(records)):
+        seen, own = records[row], tokens[row]
+        own.fill(PADDING)
+        count = write_basic_tokens(seen, full, own)
+        if rich:
+            count = add_rich_tokens(seen, first, own, count)
+        for slot in range(min(noted.shape[1], len(own) - count)):
+            own[count + slot] = (first + _RICH + noted[row, slot]) * (noted[row, slot] >= 0)
         for action in range(_ACTIONS):
-            allowed = seen.legal >> action & 1
-            legal[index, action] = allowed
-            count = _add(found, count, _AT.legal + action, allowed & _WORTH_A_TOKEN[action])
-        count = _teammates(seen, found, count)
-        count = _surroundings(seen, found, count, met, index)
-        count = _tasks(seen, found, count)
-        if full:
-            count = _every_cell(seen, found, count)
-        for byte in range(len(seen.achievements)):
-            bits = seen.achievements[byte]
-            if bits:  # most are empty
-                for earned in range(8 * byte, min(8 * byte + 8, _ACHIEVEMENTS)):
-                    count = _add(found, count, _AT.achievement + earned, bits >> (earned & 7) & 1)
-        for slot in range(min(count, tokens.shape[1])):
-            tokens[index, slot] = min(found[slot], vocabulary - 1)  # the embedding checks no bounds
-
-
-@inlined
-def _add(found: np.ndarray, count: int, token: int, holds: int) -> int:
-    """Append a token if `holds`, with no branch to mispredict."""
-    found[np.uint64(count)] = token
-    return count + (holds != 0)
-
-
-@inlined
-def _place(south: int, east: int) -> int:
-    row, column = min(max(south, -_REACH), _REACH), min(max(east, -_REACH), _REACH)
-    return (row + _REACH) * (2 * _REACH + 1) + column + _REACH
-
-
-@inlined
-def _own_state(seen: Any, found: np.ndarray, count: int) -> int:
-    count = _add(found, count, _AT.seat + seen.seat, 1)
-    count = _add(found, count, _AT.role + seen.role, 1)
-    count = _add(found, count, _AT.facing + seen.facing, 1)
-    count = _add(found, count, _AT.hour + seen.hour, 1)
-    count = _add(found, count, _AT.beat + seen.step % _BEAT, 1)
-    count = _add(found, count, _AT.action + seen.action, 1)
-    count = _add(found, count, _AT.outcome + seen.outcome, 1)
-    count = _add(found, count, _AT.status + seen.status, seen.status)
-    count = _add(found, count, _AT.floor + seen.floor, seen.floor)
-    count = _add(found, count, _AT.hurt, seen.hurt)
-    kills = min(seen.kills_needed, _FEW - 1)
-    count = _add(found, count, _AT.kills_needed + kills, kills)
-    count = _add(found, count, _AT.request + seen.request, seen.request)
-    count = _add(found, count, _AT.offer + seen.offer, seen.offer)
-    count = _add(found, count, _AT.secret + seen.secret, seen.secret)
-    for good in range(len(_GOOD_AT)):
-        amount = seen.goods[good]
-        count = _add(found, count, _GOOD_AT[good] + amount, amount | IS_VITAL[good])
-    return count
-
-
-@inlined
-def _teammates(seen: Any, found: np.ndarray, count: int) -> int:
-    for index in range(len(seen.teammates)):
-        mate = seen.teammates[index]
-        if mate.bearing == Bearing.ABSENT:
-            break
-        count = _add(found, count, _AT.mate_status + mate.status, mate.status)
-        signal = mate.role * MAX_SIGNALS + mate.signal
-        count = _add(found, count, _AT.mate_signal + signal, mate.signal)
-        if mate.bearing != Bearing.IN_VIEW:
-            count = _add(found, count, _AT.mate_bearing + mate.bearing * _ROLES + mate.role, 1)
-            continue
-        place = mate.role * _PLACES + _place(mate.south, mate.east)
-        count = _add(found, count, _AT.mate_place + place, 1)
-        count = _add(found, count, _AT.mate_request + mate.request, mate.request)
-        count = _add(found, count, _AT.mate_offer + mate.offer, mate.offer)
-        count = _add(found, count, _AT.mate_food + mate.food, mate.food < _FEW // 2)
-        south, east = mate.south + _STEPS[mate.facing, 0], mate.east + _STEPS[mate.facing, 1]
-        if abs(south) <= _ROW and abs(east) <= _COLUMN:
-            tile = seen.tiles[_ROW + south, _COLUMN + east]
-            count = _add(found, count, _AT.mate_tile_ahead + tile, not _PLAIN[tile])
-        shared = south == _STEPS[seen.facing, 0] and east == _STEPS[seen.facing, 1]
-        count = _add(found, count, _AT.mate_shares_target, shared)
-    return count
-
-
-@inlined
-def _surroundings(seen: Any, found: np.ndarray, count: int, met: np.ndarray, index: int) -> int:
-    for facing in range(len(_STEPS)):
-        row, column = _ROW + _STEPS[facing, 0], _COLUMN + _STEPS[facing, 1]
-        tile, occupant = seen.tiles[row, column], seen.occupants[row, column]
-        count = _add(found, count, _AT.tile_beside + facing * _TILES + tile, not _PLAIN[tile])
-        if facing == seen.facing:
-            count = _add(found, count, _AT.tile_ahead + tile, 1)
-            count = _add(found, count, _AT.occupant_ahead + occupant, occupant)
-    for cell in range(_CELLS):
-        row, column = _OUTWARDS[cell, 0], _OUTWARDS[cell, 1]
-        tile, occupant = seen.tiles[row, column], seen.occupants[row, column]
-        place = _place(row - _ROW, column - _COLUMN)
-        nearest = (met[tile] != index) & ~_PLAIN[tile]
-        count = _add(found, count, _AT.nearest_tile + tile * _PLACES + place, nearest)
-        met[tile] = index
-        if occupant > _AGENT:  # teammates who are up have tokens of their own
-            count = _add(found, count, _AT.occupant + occupant * _PLACES + place, 1)
-    return count
-
-
-@inlined
-def _tasks(seen: Any, found: np.ndarray, count: int) -> int:
-    for index in range(len(seen.tasks)):
-        task = seen.tasks[index]
-        if not task.kind:
-            break
-        count = _add(found, count, _AT.task_stage + task.kind * _STAGES + task.stage, task.stage)
-        count = _add(found, count, _AT.task_agents + task.kind, task.agents > 2)
-        count = _add(found, count, _AT.task_timer + min(task.timer, _FEW - 1), task.timer)
-        count = _add(found, count, _AT.task_progress + min(task.progress, _FEW - 1), task.progress)
-    return count
-
-
-@inlined
-def _every_cell(seen: Any, found: np.ndarray, count: int) -> int:
-    for cell in range(_CELLS):
-        row, column = _OUTWARDS[cell, 0], _OUTWARDS[cell, 1]
-        tile, occupant = seen.tiles[row, column], seen.occupants[row, column]
-        count = _add(found, count, _AT.cell_tile + cell * _TILES + tile, not _PLAIN[tile])
-        count = _add(found, count, _AT.cell_occupant + cell * _CREATURES + occupant, occupant)
-    return count
+            legal[row, action] = seen.legal >> action & 1
+        roles[row], acting[row] = seen.role, seen.status == Status.UP

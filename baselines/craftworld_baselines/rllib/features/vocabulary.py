@@ -21,6 +21,7 @@ TASKS = rules.TASKS[:20]
 TILES = rules.TILES[:63]
 # By name, so that inserting one before it changes the fingerprint, which holds no outcome's name.
 OUTCOMES = tuple(Outcome)[: Outcome.NO_PARTNER + 1]
+_ROWS = sum(map(len, (CREATURES, FLOORS, GOODS, TASKS, TILES, OUTCOMES)))
 
 # Columns of the whole tables, which several kernels read
 PICK_NEEDED = np.array([task.needs.get("pick", 0) for task in rules.TASKS])
@@ -38,8 +39,8 @@ def known(records: np.ndarray) -> np.ndarray:
 
     A tile becomes grass or bedrock, and a floor the last known one. Anything else goes unseen.
     """
-    tables = rules.CREATURES, rules.FLOORS, rules.GOODS, rules.TASKS, rules.TILES, tuple(Outcome)
-    if tables == (CREATURES, FLOORS, GOODS, TASKS, TILES, OUTCOMES):
+    tables = rules.CREATURES, rules.FLOORS, rules.GOODS, rules.TASKS, rules.TILES, Outcome
+    if sum(map(len, tables)) == _ROWS:
         return records
     seen = records.copy()
     for index, tile in enumerate(rules.TILES[len(TILES) :], len(TILES)):

@@ -17,6 +17,7 @@ from craftworld_baselines.rllib.jit import kernel_for
 from craftworld_baselines.rllib.kernels.function import Function
 from craftworld_baselines.rllib.kernels.vectors import at_least, load, store, where_positive, zeros
 
+MOST_COUNTS = 2**28  # in the matrix of each row's count of each token: a gigabyte
 _STRIP = 128  # the most units that are summed in one pass over a row's tokens
 
 
@@ -36,7 +37,12 @@ class TokenSum(nn.Module):
 
 def portable_sum(table: Tensor, rows: Tensor, relu: bool = False) -> Tensor:
     """Compute `TokenSum` of `rows` from its `table` in torch, on any device."""
-    summed = nn.functional.embedding_bag(rows.long(), table, mode="sum", padding_idx=PADDING)
+    if len(rows) * len(table) > MOST_COUNTS:
+        summed = nn.functional.embedding_bag(rows.long(), table, mode="sum", padding_idx=PADDING)
+    else:  # a GPU multiplies faster than it gathers, above all with rows that are aligned
+        table = nn.functional.pad(table, (0, 0, 0, -len(table) % 8))
+        counts = table.new_zeros(len(rows), len(table))
+        summed = counts.scatter_add_(1, rows.long(), (rows != PADDING).to(table.dtype)) @ table
     return summed.relu() if relu else summed
 
 

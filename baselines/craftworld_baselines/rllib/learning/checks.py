@@ -22,9 +22,9 @@ def check_network(untrained: Network) -> None:
         parameter.data += 0.05 * torch.randn(parameter.shape, generator=noise)
     plain = network.config.unaided(max_steps=_STEPS // 2)
     env = new_env(plain, network, craftworld.vector_env, np.arange(_WORLDS))
-    lane, before = Lane(env, network, EVALUATION_SEED), _state(network)
-    blank = lane.memory
-    played = lane.play(network, progress=0, steps=_STEPS)
+    lane, before = Lane(env, network, EVALUATION_SEED, _STEPS), _state(network)
+    blank = lane.memory.clone()
+    played = lane.play(progress=0)
     if _state(network) != before:
         raise UserError(
             f"{name} changes itself as it runs, which threads and saved files cannot follow: keep "

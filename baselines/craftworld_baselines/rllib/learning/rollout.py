@@ -1,5 +1,6 @@
 """Plays a network in a batch of worlds, and turns what happened into a batch to learn from."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from craftworld_baselines.rllib.aids.curriculum import Levels
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.kernels.products import fixed_weights
 from craftworld_baselines.rllib.learning.episodes import EPISODE
+from craftworld_baselines.rllib.learning.graphs import Graphs
 from craftworld_baselines.rllib.learning.training_env import (
     RESULTS,
     TrainingEnv,
@@ -18,7 +20,7 @@ from craftworld_baselines.rllib.learning.training_env import (
     shuffled_ranks,
     training_seed,
 )
-from craftworld_baselines.rllib.networks.network import INPUTS, Network
+from craftworld_baselines.rllib.networks.network import INPUTS, Network, Outputs
 from craftworld_baselines.rllib.pool import Pool, shares
 
 EVALUATION_SEED = 3_000_000_000  # above the protocol's seeds
@@ -35,6 +37,8 @@ class Rollout(NamedTuple):
     @classmethod
     def joined(cls, rollouts: list["Rollout"]) -> "Rollout":
         """Return one fragment with the worlds of all these `rollouts`."""
+        if len(rollouts) == 1:
+            return rollouts[0]
         batches, steps, episodes = zip(*rollouts, strict=True)
         batch = {name: torch.cat([it[name] for it in batches]) for name in batches[0]}
         return cls(batch, sum(steps), np.concatenate(episodes))
@@ -59,80 +63,115 @@ class Sampler:
 
         def play(lane: Lane) -> Rollout:
             lane.env.follow(steps, levels)
-            return lane.collect(network, network.config.progress(steps))
+            return lane.collect(network.config.progress(steps))
 
         return Rollout.joined(self.pool.map(play, self.lanes))
 
     def _new_lanes(self, network: Network, steps: int, levels: Levels) -> list["Lane"]:
         config, threads = network.config, self.pool.threads
         ranks = shuffled_ranks(config)[self.runner % self.runners :: self.runners]
-        # Beside a GPU two lanes take turns: the cores play one while the GPU chooses for the other.
-        on_cpu = network.device.type == "cpu"
-        count = max(min(threads if on_cpu else min(threads, 2), len(ranks) // LANE_WORLDS), 1)
         seed, lanes = training_seed(config, self.runner, steps), []
+        count, own_threads = max(min(threads, len(ranks) // LANE_WORLDS), 1), 1
+        if network.device.type == "cuda":  # it chooses for all, and the cores share each step
+            count, own_threads = 1, threads
+            torch.cuda.manual_seed(seed)
         for share in shares(len(ranks), count):
-            own_threads = 1 if on_cpu else threads // count
             env = new_env(config, network, self.make_env, ranks[share], own_threads)
             env.follow(steps, levels)
-            lanes.append(Lane(env, network, seed + share.start))
+            lanes.append(Lane(env, network, seed + share.start, config.horizon))
         return lanes
 
 
 class Lane:
-    """Worlds that one thread plays, with the memory of a `network`. `seed` starts `env`."""
+    """Worlds that `network` plays, so many `steps` at a time. `seed` starts `env`.
 
-    def __init__(self, env: TrainingEnv, network: Network, seed: int) -> None:
-        self.env, self.rng = env, np.random.default_rng(seed)
+    A step makes one copy to the network's device, and one back.
+    """
+
+    def __init__(self, env: TrainingEnv, network: Network, seed: int, steps: int) -> None:
+        self.env, self.network, self.rng = env, network, np.random.default_rng(seed)
         env.reset(seed)
-        shape = env.num_worlds, env.num_seats, *network.memory_shape
-        self.memory = torch.zeros(shape, device=network.device)
-
-    def play(self, network: Network, progress: float, steps: int) -> dict[str, Tensor]:
-        """Play so many `steps`, and return the columns, each shaped [worlds, time, ...].
-
-        A step makes one copy to the network's device, and one back. The environment's columns have
-        one more entry than there are steps. `progress` is as in `Network.choose`.
-        """
-        env, block = self.env, torch.from_numpy(self.env.block)
-        blocks = torch.empty(steps + 1, len(block), dtype=torch.uint8, device=network.device)
-        columns = {
-            name: blocks[:, env.places[name]]
+        self._graphs, self._block = Graphs(network), torch.from_numpy(env.block)
+        zeros = functools.partial(torch.zeros, device=network.device)
+        worlds, seats, on_gpu = env.num_worlds, env.num_seats, network.device.type == "cuda"
+        self.memory = zeros(worlds, seats, *network.memory_shape)
+        self._blocks = zeros(steps + 1, len(env.block), dtype=torch.uint8)
+        self._columns = {
+            name: self._blocks[:, env.places[name]]
             .view(torch.from_numpy(it).dtype)
             .unflatten(1, it.shape)
             .transpose(0, 1)
             for name, it in env.columns.items()
         }
-        inputs = {name: columns[name].split(1, 1) for name in INPUTS if name in columns}
-        played = []
-        blocks[0].copy_(block, non_blocking=True)
-        with torch.inference_mode(), fixed_weights():
-            for step in range(steps):
-                seen = {name: it[step] for name, it in inputs.items()}
-                outputs = network(seen | {"memory": self.memory})
-                choices, log_probs = network.choose(outputs, seen["legal"], self.rng, progress)
-                self.memory = outputs.memory
-                played.append((choices, log_probs, outputs.values))
-                env.step(choices.cpu().numpy()[:, 0])
-                blocks[step + 1].copy_(block, non_blocking=True)
-        choices, log_probs, values = (torch.cat(it, 1) for it in zip(*played, strict=True))
-        return columns | {"choices": choices.byte(), "log_probs": log_probs, "values": values}
+        self._inputs = [
+            {name: it[:, step, None] for name, it in self._columns.items() if name in INPUTS}
+            for step in range(steps + 1)
+        ]
+        self._chosen = {
+            "choices": zeros(worlds, steps, seats, 2, dtype=torch.uint8),
+            "log_probs": zeros(worlds, steps, seats),
+            "values": zeros(worlds, steps, seats),
+        }
+        self._slots = list(zip(*(it.split(1, 1) for it in self._chosen.values()), strict=True))
+        self._first_memory = torch.zeros_like(self.memory)
+        self._moves = torch.zeros(worlds, 1, seats, 2, dtype=torch.int64, pin_memory=on_gpu)
+        self._wait = torch.cuda.current_stream().synchronize if on_gpu else lambda: None
 
-    def collect(self, network: Network, progress: float) -> Rollout:
-        """Play one fragment with `network`, and return it ready to learn from."""
-        config, memory, before = network.config, self.memory.clone(), self.env.steps
-        played = self.play(network, progress, config.horizon)
+    def play(self, progress: float) -> dict[str, Tensor]:
+        """Play, and return the columns, shaped [worlds, time, ...], which the next play overwrites.
+
+        The environment's have one more entry than there are steps. `progress` is as in `choose`.
+        """
+        with fixed_weights():
+            self._play(progress)
+        self._blocks[-1].copy_(self._block)
+        return self._columns | self._chosen
+
+    def collect(self, progress: float) -> Rollout:
+        """Play one fragment, and return it ready to learn from, which must be before the next."""
+        before = self.env.steps
+        self._first_memory.copy_(self.memory)
+        with fixed_weights():
+            self._play(progress)
+            batch = self._graphs.run("batch", self._batch)
+        return Rollout(batch, self.env.steps - before, self.env.take_episodes())
+
+    def _play(self, progress: float) -> None:
+        progress, moves = self._graphs.number("progress", progress), self._moves.numpy()[:, 0]
+        for step in range(len(self._slots)):
+            self._graphs.run(step, functools.partial(self._choose, step, progress))
+            self.env.note_episodes()  # while a GPU works
+            self._wait()
+            self.env.step(moves)
+
+    @torch.inference_mode()
+    def _choose(self, step: int, progress: float) -> None:
+        outputs, legal = self._see(step), self._inputs[step]["legal"]
+        choices, log_probs = self.network.choose(outputs, legal, self.rng, progress)
+        self._moves.copy_(choices, non_blocking=True)
+        for slot, found in zip(
+            self._slots[step], (choices, log_probs, outputs.values), strict=True
+        ):
+            slot.copy_(found)
+        self.memory.copy_(outputs.memory)
+
+    def _see(self, step: int) -> Outputs:
+        self._blocks[step].copy_(self._block, non_blocking=True)
+        return self.network(self._inputs[step] | {"memory": self.memory})
+
+    def _batch(self) -> dict[str, Tensor]:
+        config = self.network.config
         with torch.inference_mode():
-            last = {name: played[name][:, -1:] for name in INPUTS if name in played}
-            last_values = network(last | {"memory": self.memory}).values
-        batch = played | {
-            name: played[name][:, 1:] if name in RESULTS else played[name][:, :-1]
-            for name in self.env.columns
+            last_values = self._see(-1).values
+        batch = self._chosen | {
+            name: it[:, 1:] if name in RESULTS else it[:, :-1] for name, it in self._columns.items()
         }
         values = torch.cat([batch.pop("values"), last_values], 1)
         flags = batch.pop("terminated"), batch.pop("truncated")
         gains = advantages(batch.pop("rewards"), values, *flags, config.gamma, config.td_lambda)
-        batch |= {"advantages": gains, "targets": gains + values[:, :-1], "memory": memory}
-        return Rollout(batch, self.env.steps - before, self.env.take_episodes())
+        batch |= {"advantages": gains, "targets": gains + values[:, :-1]}
+        batch["memory"] = self._first_memory
+        return {name: it.clone(memory_format=torch.contiguous_format) for name, it in batch.items()}
 
 
 def advantages(
@@ -188,16 +227,19 @@ def evaluate(
     """
     config = network.config
     mixed_in = dict.fromkeys(config.drill_names() if config.drills else ())
+    pool, threads = pool or Pool(), 1
+    if network.device.type == "cuda":  # one game after another, as in training
+        pool, threads = Pool(), pool.threads
 
     def first_episodes(game: dict[str, Any]) -> np.ndarray:
         """Those that end first would be the short ones."""
-        # With so long a horizon, it leaves every episode for `take_episodes`.
-        plain = config.unaided(**game).model_copy(update={"worlds": episodes, "horizon": 2**62})
-        env = new_env(plain, network, make_env, np.arange(episodes))
-        lane = Lane(env, network, EVALUATION_SEED)
+        plain = config.unaided(**game).model_copy(update={"worlds": episodes, "horizon": 4})
+        env = new_env(plain, network, make_env, np.arange(episodes), threads)
+        lane = Lane(env, network, EVALUATION_SEED, plain.horizon)
         found, playing = np.zeros(episodes, EPISODE), np.ones(episodes, bool)
         while playing.any() and is_wanted():
-            lane.play(network, progress=1, steps=4)
+            env.follow(0, {})  # or it would take the episodes itself
+            lane.play(progress=1)
             for episode in env.take_episodes():
                 if playing[episode["world"]]:
                     found[episode["world"]], playing[episode["world"]] = episode, False
@@ -205,4 +247,4 @@ def evaluate(
         return found
 
     games = [{}, *({"drill": name, "mission": None} for name in mixed_in)]
-    return np.concatenate((pool or Pool()).map(first_episodes, games))
+    return np.concatenate(pool.map(first_episodes, games))

@@ -1,6 +1,5 @@
 """The game as a network meets it: a batch of worlds, as tokens and rewards, with the aids on."""
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -11,19 +10,27 @@ import craftworld
 from craftworld.errors import UserError
 from craftworld.rules import ACTIONS
 from craftworld.rules.drills import DRILL
-from craftworld.rules.observation import OBSERVATION_SIZE, as_records
+from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, as_records
 from craftworld.rules.scoring import SCORES
 from craftworld_baselines.rllib.aids import curriculum
-from craftworld_baselines.rllib.aids.bonuses import Bonuses
-from craftworld_baselines.rllib.aids.curriculum import ORDINARY, UNMOVED, Levels
-from craftworld_baselines.rllib.aids.disguise import Disguises
-from craftworld_baselines.rllib.aids.shaping import DrillRewards
+from craftworld_baselines.rllib.aids.bonuses import BONUS_STATE, bonus_weights
+from craftworld_baselines.rllib.aids.curriculum import ORDINARY, Levels
+from craftworld_baselines.rllib.aids.disguise import find_lenders
+from craftworld_baselines.rllib.aids.shaping import SHAPING_STATE, shaping_weights
 from craftworld_baselines.rllib.config import BONUSES, TrainConfig
 from craftworld_baselines.rllib.features import tokens
-from craftworld_baselines.rllib.features.notes import blank_notes, note_tokens
+from craftworld_baselines.rllib.features.vocabulary import known
 from craftworld_baselines.rllib.learning.episodes import EPISODE, History
+from craftworld_baselines.rllib.learning.processing import (
+    ENCODE,
+    NOTE,
+    SETTLE,
+    TAKE_IN,
+    Played,
+    Worlds,
+    processing,
+)
 from craftworld_baselines.rllib.planning import plan, read_recipe
-from craftworld_baselines.rllib.pool import Pool, shares
 
 TRAINING_SEEDS = (2**40, 2**62)  # above the protocol's and the evaluation's
 RALLY_STEPS = 48  # from one rally of a team to its next
@@ -65,11 +72,12 @@ class TrainingEnv:
         self.game = make_env(
             num_worlds=worlds, observation="bytes", copy=False, threads=threads, **game.model_dump()
         )
-        self._pool, self._shares = Pool(threads), shares(worlds * seats, min(threads, worlds))
         self._disguised = curriculum.disguised(config, self._ranks)
         self._has_rallies = curriculum.rallied(config, self._ranks)
         self.steps, self._history, self._is_started = 0, History(config, {}), False
         self._rng = np.random.default_rng(0)
+        self._episodes: list[bytes] = []
+        self._unnoted: Any = None  # the last step's infos
 
         of_seats = tokens.columns(config.view, config.features)
         of_seats |= {"observations": (np.uint8, (OBSERVATION_SIZE,))} if with_bytes else {}
@@ -85,32 +93,21 @@ class TrainingEnv:
             name: self.block[self.places[name]].view(kind).reshape(shape)
             for name, (kind, shape) in kinds.items()
         }
-        self._rows = {it: self.columns[it].reshape(-1, *of_seats[it][1]) for it in of_seats}
+        self._worlds = self._new_worlds()
+        self._process = processing(self._worlds, min(threads, worlds))
 
     def reset(self, seed: int | None = None) -> Arrays:
         """Start every world, world i from `seed + i`. The curriculum goes on where it stood."""
-        config, worlds = self.config, self.num_worlds
-        seed = training_seed(config, 0, self.steps) if seed is None else seed
+        seed = training_seed(self.config, 0, self.steps) if seed is None else seed
         self._rng = np.random.default_rng([seed, 1])
-        self._next_drills = np.full(worlds, DRILL.get(config.settings.drill or "", ORDINARY))
-        self._next_levels = np.full(worlds, config.settings.drill_level)
         self.follow(self.steps, self._history.levels)
-        self._observations, self._infos = self.game.reset(seed=seed)
-        self._drills, self._levels = self._next_drills.copy(), self._next_levels.copy()
-        self._aids: list[Callable[..., np.ndarray]] = []
-        if any(getattr(config, name) for name in BONUSES):
-            self._aids.append(Bonuses(config, worlds))
-        if config.drill_names():
-            self._aids.append(DrillRewards(config, worlds))
-        self._notes = blank_notes(worlds * self.num_seats, config.features)
-        self._ages, self._returns = np.zeros(worlds, np.int64), np.zeros(worlds)
-        self._rallied = np.zeros(worlds, bool)  # at some time in this episode
-        self._moving = np.zeros(worlds, bool)  # its team is about to be rallied
-        self.ended = np.zeros(worlds, bool)  # its observation is an episode's last
-        self._episodes: list[np.ndarray] = []
+        self._take(self.game.reset(seed=seed)[0])
+        self._episodes, self._unnoted = [], None
         self.block[:], self._is_started = 0, True
-        self._take_in(np.ones(worlds, bool), is_new=True)
-        return self._observe(np.ones(worlds, bool))
+        self._worlds.ended[:] = self._worlds.moving[:] = self._worlds.began[:] = False
+        self._begin(np.ones(self.num_worlds, bool))
+        self._process(self._played, NOTE)
+        return self._observe()
 
     def step(self, moves: Any) -> Arrays:
         """Play each seat's (action, signal) in `moves`, and return what came of it.
@@ -118,7 +115,7 @@ class TrainingEnv:
         After a world's `terminated` or `truncated`, its next step is not `real`: it only starts
         the next episode, or moves the team to a task.
         """
-        config, seats, columns = self.config, self.num_seats, self.columns
+        config, seats, worlds = self.config, self.num_seats, self._worlds
         if not self._is_started:
             raise UserError("the worlds have not started: call reset() first")
         if np.shape(moves) != (self.num_worlds, seats, 2):
@@ -126,53 +123,47 @@ class TrainingEnv:
                 f"bad moves shaped {np.shape(moves)}: give an action and a signal for each seat, "
                 f"shaped {self.num_worlds, seats, 2}"
             )
+        self.note_episodes()
         if self._unscheduled >= config.horizon:
             self._history.add(self.take_episodes())
             self.follow(self.steps, self._history.levels)
         pairs = np.asarray(moves).reshape(-1, 2)
-        self._observations, rewards, terminated, truncated, self._infos = self.game.step(
+        observations, rewards, terminated, truncated, infos = self.game.step(
             pairs if config.settings.signals else pairs[:, 0]
         )
-        first, self.ended = self.ended, terminated[::seats] | truncated[::seats]
-        rewards = rewards.astype(np.float32).reshape(-1, seats)
-        self._ages += 1
-        self._returns += rewards.mean(1)
-        self._begin(first)
-        for reshape in self._aids:
-            rewards = reshape(rewards, self._records(), self._drills, first)
-        # Every end of a drill or a mission is final. If its time limit bootstrapped while a win did
-        # not, then beside the ordinary game's large values, failing would pay better than winning.
-        is_short = (self._drills != ORDINARY) | bool(config.settings.mission)
-        final = terminated[::seats] | (self.ended & is_short)
-        columns["rewards"][:], columns["real"][:] = rewards, ~(first | self._moving)
-        self.steps += int(columns["real"].sum())
-        self._note_episodes()
-
-        self._rally()
+        self._take(observations, rewards, terminated, truncated)
+        is_rallying = np.count_nonzero(worlds.moving)
+        self._process(self._played, SETTLE if is_rallying else SETTLE | NOTE)
+        self.steps += int(np.count_nonzero(worlds.real))
+        self._unnoted = infos
+        if is_rallying:
+            self._rally()
+            self._process(self._played, NOTE)
         self._unscheduled += 1
         if config.rally_share and self._unscheduled == config.horizon:
-            turn = (self._ages + RALLY_STEPS // 2) % RALLY_STEPS < config.horizon
-            self._moving = self._has_rallies & turn & ~is_short & ~self.ended
-        # A rally cuts the return, so that the policy does not learn to wait for one.
-        columns["terminated"][:] = final
-        columns["truncated"][:] = (self.ended & ~final) | self._moving
-        secrets = columns["secrets"]
-        columns["told"][:] = secrets.max(-1, keepdims=True) * (secrets == 0)
-        return self._observe(first)
+            turn = (worlds.ages + RALLY_STEPS // 2) % RALLY_STEPS < config.horizon
+            worlds.moving[:] = (
+                self._has_rallies & turn & (worlds.drills == ORDINARY) & ~worlds.ended
+            )
+            # A rally cuts the return, so that the policy does not learn to wait for one.
+            worlds.truncated[worlds.moving] = True
+        return self._observe()
 
     def restart(self) -> Arrays:
         """Do at once what the next step would do for the worlds that are terminated or truncated.
 
         The others do not move. It is for trainers that reset worlds themselves.
         """
-        first, self.ended = self.ended, np.zeros(self.num_worlds, bool)
-        if first.any():
-            self._observations, self._infos = self.game.reset(options={"reset_mask": first})
-            self._begin(first)
-            self._take_in(first, is_new=True)
+        self.note_episodes()
+        worlds, ended = self._worlds, self._worlds.ended.copy()
+        worlds.ended[:] = False
+        if ended.any():
+            self._take(self.game.reset(options={"reset_mask": ended})[0])
+            self._begin(ended)
         self._rally()
-        self.columns["terminated"][:] = self.columns["truncated"][:] = False
-        return self._observe(first | self.columns["first"])
+        self._process(self._played, NOTE)
+        worlds.terminated[:] = worlds.truncated[:] = False
+        return self._observe()
 
     def follow(self, steps: int, levels: Levels) -> None:
         """Choose the next episodes by the schedule at `steps`, and the drills' `levels`.
@@ -182,78 +173,98 @@ class TrainingEnv:
         self.steps, self._history.levels, self._unscheduled = steps, dict(levels), 0
         if self.config.drill_names():
             chosen = curriculum.assign(self.config, levels, steps, self._ranks, self._rng)
-            self._next_drills, self._next_levels = chosen
+            self._worlds.next_drills[:], self._worlds.next_levels[:] = chosen
             self.game.set_episodes(*chosen)
 
     def take_episodes(self) -> np.ndarray:
         """Return an EPISODE record for each one that has ended since the last call."""
+        self.note_episodes()
         ended, self._episodes = self._episodes, []
-        return np.concatenate([np.empty(0, EPISODE), *ended])
+        # As bytes, since numpy is slow to find that records are of one kind.
+        return np.frombuffer(bytearray().join(ended), EPISODE)
 
     def figures(self) -> dict[str, float]:
         """Return the latest episodes' scores and the drills' levels, as training logs them."""
         self._history.add(self.take_episodes())
         return self._history.figures(self.steps)
 
-    def _begin(self, first: np.ndarray) -> None:
-        if first.any():
-            self._ages[first], self._returns[first], self._rallied[first] = 0, 0, False
-            self._drills[first] = self._next_drills[first]
-            self._levels[first] = self._next_levels[first]
+    def _new_worlds(self) -> Worlds:
+        config, count, game = self.config, self.num_worlds, self.config.settings
+        seats = count, self.num_seats
+        notes = tokens.blank_notes(math.prod(seats), config.features)
+        noted = tokens.blank_noted(notes)
+        unread = np.empty((0, self.num_seats, OBSERVATION_SIZE), np.uint8)
+        shown = self.columns.get("observations", unread).view(OBSERVATION).reshape(-1, seats[1])
+        flags = "began", "ended", "rallied", "moving", "changed"
+        return Worlds(
+            full=config.view == "full",
+            rich=config.features != "basic",
+            has_bonuses=any(getattr(config, name) for name in BONUSES),
+            is_mission=bool(game.mission),
+            bonus_weights=bonus_weights(config),
+            shaping_weights=shaping_weights(config),
+            next_drills=np.full(count, DRILL.get(game.drill or "", ORDINARY)),
+            next_levels=np.full(count, game.drill_level),
+            returns=np.zeros(count),
+            bonus_states=np.zeros(seats, BONUS_STATE),
+            shaping_states=np.zeros(count, SHAPING_STATE),
+            notes=notes.reshape(*seats, notes.shape[1]),
+            noted=noted.reshape(*seats, noted.shape[1]),
+            dressed=np.zeros(seats, OBSERVATION),
+            unpaid=np.zeros(seats, np.float32),
+            **{name: np.zeros(count, int) for name in ("drills", "levels", "ages", "lenders")},
+            **{name: np.zeros(count, bool) for name in flags},
+            **self.columns | {"observations": shown},
+        )
+
+    def _take(self, observations: np.ndarray, *results: np.ndarray) -> None:
+        """Keep what the game returned: after a move, also the rewards and both flags."""
+        records, kinds = as_records(observations), (float, bool, bool)
+        arrays = map(np.ascontiguousarray, results or ((), (), ()), kinds)  # kernels check no types
+        self._played = Played(records, known(records), *arrays)
+
+    def _begin(self, chosen: np.ndarray) -> None:
+        worlds = self._worlds
+        worlds.ages[chosen], worlds.returns[chosen], worlds.rallied[chosen] = 0, 0, False
+        worlds.drills[chosen] = worlds.next_drills[chosen]
+        worlds.levels[chosen] = worlds.next_levels[chosen]
+        worlds.began[chosen], worlds.changed[:] = True, chosen
+        self._process(self._played, TAKE_IN)
 
     def _rally(self) -> None:
-        moved, self._moving = self._moving & ~self.ended, np.zeros(self.num_worlds, bool)
+        worlds = self._worlds
+        self.note_episodes()
+        moved = worlds.moving & ~worlds.ended
+        worlds.moving[:], worlds.changed[:] = False, moved
         if moved.any():
             reach, geared = self._rng.choice(RALLY_REACH), self._rng.random() < GEARED_SHARE
-            self._observations, self._infos = self.game.rally(moved, reach, geared)
-            self._rallied |= moved
-            self._take_in(moved, is_new=False)
+            self._take(self.game.rally(moved, reach, geared)[0])
+            worlds.rallied[moved] = True
+            self._process(self._played, TAKE_IN)
 
-    def _take_in(self, worlds: np.ndarray, is_new: bool) -> None:
-        """Show the rewards' aids `worlds` that changed without a move, and pay nothing for it."""
-        nothing = np.zeros((self.num_worlds, self.num_seats), np.float32)
-        drills = np.where(worlds, self._drills, UNMOVED)
-        for reshape in self._aids:
-            reshape(nothing, self._records(), drills, worlds & is_new)
-
-    def _observe(self, first: np.ndarray) -> Arrays:
-        config, columns, rows, true = self.config, self.columns, self._rows, self._observations
-        records, disguises = as_records(true), Disguises(self._disguised, self._drills)
-        noted = np.concatenate(
-            self._pool.map(lambda at: note_tokens(records[at], self._notes[at]), self._shares)
+    def _observe(self) -> Arrays:
+        find_lenders(self._disguised, self._worlds.drills, self._worlds.lenders)
+        self._process(self._played, ENCODE)
+        return (
+            {name: it.copy() for name, it in self.columns.items()} if self._copy else self.columns
         )
-        disguises.lend(noted)
-        shown = disguises.observations(true)
-        encode = functools.partial(tokens.encode, view=config.view, features=config.features)
-        self._pool.map(
-            lambda at: encode(shown[at], noted=noted[at], out={n: rows[n][at] for n in rows}),
-            self._shares,
-        )
-        if shown is not true:
-            rows["legal"][:] = self._infos["action_mask"]
-        if "observations" in rows:
-            rows["observations"][:] = shown
-        rows["secrets"][:], columns["told"][first] = records["secret"], 0
-        columns["first"][:] = disguises.wiped(first)
-        return {name: it.copy() for name, it in columns.items()} if self._copy else columns
 
-    def _note_episodes(self) -> None:
-        worlds, infos = np.flatnonzero(self.ended), self._infos
-        if not len(worlds):
+    def note_episodes(self) -> None:
+        """Note those that the last step ended. That is done in any case, but a wait may hide it."""
+        worlds, infos, self._unnoted = self._worlds, self._unnoted, None
+        if infos is None or not len(ended := worlds.ended.nonzero()[0]):
             return
-        episodes, rows = np.zeros(len(worlds), EPISODE), worlds * self.num_seats
+        episodes, rows = np.zeros(len(ended), EPISODE), ended * self.num_seats
         for name in SCORES:
             episodes[name] = infos["score"][name][rows]
-        episodes["episode_steps"], episodes["return"] = self._ages[worlds], self._returns[worlds]
-        episodes["drill"], episodes["level"] = self._drills[worlds], self._levels[worlds]
-        episodes["rallied"], episodes["world"] = self._rallied[worlds], worlds
+        episodes["episode_steps"], episodes["return"] = worlds.ages[ended], worlds.returns[ended]
+        episodes["drill"], episodes["level"] = worlds.drills[ended], worlds.levels[ended]
+        episodes["rallied"], episodes["world"] = worlds.rallied[ended], ended
         episodes["achievements"] = infos["achievements"][rows]
-        for name in {"success", "mission_score"} & infos.keys():
-            episodes[name] = infos[name][rows] * infos[f"_{name}"][rows]
-        self._episodes.append(episodes)
-
-    def _records(self) -> np.ndarray:
-        return as_records(self._observations).reshape(-1, self.num_seats)
+        for name in ("success", "mission_score"):
+            if name in infos:  # it is 0 in the rows that lack it
+                episodes[name] = infos[name][rows]
+        self._episodes.append(episodes.tobytes())
 
 
 def training_env(

@@ -1,6 +1,7 @@
 """Gradient steps on a fragment, and the optimiser's state as plain arrays."""
 
 import ctypes
+import functools
 import platform
 from collections.abc import Mapping
 
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor, distributed
 from torch.optim import Optimizer
 
+from craftworld_baselines.rllib.learning.graphs import Graphs
 from craftworld_baselines.rllib.networks.network import Batch, Network, Outputs
 from craftworld_baselines.rllib.pool import Pool, shares
 
@@ -20,6 +22,7 @@ THREAD_ROWS = 512  # the fewest seats' steps of a minibatch that are worth a thr
 def prepare_process() -> None:
     """Leave the sharing of work to our own threads, and tune the memory allocator for training."""
     torch.set_num_threads(1)
+    torch.backends.cuda.matmul.allow_tf32 = True  # products on a GPU keep about three digits
     if platform.libc_ver()[0] == "glibc":
         # Keep freed tensors' pages, rather than fault them in again for every minibatch.
         libc = ctypes.CDLL(None)
@@ -33,27 +36,72 @@ def new_optimizer(network: Network) -> Optimizer:
     return torch.optim.Adam(list(network.learned().values()), eps=1e-6, fused=True)
 
 
-def update(
-    network: Network, optimizer: Optimizer, batch: Batch, steps: int, pool: Pool
-) -> dict[str, Tensor]:
-    """Learn from the fragment in `batch`, when `steps` are trained, and return the mean losses.
+class Updater:
+    """Trains `network` with `optimizer`, and the threads of `pool` if that is on a CPU."""
 
-    It reads nothing back from the network's device, so a GPU is never kept waiting.
-    """
-    config, worlds = network.config, len(batch["real"])
-    progress, rng = config.progress(steps), np.random.default_rng([config.seed, steps])
-    optimizer.param_groups[0]["lr"] = config.learning_rate * (1 - progress)
-    logged = []
-    for epoch in range(config.epochs):
-        if epoch:
-            order = torch.from_numpy(rng.permutation(worlds)).to(network.device, non_blocking=True)
-            batch = {name: column[order] for name, column in batch.items()}
-        for share in shares(worlds, config.minibatches):
+    def __init__(self, network: Network, optimizer: Optimizer, pool: Pool) -> None:
+        self.network, self.optimizer, self.pool = network, optimizer, pool
+        self._graphs = Graphs(network)
+        self._held: dict[str, Tensor] = {}  # the fragment, where graphs read it
+        optimizer.register_load_state_dict_post_hook(lambda _: self._graphs.forget())
+
+    def learning_rate(self, steps: int) -> float:
+        """Return the schedule's rate when `steps` are trained."""
+        return self.network.config.learning_rate * (1 - self.network.config.progress(steps))
+
+    def update(self, batch: Batch, steps: int) -> dict[str, Tensor]:
+        """Learn from the fragment in `batch`, when `steps` are trained, and return the mean losses.
+
+        It reads nothing back from the network's device, so a GPU is never kept waiting.
+        """
+        config, graphs = self.network.config, self._graphs
+        progress = graphs.number("progress", config.progress(steps))
+        rate = graphs.number("rate", self.learning_rate(steps))
+        rng, logged = np.random.default_rng([config.seed, steps]), []
+        for epoch in range(config.epochs):
+            if epoch:
+                order = torch.from_numpy(rng.permutation(len(batch["real"])))
+                order = order.to(batch["real"].device, non_blocking=True)
+                batch = {name: column[order] for name, column in batch.items()}
+            job = functools.partial(self._epoch, self._hold(batch), progress, rate)
+            names, means = graphs.run("epoch", job)
+            logged.append(dict(zip(names, means.clone(), strict=True)))
+        return logged[0] if config.epochs == 1 else _means(logged)
+
+    def _hold(self, batch: Batch) -> Batch:
+        device = self.network.device
+        if not self._graphs.is_on:
+            return {name: column.to(device) for name, column in batch.items()}
+        if len(batch["real"]) != len(
+            self._held.get("real", ())
+        ):  # at first, or if a runner is lost
+            self._graphs.forget()
+            self._held = {name: torch.empty_like(it, device=device) for name, it in batch.items()}
+        for name, column in batch.items():
+            self._held[name].copy_(column)
+        return self._held
+
+    def _epoch(self, batch: Batch, progress: float, rate: float) -> tuple[list[str], Tensor]:
+        network, optimizer, logged = self.network, self.optimizer, []
+        group = optimizer.param_groups[0]
+        is_capturing = self._graphs.is_on and torch.cuda.is_current_stream_capturing()
+        usual = {name: group[name] for name in ("lr", "capturable")}  # as RLlib's checkpoints hold
+        group |= {"lr": rate, "capturable": is_capturing}
+        for share in shares(len(batch["real"]), network.config.minibatches):
             optimizer.zero_grad()
-            losses = backward(network, _worlds_of(batch, share), progress, pool)
+            losses = backward(network, _worlds_of(batch, share), progress, self.pool)
             logged.append(losses | {"gradient_norm": apply_gradients(optimizer, network)})
+        group |= usual
+        means = _means(logged)
+        return list(means), torch.stack(list(means.values()))
+
+
+def _means(logged: list[dict[str, Tensor]]) -> dict[str, Tensor]:
     names = dict.fromkeys(name for losses in logged for name in losses)
-    return {name: torch.stack([it[name] for it in logged if name in it]).mean() for name in names}
+    return {
+        name: torch.stack([it[name] for it in logged if name in it]).float().mean()
+        for name in names
+    }
 
 
 def backward(network: Network, batch: Batch, progress: float, pool: Pool) -> dict[str, Tensor]:
@@ -102,7 +150,10 @@ def apply_gradients(optimizer: Optimizer, network: Network) -> Tensor:
         if network.is_shared:
             distributed.all_reduce(parameter.grad.div_(distributed.get_world_size()))
     gradients = [it.grad for it in parameters]
-    norm = torch.stack([it.flatten() @ it.flatten() for it in gradients]).sum().sqrt()
+    flat = [it.flatten() for it in gradients]
+    if not flat[0].is_cpu:  # there a copy is cheap, and each kernel is dear
+        flat = [torch.cat(flat)]
+    norm = torch.stack([it @ it for it in flat]).sum().sqrt()
     if not norm.is_cpu or norm > most:  # most steps need no clipping, but to ask a GPU is to wait
         torch._foreach_mul_(gradients, (most / norm).clamp(max=1))
     # Adam's moments for rare tokens decay into denormal numbers, which many CPUs are slow with.

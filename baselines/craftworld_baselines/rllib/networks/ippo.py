@@ -13,6 +13,7 @@ from craftworld_baselines.rllib.networks.network import (
     Outputs,
     Trunk,
     masked_mean,
+    mean_weights,
 )
 from craftworld_baselines.rllib.networks.sampling import draw, log_prob_and_entropy
 from craftworld_baselines.rllib.networks.signalling import listener_loss, speaker_loss
@@ -47,20 +48,21 @@ class Ippo(Network):
         # A downed or sleeping seat chooses nothing, but its critic must still learn its prospects.
         real = batch["real"][..., None]
         acting = batch["acting"] & real
+        weights = mean_weights(acting).flatten()
 
-        advantages = batch["advantages"] - masked_mean(batch["advantages"], acting)
-        advantages = advantages / (masked_mean(advantages**2, acting).sqrt() + 1e-8)
+        advantages = batch["advantages"] - batch["advantages"].flatten() @ weights
+        advantages = advantages / ((advantages.square().flatten() @ weights).sqrt() + 1e-8)
         action, signal = batch["choices"].unbind(-1)
         action_log_prob, entropies = log_prob_and_entropy(outputs.actions, batch["legal"], action)
         signal_log_prob, signal_entropies = log_prob_and_entropy(outputs.signals, None, signal)
         log_ratio = action_log_prob + signal_log_prob - batch["log_probs"]
         ratio = log_ratio.exp()
         clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
-        policy_loss = -masked_mean(torch.min(ratio * advantages, clipped * advantages), acting)
+        gains = torch.min(ratio * advantages, clipped * advantages)
+        terms = torch.stack([-gains, entropies, signal_entropies, (ratio - 1 - log_ratio).detach()])
+        policy_loss, entropy, signal_entropy, kl = (terms.flatten(1) * weights).sum(1).unbind()
 
-        value_loss = masked_mean((outputs.values - batch["targets"]) ** 2, real) / 2
-        entropy = masked_mean(entropies, acting)
-        signal_entropy = masked_mean(signal_entropies, acting)
+        value_loss = masked_mean((outputs.values - batch["targets"]).square(), real) / 2
         final = config.entropy if config.final_entropy is None else config.final_entropy
         entropy_weight = config.entropy + (final - config.entropy) * progress
         bonus = entropy_weight * entropy + config.signal_entropy * signal_entropy
@@ -77,7 +79,7 @@ class Ippo(Network):
             "value_loss": value_loss,
             "entropy": entropy,
             "signal_entropy": signal_entropy,
-            "kl": masked_mean(ratio - 1 - log_ratio, acting),
+            "kl": kl,
         }
 
 

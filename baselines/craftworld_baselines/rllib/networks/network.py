@@ -17,6 +17,7 @@ from craftworld_baselines.rllib.features.tokens import vocabulary
 from craftworld_baselines.rllib.kernels.embedding import TokenSum
 from craftworld_baselines.rllib.kernels.fused import MinGruScan, TwoLayers, suits
 from craftworld_baselines.rllib.kernels.normalising import Standardise
+from craftworld_baselines.rllib.kernels.recurrence import Recurrence
 
 Arrays = dict[str, np.ndarray]
 Batch = Mapping[str, Tensor]  # rollout.py makes the columns
@@ -49,6 +50,7 @@ class Network(nn.Module, ABC):
 
     defaults: ClassVar[Mapping[str, Any]] = {}  # its own settings, which `settings` then holds
     reads_bytes = False  # whether a batch holds the byte `observations` too
+    capturable = False  # whether a GPU may replay it as CUDA graphs, as it does ours
     is_shared = False  # several learners average its gradients
 
     def __init__(self, config: TrainConfig) -> None:
@@ -84,7 +86,7 @@ class Network(nn.Module, ABC):
         """Return (action, signal) pairs drawn with `rng`, and their log-probabilities.
 
         `outputs` are for one step, and `legal` is the action mask. `progress` runs from 0 to 1
-        over the schedule, and is 1 outside training.
+        over the schedule, and is 1 outside training. In a CUDA graph it is a tensor.
         """
 
     @abstractmethod
@@ -180,11 +182,8 @@ class MinGru(nn.Module):
         retained = self.retain(seen).sigmoid()
         written = (1 - retained) * self.candidate(seen)
         retained = retained * kept[..., None, None]
-        memories = []
-        for old, new in zip(retained.unbind(1), written.unbind(1), strict=True):
-            memory = torch.addcmul(new, old, memory)
-            memories.append(memory)
-        return seen + torch.stack(memories, 1), memory
+        memories = Recurrence.run(retained, written, memory)
+        return seen + memories, memories[:, -1]
 
 
 class Head(nn.Sequential):
@@ -239,5 +238,10 @@ def _byte_places(name: str, device: torch.device) -> tuple[Tensor, bool]:
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     """Return the mean of `values` where `mask` holds, or 0 if it holds nowhere."""
-    weights = mask.float().expand_as(values)
-    return (values * weights).sum() / weights.sum().clamp(min=1)
+    return (values * mean_weights(mask.expand_as(values))).sum()
+
+
+def mean_weights(mask: Tensor) -> Tensor:
+    """Return what to weigh values by, so that their sum is their `masked_mean`."""
+    weights = mask.float()
+    return weights / weights.sum().clamp(min=1)

@@ -46,7 +46,8 @@ class PqnVdn(Network):
         self, outputs: Outputs, legal: Tensor, rng: np.random.Generator, progress: float
     ) -> tuple[Tensor, Tensor]:
         """Choose ε-greedily. The arguments are as in `Network.choose`."""
-        epsilon = np.interp(progress, [0, self.config.exploration], [1, self.config.final_epsilon])
+        left, final = 1 - progress / self.config.exploration, self.config.final_epsilon
+        epsilon = final + (1 - final) * left * (left > 0)
         q_values = masked(outputs.actions, legal), outputs.signals
         parts = [_epsilon_greedy(part, epsilon, rng) for part in q_values]
         return torch.stack(parts, -1), torch.zeros_like(outputs.values)  # no loss reads the latter

@@ -11,7 +11,7 @@ ILLEGAL = -1e9  # finite, so that probability 0 times its logarithm is 0
 
 def masked(actions: Tensor, legal: Tensor) -> Tensor:
     """Return `actions` with ILLEGAL added wherever `legal` is 0."""
-    return actions.add(1 - legal.float(), alpha=ILLEGAL)
+    return actions.add(legal == 0, alpha=ILLEGAL)
 
 
 def draw(logits: Tensor, legal: Tensor | None, rng: np.random.Generator) -> tuple[Tensor, Tensor]:

@@ -9,7 +9,7 @@ from craftworld.rules import ACTIONS
 from craftworld.rules.observation import action_mask
 from craftworld.settings import Settings
 from craftworld.simulation.game import Game
-from craftworld_baselines.rllib.features.tokens import BLOCKS
+from craftworld_baselines.rllib.features.basic import BLOCKS
 from craftworld_baselines.rllib.features.vocabulary import (
     ACHIEVEMENTS,
     CREATURES,

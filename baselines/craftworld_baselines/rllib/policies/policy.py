@@ -13,8 +13,7 @@ from craftworld.extras import require_extra
 from craftworld.printable import complain
 from craftworld.rules.observation import as_records
 from craftworld.simulation.threads import one_torch_thread
-from craftworld_baselines.rllib.features.notes import blank_notes, note_tokens
-from craftworld_baselines.rllib.features.tokens import encode
+from craftworld_baselines.rllib.features.tokens import blank_notes, encode, note_tokens
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 
 if TYPE_CHECKING:  # it needs torch, whose absence must get one line

@@ -65,7 +65,7 @@ class Header(Stored):
     """All that a policy or state file holds besides its arrays."""
 
     model_config = STRICT
-    later_fields: ClassVar = ("levels", "label")
+    later_fields: ClassVar = ("levels", "label", "inherited")
 
     format: int = FORMAT
     rules: int = RULES_VERSION
@@ -77,10 +77,16 @@ class Header(Stored):
     earlier: tuple[Stage, ...] = ()
     levels: dict[str, Level] = Field(default={})  # by drill, if the levels are adaptive
     label: str | None = Field(default=None, max_length=MAX_LABEL)
+    inherited: tuple[Stage, ...] = ()  # the training behind a warm start
+
+    @property
+    def all_steps(self) -> int:
+        """Its own steps, and those of its warm start."""
+        return self.steps + sum(stage.steps for stage in self.inherited[-1:])
 
     def aids(self) -> list[str]:
         """Return the names of the aids that any part of the training used."""
-        configs = [self.recipe, *(stage.recipe for stage in self.earlier)]
+        configs = [self.recipe, *(stage.recipe for stage in self.inherited + self.earlier)]
         return [name for name in AIDS if any(name in config.aids() for config in configs)]
 
 

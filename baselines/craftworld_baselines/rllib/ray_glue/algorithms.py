@@ -22,6 +22,7 @@ from ray.rllib.utils.metrics import (
     LEARNER_RESULTS,
     NUM_ENV_STEPS_SAMPLED_LIFETIME,
 )
+from ray.tune import Trainable
 
 import craftworld
 from craftworld.errors import UserError
@@ -36,6 +37,7 @@ from craftworld_baselines.rllib.learning.updates import load_optimizer, optimize
 from craftworld_baselines.rllib.networks.catalogue import Classes, with_own_network
 from craftworld_baselines.rllib.networks.network import Arrays, Network
 from craftworld_baselines.rllib.planning import Resources, refuse_shared_gpu
+from craftworld_baselines.rllib.policies.warm_start import warm_start
 from craftworld_baselines.rllib.ray_glue import cluster
 from craftworld_baselines.rllib.ray_glue.runner import ArrayLearner, ArrayModule, ArrayRunner
 
@@ -153,11 +155,13 @@ class ArrayAlgorithm(Algorithm):
 
     def setup(self, config: ArrayConfig) -> None:
         """Start the runners and learners that `config` asks for."""
-        self.losses: dict[str, float] = {}
         with cluster.learners_meeting_place() if self.config.num_learners else nullcontext():
             super().setup(config)
         self.recipe = self.config.checked_recipe()  # RLlib has taken the name `config`
+        self._plain_config = self.config.to_dict()
         self.history = episodes.History(self.recipe, {})
+        if self.recipe.warm_start:
+            self._on_learners(lambda learner: warm_start(learner.network))
 
     @property
     def steps(self) -> int:
@@ -168,10 +172,7 @@ class ArrayAlgorithm(Algorithm):
         """Play one fragment, learn from it, and move the drills' levels."""
         steps = self.steps
         batch, sampled, ended = self._sample(steps)
-        results = self._on_learners(lambda learner: learner.learn(batch, steps))
-        self.losses = {name: fmean(it[name] for it in results) for name in results[0]}
-        if not math.isfinite(self.losses["gradient_norm"]):
-            raise UserError("training diverged: start again with a lower learning_rate")
+        self._learned = self._on_learners(lambda learner: learner.learn(batch, steps))
         self.metrics.log_value(STEPS, sampled, reduce="lifetime_sum")
         self.history.add(ended)
 
@@ -180,7 +181,16 @@ class ArrayAlgorithm(Algorithm):
         results = super()._compile_iteration_results(**parts)
         figures = self.history.figures(self.steps)
         results[ENV_RUNNER_RESULTS] |= {name: figures[name] for name in figures if "/" not in name}
-        return results | {LEARNER_RESULTS: {DEFAULT_MODULE_ID: self.losses}}
+        learned = self._learned  # read last, as a GPU learns until now
+        losses = {name: fmean(float(it[name]) for it in learned) for name in learned[0]}
+        if not math.isfinite(losses["gradient_norm"]):
+            raise UserError("training diverged: start again with a lower learning_rate")
+        return results | {LEARNER_RESULTS: {DEFAULT_MODULE_ID: losses}}
+
+    def get_auto_filled_metrics(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """Return Tune's figures. RLlib would copy its whole config for each, in milliseconds."""
+        figures = Trainable.get_auto_filled_metrics(self, *args, **kwargs)
+        return figures | {"config": self._plain_config}
 
     def _sample(self, steps: int) -> Rollout:
         """Return a fragment from all live runners. RLlib restarts the lost ones."""

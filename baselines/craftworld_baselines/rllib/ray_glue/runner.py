@@ -14,7 +14,7 @@ from ray.rllib.utils.checkpoints import Checkpointable
 from craftworld_baselines.rllib.aids.curriculum import Levels
 from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.learning.rollout import Rollout, Sampler
-from craftworld_baselines.rllib.learning.updates import new_optimizer, prepare_process, update
+from craftworld_baselines.rllib.learning.updates import Updater, new_optimizer, prepare_process
 from craftworld_baselines.rllib.networks.catalogue import new_network, with_own_network
 from craftworld_baselines.rllib.networks.network import Arrays, Batch, Network
 from craftworld_baselines.rllib.pool import Pool, shares
@@ -95,7 +95,8 @@ class ArrayLearner(TorchLearner):
         """Prepare this process, and build the module and its optimiser."""
         prepare_process()
         super().build()
-        self.pool, self.network.is_shared = Pool(self.config.threads), self.config.num_learners > 1
+        self.network.is_shared = self.config.num_learners > 1
+        self.updater = Updater(self.network, self.optimizer, Pool(self.config.threads))
 
     @property
     def network(self) -> Any:
@@ -108,17 +109,18 @@ class ArrayLearner(TorchLearner):
         parameters = self.optimizer.param_groups[0]["params"]
         self.register_optimizer(module_id=module_id, optimizer=self.optimizer, params=parameters)
 
-    def learn(self, batch: Batch, steps: int) -> dict[str, float]:
-        """Learn from its share of the fragment in `batch`, and return the figures to log."""
-        network, share = self.network, slice(None)
-        if network.is_shared:
+    def learn(self, batch: Batch, steps: int) -> dict[str, Any]:
+        """Learn from its share of the fragment in `batch`, and return the figures to log.
+
+        In the algorithm's own process they stay tensors, so that a GPU is not waited for.
+        """
+        if self.network.is_shared:
             parts = shares(len(batch["real"]), self.config.num_learners)
-            share = parts[torch.distributed.get_rank()]
-        batch = {name: column[share].to(network.device) for name, column in batch.items()}
-        figures = update(network, self.optimizer, batch, steps, self.pool)
-        read = torch.stack([it.float() for it in figures.values()]).tolist()
-        rate = self.optimizer.param_groups[0]["lr"]
-        return dict(zip(figures, read, strict=True)) | {"learning_rate": rate}
+            batch = {name: it[parts[torch.distributed.get_rank()]] for name, it in batch.items()}
+        figures: dict[str, Any] = self.updater.update(batch, steps)
+        if self.config.num_learners:
+            figures = {name: float(it) for name, it in figures.items()}
+        return figures | {"learning_rate": self.updater.learning_rate(steps)}
 
     def compute_loss_for_module(self, *, batch: Batch, fwd_out: Any, **kwargs: Any) -> Any:
         """Return the loss for the minibatch `batch`, on which the module gave `fwd_out`."""

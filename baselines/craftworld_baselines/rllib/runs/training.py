@@ -31,6 +31,7 @@ from craftworld_baselines.rllib.policies.snapshot import (
     Stage,
     load_state,
 )
+from craftworld_baselines.rllib.policies.warm_start import inherited_stages
 from craftworld_baselines.rllib.runs.metrics import METRICS_FILE
 from craftworld_baselines.rllib.runs.reporting import reporting
 
@@ -54,6 +55,7 @@ def train(
     """
     identity = {"command": "train", **config.flat(), "from": origin and str(origin.resolve())}
     _refuse_changed_settings(config, out)
+    inherited_stages(config)  # so that a bad warm start leaves no folder
     if own:
         check_network(new_network(config, own))
     with ResultFolder(out, identity):
@@ -125,7 +127,12 @@ def _adopted(state: Snapshot, config: TrainConfig, goal: int) -> Snapshot:
             Stage(steps=old.steps, recipe=old.recipe, rules_fingerprint=old.rules_fingerprint),
         )
     header = Header(
-        recipe=config, steps=old.steps, curve=old.curve, earlier=earlier, levels=old.levels
+        recipe=config,
+        steps=old.steps,
+        curve=old.curve,
+        earlier=earlier,
+        levels=old.levels,
+        inherited=old.inherited,
     )
     return Snapshot(header, state.network, state.optimizer)
 
@@ -142,7 +149,11 @@ def _run(
     from craftworld_baselines.rllib.ray_glue.algorithms import running
     from craftworld_baselines.rllib.ray_glue.cluster import STOP_SIGNALS
 
-    header = state.header if state else Header(recipe=config, label=resources.label)
+    header = (
+        state.header
+        if state
+        else Header(recipe=config, label=resources.label, inherited=inherited_stages(config))
+    )
     curve = list(header.curve)
     with (
         running(config, resources, own) as algorithm,
