@@ -1,6 +1,5 @@
 """The rewards that training adds in the ordinary game. They never count towards a score."""
 
-from collections import namedtuple
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,6 @@ WORTH = {"wood": 1, "stone": 1, "coal": 2, "iron": 3, "ration": 1, "pick": 10, "
 NEAR, FAR = 3, 19  # teammates this many moves apart are wholly together, or wholly apart
 LEAD = 30  # a change in closeness is also paid at once, as this many steps of it
 
-_Weights: Any = namedtuple("_Weights", BONUSES)  # type: ignore[misc]
 _WORTH = np.array([WORTH.get(good.name, 0) for good in GOODS])
 _HEALTH = GOOD["health"]
 _IS_ELITE = np.array([row.temper == Temper.ELITE for row in CREATURES])
@@ -49,18 +47,19 @@ def _by_byte(points: list[int]) -> np.ndarray:
 _POINTS = _by_byte([row.points for row in ACHIEVEMENTS])
 
 
-def bonus_weights(config: TrainConfig) -> Any:
+def bonus_weights(config: TrainConfig) -> np.ndarray:
     """Return the bonuses' settings, as `add_bonuses` takes them."""
-    return _Weights(*(float(getattr(config, name)) for name in BONUSES))
+    return np.array([tuple(getattr(config, it) for it in BONUSES)], [(it, float) for it in BONUSES])
 
 
 @kernel
-def add_bonuses(rewards: Any, team: Any, first: bool, kept: Any, weights: Any) -> None:
+def add_bonuses(rewards: Any, team: Any, first: bool, kept: Any, settings: Any) -> None:
     """Add the bonuses to the `rewards` of one world, which plays no drill.
 
     `team` holds its observation records after the step, and `first` is whether the step only began
     an episode. `kept` is a BONUS_STATE record for each seat, zeros at first.
     """
+    weights = settings[0]
     if first:
         kept[0].answers.fill(0)
     shared, finished = _team_progress(team, kept[0].answers)

@@ -24,9 +24,9 @@ _WANTED = np.array([GOOD["stone"], GOOD["wood"], -1])  # from a swap, by forager
 SHAPING_STATE = np.dtype([("best", float), ("opened", bool), ("off_lanes", int, (MAX_AGENTS,))])
 
 
-def shaping_weights(config: TrainConfig) -> tuple[float, float, float]:
+def shaping_weights(config: TrainConfig) -> np.ndarray:
     """Return the drills' settings, as `shape` takes them."""
-    return float(config.drill_reward), float(config.wrong_answer_penalty), float(config.shaping)
+    return np.array([config.drill_reward, config.wrong_answer_penalty, config.shaping], float)
 
 
 @kernel
@@ -37,7 +37,7 @@ def shape(rewards: Any, team: Any, drill: int, first: bool, old: Any, weights: A
     causeway crossed, of the elite's health taken, or of the swaps made. Only an episode's new best
     is paid, so failing and starting again earns nothing.
     """
-    win, penalty, shaping = weights
+    win, penalty, shaping = weights[0], weights[1], weights[2]
     progress = _progress(team, drill, first, old)
     for seat in range(len(team)):
         outcome, before, off = team[seat].outcome, old.off_lanes[seat], off_lane(team, seat)

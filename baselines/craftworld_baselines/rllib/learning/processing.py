@@ -32,8 +32,8 @@ class Worlds(NamedTuple):
     rich: bool
     has_bonuses: bool
     is_mission: bool
-    bonus_weights: Any
-    shaping_weights: tuple[float, float, float]
+    bonus_weights: Array
+    shaping_weights: Array
     # Each episode
     drills: Array
     levels: Array
