@@ -13,11 +13,9 @@ from typing import Any
 from unittest import mock
 
 from craftworld.envs.vector import CraftWorldVector
-from craftworld_baselines.rllib.aids.bonuses import Bonuses
-from craftworld_baselines.rllib.aids.shaping import DrillRewards
-from craftworld_baselines.rllib.features import tokens
-from craftworld_baselines.rllib.learning import training_env, updates
+from craftworld_baselines.rllib.learning import updates
 from craftworld_baselines.rllib.learning.rollout import Sampler
+from craftworld_baselines.rllib.learning.training_env import TrainingEnv
 from craftworld_baselines.rllib.networks.ippo import Ippo
 from craftworld_baselines.rllib.planning import plan, read_recipe
 from craftworld_baselines.rllib.ray_glue.algorithms import running
@@ -27,10 +25,8 @@ from craftworld_baselines.rllib.ray_glue.cluster import on_this_machine
 STAGES = [
     ("engine", CraftWorldVector, "step"),
     ("engine", CraftWorldVector, "rally"),
-    ("notes", training_env, "note_tokens"),
-    ("tokens", tokens, "encode"),
-    ("bonuses", Bonuses, "__call__"),
-    ("bonuses", DrillRewards, "__call__"),
+    ("tokens", TrainingEnv, "_observe"),
+    ("notes and bonuses", TrainingEnv, "step"),
     ("choosing", Ippo, "choose"),
     ("forward", Ippo, "forward"),
     ("Python and copies", Sampler, "sample"),
