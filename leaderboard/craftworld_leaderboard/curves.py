@@ -5,7 +5,7 @@ import io
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 from pydantic import Field, ValidationError
@@ -17,6 +17,7 @@ from craftworld.replay.record import MAX_COUNT, Percent
 from craftworld_leaderboard.description import Line
 
 MAX_CURVES, MAX_LINES, MAX_POINTS = 8, 20, 60
+Measure = Literal["mission_score", "total", "score"]
 Point = tuple[Annotated[int, Field(ge=0, le=MAX_COUNT)], Percent]
 
 
@@ -24,7 +25,7 @@ class Curve(Part):
     """One score against the steps of training, with a line for each training run."""
 
     title: Line
-    measure: Literal["mission_score", "total", "score"]
+    measure: Measure
     lines: list[Annotated[list[Point], Field(min_length=1, max_length=MAX_POINTS)]] = Field(
         min_length=1, max_length=MAX_LINES
     )
@@ -47,8 +48,8 @@ def read_curves(paths: Sequence[Path]) -> list[Curve]:
 
 def _curves(path: Path) -> list[Curve]:
     text = read_limited(path, 20 * MB).decode("utf-8-sig")
-    found: dict[str, list[list[tuple[int, float]]]] = {}
-    owners: dict[str, object] = {}
+    found: dict[Measure, list[list[tuple[int, float]]]] = {}
+    owners: dict[Measure, object] = {}
     table = csv.DictReader(io.StringIO(text, newline=""), restval="", restkey="")
     for row in table if "steps" in (table.fieldnames or ()) else ():
         steps, owner = int(float(row["steps"])), (row.get("run"), row.get("seed"))
@@ -61,15 +62,15 @@ def _curves(path: Path) -> list[Curve]:
     if not found:
         raise UserError(f"{path} needs the column steps, and mission_score, total or score")
     # A mission's Total means little, and any others are those of the policy that it started from.
-    measures = ["mission_score"] if "mission_score" in found else found
+    measures: list[Measure] = ["mission_score"] if "mission_score" in found else list(found)
     return [
         Curve(title=path.stem, measure=it, lines=list(map(_thinned, found[it]))) for it in measures
     ]
 
 
-def _scores(row: dict[str, str]) -> dict[str, float]:
+def _scores(row: dict[str, str]) -> dict[Measure, float]:
     won = [float(it) for name, it in row.items() if name.startswith("success_") and it]
-    named = {it: float(row[it]) for it in ("mission_score", "total", "score") if row.get(it)}
+    named = {it: float(row[it]) for it in get_args(Measure) if row.get(it)}
     return named | ({"score": statistics.fmean(won)} if won else {})
 
 

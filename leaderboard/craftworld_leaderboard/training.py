@@ -64,9 +64,9 @@ def policies_of(players: Sequence[Participant]) -> list[Policy]:
     for mission, details in details_of(players):
         last = {"recipe": details.get("recipe"), "steps": details.get("training_steps")}
         stages = [
-            Stage(_flat(it["recipe"]), steps_in(it.get("steps")))
+            Stage(_flat(recipe), steps_in(it.get("steps")))
             for it in (*_items(details.get("earlier"), dict), last)
-            if isinstance(it.get("recipe"), dict)
+            if isinstance(recipe := it.get("recipe"), dict)
         ]
         policy = Policy(mission, stages, _names(_items(details.get("aids"), str)))
         if stages and policy not in policies:
