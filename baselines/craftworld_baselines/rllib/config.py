@@ -25,7 +25,7 @@ MAX_DRILLS = 256  # names in `drills`, repeats included
 DRILL_HAS_TASK = [drill.task != "none" for drill in DRILLS]  # or is about teammates alone
 BONUSES = (  # the settings that change the ordinary game's rewards
     *("team_bonus", "task_bonus", "pack_bonus", "closeness_bonus", "tour_bonus", "post_bonus"),
-    "repeat_penalty",
+    *("repeat_penalty", "crew_bonus"),
 )
 # The settings that help a policy to learn in ways that the game itself does not
 AIDS = (
@@ -218,6 +218,9 @@ class AidSettings(BaseModel):
     tour_bonus: float = Field(
         0.0, ge=0, le=100, description="The bonus for visiting a plot, once in 600 steps at most."
     )
+    crew_bonus: float = Field(
+        0.0, ge=0, le=100, description="The bonus for being near when a task is finished."
+    )
 
 
 # The flat order of flags and files. Later settings stand where they were first written.
@@ -332,7 +335,11 @@ class TrainConfig(Stored, AidSettings, OptimiserSettings, NetworkSettings, RunSe
                 "a drill that has a task",
                 ("disguise_share",),
             ),
-            (game.num_agents > 1, "teammates", ("closeness_bonus", "post_bonus", "task_bonus")),
+            (
+                game.num_agents > 1,
+                "teammates",
+                ("closeness_bonus", "post_bonus", "task_bonus", "crew_bonus"),
+            ),
             (not game.mission, "the ordinary game", ("rally_share", "repeat_penalty")),
             (self.network, "network", ("network_settings",)),
             (not self.network, "craftworld's own network", ("per_role",)),

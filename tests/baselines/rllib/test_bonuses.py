@@ -205,3 +205,11 @@ def test_rallied_episodes_do_not_count_towards_the_games_scores():
     episodes["rallied"][2:], episodes["total"] = True, [10, 20] + [90] * 998
     figures = summarise(config_of(rally_share=0.5), most_recent(episodes))
     assert (figures["total"], figures["rallied/total"]) == (15, 90)
+
+
+def test_the_crew_s_bonus_goes_to_those_near_a_finished_task():
+    team, step = paying(crew_bonus=2.0)
+    team["row"] = 10, 18, 19
+    assert step() == [0, 0, 0]
+    team["outcome"][0] = Outcome.COMPLETED
+    assert step() == [2, 2, 0]

@@ -21,6 +21,7 @@ PAID_SWAPS = 10  # in an episode
 # What an agent's goods are worth, as multiples of `pack_bonus`. Gear counts for each level.
 WORTH = {"wood": 1, "stone": 1, "coal": 2, "iron": 3, "ration": 1, "pick": 10, "sword": 6}
 NEAR, FAR = 3, 19  # teammates this many moves apart are wholly together, or wholly apart
+CREW_REACH = 8  # moves from an agent who finishes a task, which take in its other end
 LEAD = 30  # a change in closeness is also paid at once, as this many steps of it
 
 _WORTH = np.array([WORTH.get(good.name, 0) for good in GOODS])
@@ -70,6 +71,7 @@ def add_bonuses(rewards: Any, team: Any, first: bool, kept: Any, settings: Any) 
             old.visited.fill(0)
         bonus = _for_points(own, old, rewards[seat], weights)
         bonus += weights.task_bonus * (shared + _own_progress(team, seat, old))
+        bonus += weights.crew_bonus * (finished and _is_in_crew(team, own))
         bonus += weights.tour_bonus * _visits_stale_plot(own, old.visited)
         pack, closeness, post = _pack(own), _closeness(team, seat), nearness_to_post(team, own)
         bonus += weights.pack_bonus * (pack - old.pack)
@@ -135,14 +137,26 @@ def _pack(own: Any) -> int:
 
 
 @inlined
+def _gap(own: Any, mate: Any) -> int:
+    rows, columns = np.int64(mate.row) - own.row, np.int64(mate.column) - own.column
+    return abs(rows) + abs(columns) if mate.floor == own.floor else FAR
+
+
+@inlined
+def _is_in_crew(team: Any, own: Any) -> bool:
+    is_near = False
+    for seat in range(len(team)):
+        is_near |= team[seat].outcome == Outcome.COMPLETED and _gap(own, team[seat]) <= CREW_REACH
+    return is_near
+
+
+@inlined
 def _closeness(team: Any, seat: int) -> float:
     """Return how near `seat` is to its teammates, from 0 to 1."""
     own, together = team[seat], 0.0
     for other in range(len(team)):
-        mate = team[other]
-        if other != seat and mate.floor == own.floor:
-            gap = abs(np.int64(mate.row) - own.row) + abs(np.int64(mate.column) - own.column)
-            together += (FAR - min(max(gap, NEAR), FAR)) / (FAR - NEAR)
+        if other != seat:
+            together += (FAR - min(max(_gap(own, team[other]), NEAR), FAR)) / (FAR - NEAR)
     return together / max(len(team) - 1, 1)
 
 
