@@ -219,7 +219,7 @@ class AidSettings(BaseModel):
         0.0, ge=0, le=100, description="The bonus for visiting a plot, once in 600 steps at most."
     )
     crew_bonus: float = Field(
-        0.0, ge=0, le=100, description="The bonus for being near when a task is finished."
+        0.0, ge=0, le=100, description="A task's bonus for its crew: seats 0 to 2, or 3 to 5."
     )
 
 

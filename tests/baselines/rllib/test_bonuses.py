@@ -207,9 +207,8 @@ def test_rallied_episodes_do_not_count_towards_the_games_scores():
     assert (figures["total"], figures["rallied/total"]) == (15, 90)
 
 
-def test_the_crew_s_bonus_goes_to_those_near_a_finished_task():
-    team, step = paying(crew_bonus=2.0)
-    team["row"] = 10, 18, 19
-    assert step() == [0, 0, 0]
-    team["outcome"][0] = Outcome.COMPLETED
-    assert step() == [2, 2, 0]
+def test_the_crew_s_bonus_goes_to_the_three_seats_of_which_one_finished_a_task():
+    team, paid = np.zeros(6, OBSERVATION), np.zeros(6, np.float32)
+    team["outcome"][4], weights = Outcome.COMPLETED, bonus_weights(config_of(crew_bonus=2.0))
+    add_bonuses(paid, team, False, np.zeros(6, BONUS_STATE), weights)
+    assert paid.tolist() == [0, 0, 0, 2, 2, 2]

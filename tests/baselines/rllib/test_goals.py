@@ -9,7 +9,7 @@ from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, Bearing
 from craftworld.rules.table import ids
 from craftworld_baselines.rllib.features.goals import GOAL_BLOCKS
 from craftworld_baselines.rllib.features.notes import NOTE_BLOCKS
-from craftworld_baselines.rllib.features.tokens import blank_notes, note_tokens
+from craftworld_baselines.rllib.features.tokens import blank_notes, encode, note_tokens, vocabulary
 from craftworld_baselines.rllib.features.vocabulary import TASKS, starts
 
 FIRST = sum(NOTE_BLOCKS.values())
@@ -62,6 +62,20 @@ def test_a_signal_is_tied_to_where_it_comes_from():
     mate = walker.seen["teammates"][0, :1]
     mate["bearing"], mate["signal"] = Bearing.WEST, 7
     assert walker.look(23, 23)["mate_signal"] == [7 * len(Bearing) + Bearing.WEST]
+
+
+def test_the_earlier_sets_show_only_a_seat_s_own_crew():
+    def earlier_tokens(signals):
+        seen = np.zeros(1, OBSERVATION)
+        seen["seat"], mates = 4, seen["teammates"][0, :5]
+        mates["seat"], mates["bearing"], mates["signal"] = (5, 0, 1, 2, 3), Bearing.WEST, signals
+        noted = note_tokens(seen, blank_notes(1, "mission"))
+        tokens = encode(seen.view(np.uint8)[None], "near", "mission", noted)["tokens"][0]
+        return tokens[tokens < vocabulary("near", "notes")].tolist()
+
+    plain = earlier_tokens([1, 1, 1, 1, 1])
+    assert earlier_tokens([1, 2, 3, 4, 1]) == plain
+    assert earlier_tokens([2, 1, 1, 1, 1]) != plain != earlier_tokens([1, 1, 1, 1, 2])
 
 
 def shortest_first_moves(is_open, goal):

@@ -11,6 +11,7 @@ from craftworld.rules.creatures import Temper
 from craftworld.rules.observation import ACHIEVEMENT_BYTES
 from craftworld_baselines.rllib.aids.posts import nearness_to_post, off_lane
 from craftworld_baselines.rllib.config import BONUSES, TrainConfig
+from craftworld_baselines.rllib.features.goals import CREW
 from craftworld_baselines.rllib.features.plots import PLOTS, STALE, visited_plot
 from craftworld_baselines.rllib.jit import inlined, kernel
 
@@ -21,7 +22,6 @@ PAID_SWAPS = 10  # in an episode
 # What an agent's goods are worth, as multiples of `pack_bonus`. Gear counts for each level.
 WORTH = {"wood": 1, "stone": 1, "coal": 2, "iron": 3, "ration": 1, "pick": 10, "sword": 6}
 NEAR, FAR = 3, 19  # teammates this many moves apart are wholly together, or wholly apart
-CREW_REACH = 8  # moves from an agent who finishes a task, which take in its other end
 LEAD = 30  # a change in closeness is also paid at once, as this many steps of it
 
 _WORTH = np.array([WORTH.get(good.name, 0) for good in GOODS])
@@ -71,7 +71,7 @@ def add_bonuses(rewards: Any, team: Any, first: bool, kept: Any, settings: Any) 
             old.visited.fill(0)
         bonus = _for_points(own, old, rewards[seat], weights)
         bonus += weights.task_bonus * (shared + _own_progress(team, seat, old))
-        bonus += weights.crew_bonus * (finished and _is_in_crew(team, own))
+        bonus += weights.crew_bonus * _crew_finished(team, seat)
         bonus += weights.tour_bonus * _visits_stale_plot(own, old.visited)
         pack, closeness, post = _pack(own), _closeness(team, seat), nearness_to_post(team, own)
         bonus += weights.pack_bonus * (pack - old.pack)
@@ -137,17 +137,11 @@ def _pack(own: Any) -> int:
 
 
 @inlined
-def _gap(own: Any, mate: Any) -> int:
-    rows, columns = np.int64(mate.row) - own.row, np.int64(mate.column) - own.column
-    return abs(rows) + abs(columns) if mate.floor == own.floor else FAR
-
-
-@inlined
-def _is_in_crew(team: Any, own: Any) -> bool:
-    is_near = False
-    for seat in range(len(team)):
-        is_near |= team[seat].outcome == Outcome.COMPLETED and _gap(own, team[seat]) <= CREW_REACH
-    return is_near
+def _crew_finished(team: Any, seat: int) -> bool:
+    finished = False
+    for other in range(len(team)):
+        finished |= other // CREW == seat // CREW and team[other].outcome == Outcome.COMPLETED
+    return finished
 
 
 @inlined
@@ -155,8 +149,10 @@ def _closeness(team: Any, seat: int) -> float:
     """Return how near `seat` is to its teammates, from 0 to 1."""
     own, together = team[seat], 0.0
     for other in range(len(team)):
-        if other != seat:
-            together += (FAR - min(max(_gap(own, team[other]), NEAR), FAR)) / (FAR - NEAR)
+        mate = team[other]
+        if other != seat and mate.floor == own.floor:
+            gap = abs(np.int64(mate.row) - own.row) + abs(np.int64(mate.column) - own.column)
+            together += (FAR - min(max(gap, NEAR), FAR)) / (FAR - NEAR)
     return together / max(len(team) - 1, 1)
 
 

@@ -3,6 +3,9 @@
 A goal is a task that the seat has seen unfinished, or a plot that it has not searched. Like the
 notes, these come from its own observations alone. Trained policies depend on what each token means,
 so a change here needs a new name for the set.
+
+Seats are in crews of three. The earlier sets' tokens show only a seat's own crew, as a team that
+sees all six alike learns to walk as one crowd. The other crew has tokens of its own here.
 """
 
 from typing import Any
@@ -20,6 +23,7 @@ from craftworld_baselines.rllib.features.plots import MIDDLES, PLOTS, plot_at
 from craftworld_baselines.rllib.features.vocabulary import ACHIEVEMENTS, TASKS, starts
 from craftworld_baselines.rllib.jit import called, inlined, scratch
 
+CREW = 3  # seats: 0 to 2 are one crew, and 3 to 5 the next
 _GOALS = 3  # the nearest, which get tokens of their own
 _ROW, _COLUMN = VIEW_ROWS // 2, VIEW_COLUMNS // 2
 _KINDS, _BEARINGS = len(TASKS), len(Bearing)
@@ -42,21 +46,22 @@ _PROOFS = np.array([_proof(task.name) for task in TASKS])
 _PLOT = record(*((name, "f4") for name in ("seen", "kind", "agents", "row", "column")))
 GOALS_SIZE = PLOTS * _PLOT.itemsize // 4
 
-# Each kind of fact, and how many tokens it has. The crew is the seat and those up and in view.
+# Each kind of fact, and how many tokens it has. A party is the seat, and its crew in view.
 GOAL_BLOCKS = {
     "kind": _GOALS * _KINDS * 2,  # for two agents or for three; a plot to search has no kind
     "distance": _GOALS * 16,  # in twos
     "moves": _GOALS * 16,  # the facings that begin a shortest walk
     "kind_near": _KINDS * 8,  # of the nearest goal, with its distance
     "spot_moves": 16,  # to its other end
-    "crew_short": 2 * 2,  # for two agents or for three, whether the crew is too few
+    "too_few": 2 * 2,  # for two agents or for three, whether the party is
     "site": _KINDS * _SHARES,  # each that it knows of
     "plot": 25 * 2,  # within two of its own: to search, or with a task that can be done
-    "crew": MAX_AGENTS**2,  # its size, and how many of it have lower seats
-    "crew_middle": 7 * 7,
-    "mate_seat": MAX_AGENTS * _BEARINGS,
-    "mate_signal": MAX_SIGNALS * _BEARINGS,  # so that a signal can mean "come here"
-    "mate_heading": 4 * 25,  # its facing, and where it is in view
+    "party": CREW**2,  # its size, and how many of it have lower seats
+    "party_middle": 7 * 7,
+    # Each of these is for its own crew, and then for the others.
+    "mate_seat": 2 * CREW * _BEARINGS,
+    "mate_signal": 2 * MAX_SIGNALS * _BEARINGS,  # so that a signal can mean "come here"
+    "mate_heading": 2 * 4 * 25,  # its facing, and where it is in view
 }
 _AT, _SIZE = starts(GOAL_BLOCKS), sum(GOAL_BLOCKS.values())
 MOST_GOAL_TOKENS = 3 * _GOALS + 5 + 2 * PLOTS + 3 * MAX_AGENTS
@@ -77,7 +82,7 @@ def add_goal_tokens(seen: Any, floats: Any, first: int, tokens: Any, count: int)
     if not seen.floor:
         _note(seen, plots, row, column)
         costs = scratch(PLOTS, np.int64)
-        # From the crew's middle, so that all of it tend to have the same goals.
+        # From the party's middle, so that all of it tend to have the same goals.
         count = _plots(
             seen, plots, size, row * size + south, column * size + east, costs, tokens, count
         )
@@ -85,6 +90,22 @@ def add_goal_tokens(seen: Any, floats: Any, first: int, tokens: Any, count: int)
     for slot in range(start, count):  # the embedding checks no bounds
         tokens[slot] = first + min(max(tokens[slot], 0), _SIZE - 1)
     return count
+
+
+@inlined
+def with_own_crew(seen: Any, room: Any) -> Any:
+    """Return a copy of `seen`, in `room` for one record, that has no teammate of another crew."""
+    room[0], count = seen, 0
+    mates = room[0].teammates
+    for index in range(len(mates)):
+        if (
+            mates[index].bearing != Bearing.ABSENT
+            and mates[index].seat // CREW == seen.seat // CREW
+        ):
+            mates[count], count = mates[index], count + 1
+    for index in range(count, len(mates)):
+        mates[index].bearing = 0
+    return room[0]
 
 
 @inlined
@@ -100,7 +121,7 @@ def _cut(offset: int, reach: int) -> int:
 
 @inlined
 def _teammates(seen: Any, tokens: Any, count: int) -> tuple[int, int, int, int]:
-    """Add their tokens. Return the count, the crew's size, and the sums of its offsets."""
+    """Add their tokens. Return the count, the party's size, and the sums of its offsets."""
     size, lower, south, east = 1, 0, 0, 0
     for index in range(len(seen.teammates)):
         mate = seen.teammates[index]
@@ -108,17 +129,20 @@ def _teammates(seen: Any, tokens: Any, count: int) -> tuple[int, int, int, int]:
             break
         if mate.status == Status.DOWN:
             continue
-        count = _add(tokens, count, _AT.mate_seat + mate.seat * _BEARINGS + mate.bearing)
+        other = np.int64(mate.seat // CREW != seen.seat // CREW)
+        seat, signal = other * CREW + mate.seat % CREW, other * MAX_SIGNALS + mate.signal
+        count = _add(tokens, count, _AT.mate_seat + seat * _BEARINGS + mate.bearing)
         if mate.signal:
-            count = _add(tokens, count, _AT.mate_signal + mate.signal * _BEARINGS + mate.bearing)
+            count = _add(tokens, count, _AT.mate_signal + signal * _BEARINGS + mate.bearing)
         if mate.bearing == Bearing.IN_VIEW:
             place = _cut(int(mate.south / 1.5), 2) * 5 + _cut(int(mate.east / 1.5), 2)
-            count = _add(tokens, count, _AT.mate_heading + mate.facing * 25 + place)
-            size, lower = size + 1, lower + (mate.seat < seen.seat)
-            south, east = south + mate.south, east + mate.east
-    count = _add(tokens, count, _AT.crew + (size - 1) * MAX_AGENTS + lower)
+            count = _add(tokens, count, _AT.mate_heading + (other * 4 + mate.facing) * 25 + place)
+            if not other:
+                size, lower = size + 1, lower + (mate.seat < seen.seat)
+                south, east = south + mate.south, east + mate.east
+    count = _add(tokens, count, _AT.party + (size - 1) * CREW + lower)
     middle = _cut(int(south / size), 3) * 7 + _cut(int(east / size), 3)
-    return _add(tokens, count, _AT.crew_middle + middle), size, south, east
+    return _add(tokens, count, _AT.party_middle + middle), size, south, east
 
 
 @inlined
@@ -208,7 +232,7 @@ def _goals(seen: Any, plots: Any, size: int, costs: Any, tokens: Any, count: int
         if rank or not kind:
             continue
         count = _add(tokens, count, _AT.kind_near + kind * 8 + min(distance // 2, 7))
-        count = _add(tokens, count, _AT.crew_short + 2 * of_three + (size < 2 + of_three))
+        count = _add(tokens, count, _AT.too_few + 2 * of_three + (size < 2 + of_three))
         for index in range(len(seen.tasks)):
             task = seen.tasks[index]
             is_it = task.kind == kind and task.south == south and task.east == east

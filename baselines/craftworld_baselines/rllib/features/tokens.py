@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from craftworld.rules import ACTIONS
-from craftworld.rules.observation import Status, as_records
+from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, Status, as_records
 from craftworld_baselines.rllib.features.basic import FULL_TOKENS, NEAR_TOKENS, write_basic_tokens
 from craftworld_baselines.rllib.features.goals import (
     GOAL_BLOCKS,
     GOALS_SIZE,
     MOST_GOAL_TOKENS,
     add_goal_tokens,
+    with_own_crew,
 )
 from craftworld_baselines.rllib.features.notes import (
     MOST_NOTE_TOKENS,
@@ -24,14 +25,14 @@ from craftworld_baselines.rllib.features.notes import (
 )
 from craftworld_baselines.rllib.features.rich import RICH_BLOCKS, add_rich_tokens
 from craftworld_baselines.rllib.features.vocabulary import known
-from craftworld_baselines.rllib.jit import kernel
+from craftworld_baselines.rllib.jit import kernel, scratch
 
 PADDING = 0  # ends a row of tokens
 SLOTS = {"near": 128, "full": 256}  # tokens in a row; past that, the last achievements are dropped
 NOTE_SLOTS = 32  # more, for each of the sets "notes" and "mission"
 SETS = ("basic", "rich", "notes", "mission")  # each holds those before it, under the same numbers
 _RICH, _NOTES, _GOALS = (sum(it.values()) for it in (RICH_BLOCKS, NOTE_BLOCKS, GOAL_BLOCKS))
-_ACTIONS = len(ACTIONS)
+_ACTIONS, _WORDS = len(ACTIONS), OBSERVATION_SIZE // 8
 
 
 def _summed(features: str, *sizes: int) -> int:
@@ -127,8 +128,11 @@ def write_inputs(
 ) -> None:
     """Do what `encode` does, into its four columns, for `records` that hold only known rows."""
     first = FULL_TOKENS if full else NEAR_TOKENS
+    room = scratch(_WORDS, np.int64).view(OBSERVATION)
     for row in range(len(records)):
         seen, own = records[row], tokens[row]
+        if noted.shape[1] > MOST_NOTE_TOKENS:  # the set "mission"
+            seen = with_own_crew(seen, room)
         own.fill(PADDING)
         count = write_basic_tokens(seen, full, own)
         if rich:
