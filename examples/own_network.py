@@ -29,6 +29,8 @@ class Attention(Ippo):
         self.teammate = nn.ModuleDict(
             {part: nn.Embedding(size, self.key_width + width) for part, size in sizes.items()}
         )
+        for table in self.teammate.values():  # small, so as not to upset a warm start
+            nn.init.normal_(table.weight, std=0.05)
         self.norm = (
             nn.LayerNorm(width, elementwise_affine=False) if config.layer_norm else nn.Identity()
         )
@@ -47,7 +49,7 @@ class Attention(Ippo):
         keys, values = mates.split([self.key_width, own.shape[-1]], -1)
         scores = (keys * self.query(own)[..., None, :]).sum(-1, keepdim=True)
         weights = (scores / self.key_width**0.5).softmax(-2)
-        heard = (weights * values).sum(-2) / 4
+        heard = (weights * values).sum(-2)
 
         kept = 1 - batch["first"].float()
         features, memory = self.trunk.cell(own + heard, kept, batch["memory"])
