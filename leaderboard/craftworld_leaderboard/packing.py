@@ -125,7 +125,7 @@ def make_submission(
         for run, (was, source) in zip(runs, found, strict=True)
         for seed in run.seeds
     ]
-    manifest = Manifest(description=description, runs=runs, curves=curves)
+    manifest = Manifest(description=description, runs=runs, curves=list(curves))
     unfit = _what_does_not_fit(manifest, episodes)
 
     members: dict[str, bytes] = {}

@@ -47,14 +47,14 @@ FULL_STEPS = Settings.of().max_steps
 class Run(Summary):
     """A run in a submission."""
 
-    later_fields: ClassVar = (*Summary.later_fields, "repeat")
+    later_fields: ClassVar[tuple[str, ...]] = (*Summary.later_fields, "repeat")
 
     repeat: int = Field(0, ge=0)  # which of the entry's training seeds played it
 
     @classmethod
     def of(cls, summary: Summary, repeat: int = 0) -> Self:
         """Return `summary` as this `repeat` of its run."""
-        return cls(**dict(summary) | {"repeat": repeat})
+        return cls.model_validate(dict(summary) | {"repeat": repeat})
 
 
 def budget_of(run: Summary) -> Budget:
@@ -157,9 +157,9 @@ def _check_repeats(runs: Sequence[Run], name: object) -> None:
             cause = f"only {len(repeats)} of its {count} training seeds played {label}"
             raise _breach(name, f"{cause}: give each the same --conditions")
         for first, second in combinations(repeats, 2):
-            if cause := _why_not_two_seeds(first, second):
+            if reason := _why_not_two_seeds(first, second):
                 pair = f"{run_label(first)} and {run_label(second)}"
-                raise _breach(name, f"{pair} are not two training seeds of one method: {cause}")
+                raise _breach(name, f"{pair} are not two training seeds of one method: {reason}")
 
 
 def _why_not_two_seeds(first: Run, second: Run) -> str | None:

@@ -113,12 +113,19 @@ class Row:
     @property
     def earlier_steps(self) -> int:
         """How many of its training steps came before the last stage."""
-        return max((it.steps or 0 for one in self.policies for it in one.stages[:-1]), default=0)
+        return max((policy.earlier_steps for policy in self.policies), default=0)
+
+    @property
+    def starts_from(self) -> str | None:
+        """The name of the policy whose weights its training began with, if one is given."""
+        names = (policy.stages[0].recipe.get("warm_start") for policy in self.policies)
+        shipped = dict.fromkeys(f"pretrained:{name}" for name in names if name)
+        return self.entry.description.starts_from or ", ".join(shipped) or None
 
     @property
     def is_fine_tuned(self) -> bool:
         """Whether its training began with weights that were learnt in another way."""
-        return bool(self.entry.description.starts_from or self.earlier_steps)
+        return bool(self.starts_from or self.earlier_steps)
 
     @property
     def training_seeds(self) -> int | None:

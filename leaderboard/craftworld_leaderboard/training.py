@@ -25,11 +25,17 @@ class Policy(NamedTuple):
     mission: str  # if its team has a policy for each
     stages: list[Stage]
     aids: list[str]
+    inherited_steps: int  # those of the policy that it began with, which its stages do not count
 
     @property
     def seeds(self) -> list[int]:
         """The training seed of each stage."""
         return _items([stage.recipe.get("seed") for stage in self.stages], int)
+
+    @property
+    def earlier_steps(self) -> int:
+        """How many steps of training came before its last stage."""
+        return self.inherited_steps + sum(it.steps or 0 for it in self.stages[-2:-1])
 
     @property
     def method(self) -> list[dict[str, Any]]:
@@ -62,13 +68,15 @@ def policies_of(players: Sequence[Participant]) -> list[Policy]:
     """Return the different policies among `players`."""
     policies = []
     for mission, details in details_of(players):
-        last = {"recipe": details.get("recipe"), "steps": details.get("training_steps")}
+        inherited = steps_in(details.get("inherited_steps")) or 0
+        steps = steps_in(details.get("training_steps"))
+        last = {"recipe": details.get("recipe"), "steps": steps and steps - inherited}
         stages = [
             Stage(_flat(recipe), steps_in(it.get("steps")))
             for it in (*_items(details.get("earlier"), dict), last)
             if isinstance(recipe := it.get("recipe"), dict)
         ]
-        policy = Policy(mission, stages, _names(_items(details.get("aids"), str)))
+        policy = Policy(mission, stages, _names(_items(details.get("aids"), str)), inherited)
         if stages and policy not in policies:
             policies.append(policy)
     return policies

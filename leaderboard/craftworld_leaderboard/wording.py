@@ -63,6 +63,7 @@ AID_MEANINGS = {
     "closeness_bonus": "it was paid for staying near its teammates",
     "tour_bonus": "it was paid for exploring",
     "post_bonus": "it was paid for taking up its place at a task",
+    "crew_bonus": "a task paid a bonus to the crew that finished it",
     "repeat_penalty": "achievements that the team already had paid it less",
 }
 TRACK_MEANINGS = {

@@ -8,10 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from craftworld.errors import UserError
+from craftworld.evaluation.play.episode import participant
+from craftworld.evaluation.teams.team import Team
 from craftworld_leaderboard.curves import MAX_POINTS, read_curves
+from craftworld_leaderboard.standings import standings
 from craftworld_leaderboard.submission import MANIFEST, Submission
+from craftworld_leaderboard.website.repeating import training_commands
 from tests.cli.running import craftworld
 from tests.leaderboard.conftest import play
+from tests.leaderboard.test_standings import entry
 from tests.replay.tampering import edit_json, members_of, set_byte
 
 
@@ -76,13 +81,15 @@ def test_a_team_may_play_its_missions_muted_alone(seeded, tmp_path):
 def save_policy(path, seed, **recipe):
     from craftworld_baselines.rllib.config import TrainConfig
     from craftworld_baselines.rllib.networks.catalogue import new_network
-    from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot
+    from craftworld_baselines.rllib.policies.snapshot import Header, Snapshot, Stage
 
     config = TrainConfig.of(algorithm="ippo", steps=100, width=2, seed=seed, **recipe)
     network = new_network(config)
     for weights in network.parameters():  # new ones choose almost evenly, whatever their seed
         weights.data *= 5
-    Snapshot(Header(recipe=config, steps=100), network).save(Path(path))
+    begun = Stage(steps=900, recipe=config, rules_fingerprint="")
+    header = Header(recipe=config, steps=100, inherited=(begun,) * bool(config.warm_start))
+    Snapshot(header, network).save(Path(path))
 
 
 def test_each_mission_is_played_by_its_own_policy(tmp_path, monkeypatch):
@@ -113,6 +120,15 @@ def test_policies_must_differ_in_their_seed_and_in_nothing_else(tmp_path, monkey
     assert "over 2 training seeds" in submit(tmp_path, "a", "b", "--training-seeds").out
     (row,) = listed(tmp_path)
     assert (row["training"]["seeds"], row["reported"]["training_steps"]) == ([0, 1], 100)
+
+
+def test_a_warm_start_is_named_and_its_steps_are_counted(tmp_path):
+    save_policy(tmp_path / "policy", 0, warm_start="older")
+    players = [participant(*Team.parse(f"checkpoint:{tmp_path / 'policy'}").players)] * 3
+    ((row,),) = (board.rows for board in standings([entry("A", players=players)]))
+    assert (row.starts_from, row.earlier_steps) == ("pretrained:older", 900)
+    assert row.reported["training_steps"] == 1000
+    assert training_commands(row) == ["craftworld train --config a.toml --out runs/a"]
 
 
 def curves_in(text, folder):

@@ -73,7 +73,7 @@ class EpisodeResult(Part):
 class Summary(Document):
     """A team's result, in percent of the points on offer. Equal runs give equal summaries."""
 
-    later_fields: ClassVar = ("partial", "label", "success", "mission_score")
+    later_fields: ClassVar[tuple[str, ...]] = ("partial", "label", "success", "mission_score")
 
     partial: bool = False  # true in the score of a paused run, which is no result
     team: TeamName

@@ -39,10 +39,10 @@ def recipes(row: Row) -> list[Recipe]:
 def training_commands(row: Row) -> list[str]:
     """Return the commands that train the policies of `row` from their `recipes`.
 
-    A fine-tuned policy has none, as its details do not say where its first weights are.
+    A policy that went on from another run has none, as its details do not say where that is.
     """
     policies, lines = policies_of(row.result.runs[0].players), []
-    if row.is_fine_tuned or any(policy.stages[1:] for policy in policies):
+    if row.entry.description.starts_from or any(policy.stages[1:] for policy in policies):
         return []
     seeds = ",".join(map(str, row.training.seeds)) if row.training else ""
     for policy in policies:

@@ -65,15 +65,20 @@ class PolicyPlayer(Player):
         """Return how the policy was trained, and a hash of its weights."""
         header = self.policy.snapshot.header
         aids = {"aids": header.aids()} if header.aids() else {}
-        return aids | {
-            "model": header.recipe.network or header.recipe.algorithm,
-            "training_steps": header.steps,
-            "training_seeds": 1,
-            "recipe": header.recipe.flat(),
-            "earlier": [stage.model_dump(mode="json") for stage in header.earlier],
-            "rules_fingerprint": header.rules_fingerprint,
-            "weights_sha256": self.policy.snapshot.weights_sha256,
-        }
+        inherited = {"inherited_steps": header.inherited[-1].steps} if header.inherited else {}
+        return (
+            aids
+            | inherited
+            | {
+                "model": header.recipe.network or header.recipe.algorithm,
+                "training_steps": header.all_steps,
+                "training_seeds": 1,
+                "recipe": header.recipe.flat(),
+                "earlier": [stage.model_dump(mode="json") for stage in header.earlier],
+                "rules_fingerprint": header.rules_fingerprint,
+                "weights_sha256": self.policy.snapshot.weights_sha256,
+            }
+        )
 
 
 class MissionPolicies(Player):
