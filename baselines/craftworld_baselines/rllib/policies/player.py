@@ -62,10 +62,10 @@ class PolicyPlayer(Player):
         aids = {"aids": header.aids()} if header.aids() else {}
         return aids | {
             "model": header.recipe.network or header.recipe.algorithm,
-            "training_steps": header.steps,
+            "training_steps": header.all_steps,
             "training_seeds": 1,
             "recipe": header.recipe.flat(),
-            "earlier": [stage.model_dump(mode="json") for stage in header.earlier],
+            "earlier": [stage.model_dump(mode="json") for stage in header.inherited + header.earlier],
             "rules_fingerprint": header.rules_fingerprint,
             "weights_sha256": self.policy.snapshot.weights_sha256,
         }
