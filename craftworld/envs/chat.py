@@ -7,14 +7,11 @@ from typing import Any
 
 from pettingzoo import ParallelEnv
 
-from craftworld.envs.presentation import METADATA, read_settings
-from craftworld.envs.teammates import team_with
+from craftworld.envs.teammates import TeamEnv, team_with
 from craftworld.errors import UserError, short
-from craftworld.evaluation.play.episode import Episode
 from craftworld.evaluation.players import Context, ExternalPlayer
 from craftworld.evaluation.teams.team import Member, Team
 from craftworld.settings import PROTOCOL_SEEDS
-from craftworld.simulation.seeds import seed_after
 from craftworld.text.chat import ChatMessage, CutOff, Reply
 from craftworld.text.conversation import Answer, Conversation
 from craftworld.text.prompt import Prompt, read_template
@@ -28,7 +25,7 @@ Ask = Callable[[str, list[ChatMessage]], Awaitable[str]]  # given an agent's nam
 _FLAGS = PromptStyle.model_fields.keys() - {"agent"}
 
 
-class ChatWorld(ParallelEnv):
+class ChatWorld(TeamEnv, ParallelEnv):
     """An agent's observation is the `messages` of its call, or [] where `eval` would make none.
 
     `craftworld.chat_env` explains the arguments.
@@ -44,9 +41,8 @@ class ChatWorld(ParallelEnv):
         self._template = read_template(self._style.prompt_file)
         for name in settings.keys() & {"observation", "action"}:
             raise UserError(f"a chat environment has chats in and replies out: leave out {name}")
-        self.settings, self._presentation = read_settings(settings)
-        self.metadata = {**METADATA, "is_parallelizable": True}
-        self.render_mode = self._presentation.render_mode
+        super().__init__(settings)
+        self.metadata["is_parallelizable"] = True
         caller, seats = ExternalPlayer("chat_env"), self.settings.num_agents
         self._team = _seated(caller, teammates, seats, options)
         players = enumerate(self._team.seated(seats))
@@ -55,7 +51,6 @@ class ChatWorld(ParallelEnv):
         self.agents: list[str] = []
         self.observation_spaces = {name: Chats() for name in self._seats}
         self.action_spaces = {name: AnyText() for name in self._seats}
-        self._episode: Episode | None = None
         self._conversations: dict[str, Conversation] = {}
         self._unasked: dict[str, Turn] = {}  # this step's turns that take no reply
 
@@ -69,11 +64,7 @@ class ChatWorld(ParallelEnv):
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[ByAgent, ByAgent]:
         """Start the world of `seed`, or else one that is not the protocol's. It reads no option."""
-        if seed is None:
-            seed = seed_after(self._episode.seed if self._episode else None)
-        if self._episode:
-            self._episode.close()
-        self._episode = episode = Episode(self._team, self.settings, seed)
+        episode = self._start_episode(seed)
         self._conversations = {
             name: Conversation(
                 Prompt(self._template, self._style, self.settings, episode.seats[seat].briefings)
@@ -120,17 +111,6 @@ class ChatWorld(ParallelEnv):
             return 100.0 * info["success"]
         return info["mission_score"] if self.settings.mission else info["score"]["total"]
 
-    def render(self) -> Any:
-        """Draw the world in the environment's render mode."""
-        game = self._started_episode().game
-        return self._presentation.render(game.world, game.observations, game.inboxes)
-
-    def close(self) -> None:
-        """Release the teammates' resources, and close the window."""
-        if self._episode:
-            self._episode.close()
-        self._presentation.close()
-
     def _show(self, answers: Mapping[str, Answer]) -> tuple[ByAgent, ByAgent]:
         game = self._started_episode().game
         chats, infos, self._unasked = {}, {}, {}
@@ -170,11 +150,6 @@ class ChatWorld(ParallelEnv):
                     "write it as '<action>north</action>'"
                 )
         return {it: Reply(actions[it], cut_off=isinstance(actions[it], CutOff)) for it in asked}
-
-    def _started_episode(self) -> Episode:
-        if self._episode is None:
-            raise UserError("the episode has not started: call reset() first")
-        return self._episode
 
 
 def _seated(

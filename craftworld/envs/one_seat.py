@@ -5,20 +5,17 @@ from typing import Any
 
 import gymnasium
 
-from craftworld.envs.presentation import METADATA, read_settings
-from craftworld.envs.teammates import team_with
-from craftworld.errors import UserError
+from craftworld.envs.presentation import METADATA
+from craftworld.envs.teammates import TeamEnv, team_with
 from craftworld.evaluation.play.episode import Episode
 from craftworld.evaluation.players import ExternalPlayer
 from craftworld.evaluation.teams.team import Member
-from craftworld.settings import checked_seed
-from craftworld.simulation.seeds import seed_after
 from craftworld.turn import Turn
 
 SEAT = 0  # no seat is favoured, and the seed deals the roles
 
 
-class OneSeat(gymnasium.Env):
+class OneSeat(TeamEnv, gymnasium.Env):
     """The caller plays `agent_0`. The episode is the team's, so it goes on while that seat is down.
 
     `teammates` is a TEAM for the other seats: one name for all of them, or one for each.
@@ -33,24 +30,16 @@ class OneSeat(gymnasium.Env):
         options: Mapping[str, Any] | None = None,
         **settings: Any,
     ) -> None:
-        self.settings, self._presentation = read_settings(settings)
-        self.metadata = dict(METADATA)  # vector wrappers write to it
-        self.render_mode = self._presentation.render_mode
+        super().__init__(settings)
         self.observation_space = self._presentation.observation_space()
         self.action_space = self._presentation.action_space()
         self._team = team_with(
             ExternalPlayer("gymnasium"), teammates, self.settings.num_agents, options
         )
-        self._episode: Episode | None = None
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         """Start the world of `seed`, or of one derived from the last. `options` are ignored."""
-        if seed is None:
-            seed = seed_after(self._episode.seed if self._episode else None)
-        super().reset(seed=checked_seed(seed))
-        if self._episode:
-            self._episode.close()
-        self._episode = Episode(self._team, self.settings, seed)
+        super().reset(seed=self._start_episode(seed).seed)
         return self._show()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -63,17 +52,6 @@ class OneSeat(gymnasium.Env):
         observation, info = self._show()
         return observation, float(game.rewards[SEAT]), game.terminated, game.truncated, info
 
-    def render(self) -> Any:
-        """Draw the world in the environment's render mode."""
-        game = self._started_episode().game
-        return self._presentation.render(game.world, game.observations, game.inboxes)
-
-    def close(self) -> None:
-        """Release the teammates' resources, and close the window."""
-        if self._episode:
-            self._episode.close()
-        self._presentation.close()
-
     def _show(self) -> tuple[Any, dict[str, Any]]:
         game = self._started_episode().game
         if self.render_mode == "human":
@@ -82,11 +60,6 @@ class OneSeat(gymnasium.Env):
         if game.done:
             info.update(game.final_info())
         return self._presentation.encode_each(game.observations[[SEAT]])[0], info
-
-    def _started_episode(self) -> Episode:
-        if self._episode is None:
-            raise UserError("the episode has not started: call reset() first")
-        return self._episode
 
     def __getstate__(self) -> dict[str, Any]:
         # An episode's running hash cannot be copied, so a copy plays its record again.
