@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 import uuid
 from pathlib import Path, PurePath
 from typing import Any
@@ -11,6 +12,7 @@ from craftworld.errors import UserError
 
 KB = 1000
 MB = 1000 * KB
+_RENAME_WAITS = [0.01 * 2**it for it in range(8)]  # seconds; 2.55 in all
 # What desktops, editors, file servers and archivers leave in folders
 _CLUTTER = re.compile(
     r"\..*|~\$.*|.*~|.*:Zone\.Identifier|Icon\r|__MACOSX|@eaDir|(eh)?thumbs\.db|desktop\.ini"
@@ -24,6 +26,17 @@ def is_clutter(path: PurePath) -> bool:
     return any(_CLUTTER.fullmatch(part) for part in path.parts)
 
 
+def replace(draft: Path, path: Path) -> None:
+    """Rename `draft` over `path`. Windows refuses while a reader has either open, so try again."""
+    for wait in _RENAME_WAITS:
+        try:
+            draft.replace(path)
+            return
+        except PermissionError:
+            time.sleep(wait)
+    draft.replace(path)
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     """Replace `path`, so that a crash leaves either the old file or the new one."""
     draft = path.parent / f".{uuid.uuid4().hex}.tmp"
@@ -34,7 +47,7 @@ def write_atomically(path: Path, content: bytes | str) -> None:
                 file.write(content.encode() if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

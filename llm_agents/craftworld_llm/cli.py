@@ -12,6 +12,7 @@ from typer import Argument, Option
 from craftworld.cli.flags import Json
 from craftworld.cli.output import print_json, stdout, table
 from craftworld.errors import UserError
+from craftworld.files import replace
 from craftworld.printable import complain, escaped
 
 if TYPE_CHECKING:
@@ -157,7 +158,7 @@ def _export(chats: Iterable[Chat], path: Path) -> int:
                     file.write(json_module.dumps(chat) + "\n")
                     count += 1
                     scored += chat["protocol_world"]
-            draft.replace(path)
+            replace(draft, path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:

@@ -14,7 +14,7 @@ from mcp.server.auth.provider import AccessToken
 from pydantic import BaseModel, Field
 
 from craftworld.errors import UserError
-from craftworld.files import KB, read_limited
+from craftworld.files import KB, read_limited, replace
 
 # Those that end a process without its exit handlers; Windows lacks the second
 _KILLERS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
@@ -92,7 +92,7 @@ class Tokens:
             # Only its owner can read a temporary file, and nobody sees it half written.
             with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False) as draft:
                 draft.write(f"{content.model_dump_json(indent=2)}\n")
-            Path(draft.name).replace(file)
+            replace(Path(draft.name), file)
         except OSError as error:
             raise UserError(f"cannot write the tokens to {file}: {error.strerror}") from None
 
