@@ -68,6 +68,8 @@ def shortened(line, page, url):
         words += ["--episodes", 2 if "shuffled" in line else 1, "--jobs", 1]
         if words[0] != "study" or words[1] == "solo-gap":
             words += ["--max-steps", 2 if talks else 420]
+    if talks and words[0] == "missions":
+        words += ["--episodes", 1, "--max-steps", 2]
     return words
 
 
@@ -78,7 +80,7 @@ def workplace(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
     (agent,) = (it for it in blocks(ROOT / "docs/evaluation.md", "python") if "# mine.py" in it)
     Path("mine.py").write_text(agent)
-    for folder in ("leaderboard/descriptions", "baselines/recipes"):
+    for folder in ("leaderboard/descriptions", "baselines/recipes", "examples"):
         shutil.copytree(ROOT / folder, folder)
 
 
