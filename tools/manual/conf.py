@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from sphinx.application import Sphinx
 
@@ -13,14 +14,13 @@ exclude_patterns = [".*"]  # so that .venv is not walked
 
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 4
-smartquotes = False  # it would turn --flag into a dash
 highlight_language = "text"
 
 default_role = "literal"  # docstrings mark code as Markdown does
 add_module_names = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
-autodoc_preserve_defaults = True
+autodoc_inherit_docstrings = False  # or a layer would show all of torch's
 
 html_theme = "furo"
 html_copy_source = html_use_index = html_domain_indices = False
@@ -47,7 +47,14 @@ def unlink_folders(app: Sphinx, page: str, source: list[str]) -> None:
     source[0] = LINK.sub(lambda it: it[1] if (here / it[2]).is_dir() else it[0], source[0])
 
 
+def escape_stars(*event: Any) -> None:
+    """Keep a docstring's shape, such as [seats, *size], from being read as emphasis."""
+    lines = event[-1]
+    lines[:] = [re.sub(r", \*(?=\w)", r", \\*", line) for line in lines]
+
+
 def setup(app: Sphinx) -> None:
     """Adapt each page as it is read."""
     app.connect("source-read", add_contents)
     app.connect("source-read", unlink_folders)
+    app.connect("autodoc-process-docstring", escape_stars)
