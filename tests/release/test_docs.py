@@ -66,8 +66,10 @@ def shortened(line, page, url):
         words += ["--api-base", url, *["--dry-run"] * (words[0] == "study")]
     if words[0] in ("eval", "ablate", "study") and "craftworld submit" not in page.read_text():
         words += ["--episodes", 2 if "shuffled" in line else 1, "--jobs", 1]
-        if words[0] != "study" or (words[1] == "solo-gap" and "--relay" not in words):
+        if words[0] != "study" or words[1] == "solo-gap":
             words += ["--max-steps", 2 if talks else 420]
+        if "--relay" in words:  # which must come before the last step
+            words += ["--relay", 1]
     if talks and words[0] == "missions":
         words += ["--episodes", 1, "--max-steps", 2]
     return words
