@@ -11,6 +11,7 @@ from craftworld.rules.creatures import Temper
 from craftworld.rules.observation import ACHIEVEMENT_BYTES
 from craftworld_baselines.rllib.aids.posts import nearness_to_post, off_lane
 from craftworld_baselines.rllib.config import BONUSES, TrainConfig
+from craftworld_baselines.rllib.features.goals import CREW
 from craftworld_baselines.rllib.features.plots import PLOTS, STALE, visited_plot
 from craftworld_baselines.rllib.jit import inlined, kernel
 
@@ -70,6 +71,7 @@ def add_bonuses(rewards: Any, team: Any, first: bool, kept: Any, settings: Any) 
             old.visited.fill(0)
         bonus = _for_points(own, old, rewards[seat], weights)
         bonus += weights.task_bonus * (shared + _own_progress(team, seat, old))
+        bonus += weights.crew_bonus * _crew_finished(team, seat)
         bonus += weights.tour_bonus * _visits_stale_plot(own, old.visited)
         pack, closeness, post = _pack(own), _closeness(team, seat), nearness_to_post(team, own)
         bonus += weights.pack_bonus * (pack - old.pack)
@@ -132,6 +134,14 @@ def _pack(own: Any) -> int:
     for good in range(len(_WORTH)):
         worth += _WORTH[good] * own.goods[good]
     return worth
+
+
+@inlined
+def _crew_finished(team: Any, seat: int) -> bool:
+    finished = False
+    for other in range(len(team)):
+        finished |= other // CREW == seat // CREW and team[other].outcome == Outcome.COMPLETED
+    return finished
 
 
 @inlined
