@@ -118,7 +118,7 @@ class Row:
     @property
     def starts_from(self) -> str | None:
         """The name of the policy whose weights its training began with, if one is given."""
-        names = (policy.stages[0].recipe.get("warm_start") for policy in self.policies)
+        names = (it.recipe.get("warm_start") for policy in self.policies for it in policy.stages)
         shipped = dict.fromkeys(f"pretrained:{name}" for name in names if name)
         return self.entry.description.starts_from or ", ".join(shipped) or None
 
