@@ -15,7 +15,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from craftworld.diagnosis import CAUSES, SPEECH, Diagnosis, tally
 from craftworld.errors import UserError
 from craftworld.evaluation.sprint import SPRINT_STEPS
-from craftworld.files import is_clutter, size_text, write_atomically, write_json
+from craftworld.files import is_clutter, replace, size_text, write_atomically, write_json
 from craftworld.replay.simulate import first_steps, make_replay
 from craftworld.rules import ACHIEVEMENTS, Achievement
 from craftworld.rules.drills import DRILLS
@@ -95,7 +95,7 @@ def _publish(draft: Path, out: Path) -> None:
     write_atomically(marker, "\n".join(sorted({*earlier, *names})))
     for name in sorted(names, key=lambda it: -it.count("/")):  # the first pages link to the rest
         (out / name).parent.mkdir(parents=True, exist_ok=True)
-        (draft / name).replace(out / name)
+        replace(draft / name, out / name)
     for name in earlier.difference(names):
         (out / name).unlink()
         with suppress(OSError):  # it still holds something

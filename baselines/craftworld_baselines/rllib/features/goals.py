@@ -199,7 +199,7 @@ def _plots(
         elif plot.seen != _SEARCHED:
             row, column, extra = MIDDLES[index, 0], MIDDLES[index, 1], _UNCERTAIN
             for cell in range(9):
-                extra += np.int64(plot.seen) >> cell & 1
+                extra += int(plot.seen) >> cell & 1
         else:
             continue
         costs[index] = abs(row * size - rows) + abs(column * size - columns) + extra * size

@@ -63,7 +63,7 @@ def first_moves(ground: tuple[int, int], south: int, east: int) -> int:
 
 
 @inlined
-def _flood(ground: tuple[int, int], rings: Any, upper_ends: int, lower_ends: int) -> int:
+def _flood(ground: tuple[int, int], rings: Any, upper_ends: int, lower_ends: int) -> Any:
     """Spread from the ends, each as late as its ring is far, to a cell beside the seat."""
     upper, lower = np.int64(0), np.int64(0)
     for turn in range(VIEW_ROWS * VIEW_COLUMNS):

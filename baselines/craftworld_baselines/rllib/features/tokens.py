@@ -93,7 +93,7 @@ def encode(
     `roles`, and in `acting` whether it is up.
     """
     records = known(as_records(observations))
-    out = {
+    out: dict[str, np.ndarray] = {
         name: np.empty((len(records), *shape), kind)
         for name, (kind, shape) in columns(view, features).items()
     }

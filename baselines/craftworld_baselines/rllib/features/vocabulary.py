@@ -39,7 +39,7 @@ def known(records: np.ndarray) -> np.ndarray:
 
     A tile becomes grass or bedrock, and a floor the last known one. Anything else goes unseen.
     """
-    tables = rules.CREATURES, rules.FLOORS, rules.GOODS, rules.TASKS, rules.TILES, Outcome
+    tables: Any = rules.CREATURES, rules.FLOORS, rules.GOODS, rules.TASKS, rules.TILES, Outcome
     if sum(map(len, tables)) == _ROWS:
         return records
     seen = records.copy()

@@ -92,7 +92,7 @@ def processing(worlds: Worlds, threads: int) -> Callable[[Played, int], None]:
 def _process_in_parallel(worlds: Worlds, played: Played, stages: int, threads: int) -> None:
     count = len(worlds.ages)
     for share in numba.prange(threads):  # cut as the engine cuts them, so they are in its cache
-        at = np.int64(share)
+        at: Any = np.int64(share)
         _process(worlds, played, stages, at * count // threads, (at + 1) * count // threads)
 
 
