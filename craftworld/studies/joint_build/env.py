@@ -13,6 +13,8 @@ from craftworld.studies.words import aloud
 class SiteEnv(StudyEnv):
     """Builders reply at once. When all have handed in, each gets 1 if the merge passes.
 
+    The last infos hold `success`, `union_success`, `conflict`, `labels` and the `merged` site.
+
     Args:
         setup: `pair`, `muted` (a pair with no messages) or `solo`.
         actions: how many each builder of a pair has. A solo builder has twice as many.

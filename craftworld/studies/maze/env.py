@@ -15,11 +15,13 @@ from craftworld.text.chat import Reply
 class MazeEnv(StudyEnv):
     """Agents take turns to write. At the end each is rewarded with the weighted outcome.
 
+    The last infos hold `success`, and in dialogue mode `graded`: whether the grader gave a route.
+
     Args:
         setup: `pair`, `muted`, `solo-full` or `solo-halves`.
         mode: `checked`, where each reply names a move, or `dialogue`, which is graded afterwards.
         grader: for dialogue mode. It takes a prompt and returns a model's answer.
-        size: the cells along a side.
+        size: the cells along a side, from 3 to 20.
         walls: the share of cells that are walls.
         min_path: the fewest steps that the shortest path may have.
         max_path: the most that it may have.
