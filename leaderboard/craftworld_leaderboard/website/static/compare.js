@@ -15,13 +15,32 @@ function signFlipP(gaps) {
   return (2 * reaching) / 2 ** sizes.length;
 }
 
-/** Return the mean of first minus second, with Student's 95% interval and whether it earns a star. */
-function pairedInterval(first, second) {
-  const gaps = first.map((value, world) => value - second[world]), size = gaps.length;
-  const mean = sum(gaps) / size, variance = sum(gaps.map((gap) => (gap - mean) ** 2)) / (size - 1);
-  const reach = COMPARISON.quantiles[size] * Math.sqrt(variance / size);
-  const [low, high] = [Math.max(mean - reach, -100), Math.min(mean + reach, 100)];
-  return { mean, low, high, clear: signFlipP(gaps) <= COMPARISON.level };
+const average = (values) => sum(values) / values.length;
+
+function quantile(freedom) {
+  const { quantiles } = COMPARISON, last = quantiles.length - 1, place = last / freedom;
+  const below = Math.min(Math.floor(place), last - 1);
+  return quantiles[below] + (place - below) * (quantiles[below + 1] - quantiles[below]);
+}
+
+/** Return half the width of the 95% interval of a mean to whose error each of `spreads` adds. */
+function reachOf(spreads) {
+  const parts = spreads.filter((it) => Math.max(...it) - Math.min(...it) > DUST).map((values) => {
+    const mean = average(values), freedom = values.length - 1;
+    return { variance: average(values.map((it) => (it - mean) ** 2)) / freedom, freedom };
+  });
+  const variance = sum(parts.map((it) => it.variance));
+  return variance && Math.sqrt(variance) * quantile(variance ** 2 / sum(parts.map((it) => it.variance ** 2 / it.freedom)));
+}
+
+/** Return first minus second, each with a row of worlds for each training seed, and whether that earns a star. */
+function difference(first, second) {
+  const byWorld = (rows, world) => average(rows.map((it) => it[world]));
+  const gaps = first[0].map((_, world) => byWorld(first, world) - byWorld(second, world));
+  const mean = average(gaps), reach = reachOf([gaps, first.map(average), second.map(average)]);
+  const single = first.length === 1 && second.length === 1, bound = single ? 100 : Infinity;
+  const clear = signFlipP(gaps) <= COMPARISON.level && (single || Math.abs(mean) >= reach);
+  return { mean, low: Math.max(mean - reach, -bound), high: Math.min(mean + reach, bound), clear };
 }
 
 /** Write one decimal as Python does, which rounds an exact half such as 6.25 to the even digit. */
@@ -66,23 +85,31 @@ function verdict(label, first, second, { mean, clear }) {
     : [name(first), " and ", name(second), ` are ${gap} apart, which is not a clear difference.`];
 }
 
+function seedsNote({ label, trainingSeeds }) {
+  if (!trainingSeeds) return [];
+  return [make("bdi", "", label), trainingSeeds === 1
+    ? " rests on one training seed, and another might change this result. "
+    : ` rests on ${trainingSeeds} training seeds, whose spread is counted. `];
+}
+
 function showDiagnosis(side, board, team) {
   const [heading, body] = document.getElementById(`${side}-diagnosis`).children;
   Object.assign(heading.firstChild, { textContent: team.label, href: team.page });
   body.replaceChildren(team.ablated
-    ? make("p", "note", "Only runs with full communication are diagnosed here.")
+    ? make("p", "note", "Only an entry's ranked run is diagnosed here.")
     : document.getElementById(`${board.id}/${team.id}`).content.cloneNode(true));
 }
 
 function showComparison(board, first, second) {
   const measures = board.groups.flatMap(Object.keys);
-  const intervals = Object.fromEntries(measures.map((it) => [it, pairedInterval(first.byWorld[it], second.byWorld[it])]));
+  const intervals = Object.fromEntries(measures.map((it) => [it, difference(first.values[it], second.values[it])]));
   const widest = Math.max(1, ...Object.values(intervals).flatMap((it) => [-it.low, it.high]));
   const table = document.getElementById("differences");
   table.replaceChildren(table.tHead, ...board.groups.map((group) => make("tbody", "",
     ...Object.entries(group).map(([it, words]) => differenceRow(it, words, first, second, intervals[it], widest)))));
   const [[label]] = Object.values(board.groups[0]);
   document.getElementById("verdict").replaceChildren(...verdict(label, first, second, intervals[measures[0]]));
+  document.getElementById("seeds").replaceChildren(...[...new Set([first, second])].flatMap(seedsNote));
   showDiagnosis("first", board, first);
   showDiagnosis("second", board, second);
 }
@@ -94,12 +121,26 @@ function offer(select, choices, wanted, otherwise) {
   return chosen;
 }
 
+/** Say so if `shown` stands in for `wanted`, which is the id of one of `all` or of nothing. */
+function swapNote(wanted, shown, all, lack) {
+  if (!wanted || wanted === shown.id) return [];
+  const name = all.find((it) => it.id === wanted)?.label ?? `“${wanted}”`;
+  return [make("bdi", "", name), ` ${lack}, so `, make("bdi", "", shown.label), " is shown in its place. "];
+}
+
 function choose(form, asked) {
-  const { boards } = COMPARISON, selects = form.elements;
+  const { boards } = COMPARISON, selects = form.elements, everyTeam = boards.flatMap((it) => it.teams);
   const board = offer(selects.board, boards, asked.get("board"), boards[0]);
-  const first = offer(selects.first, board.teams, asked.get("first"), board.teams[0]);
-  const rival = board.teams.find((it) => it !== first && !it.ablated) ?? board.teams.at(-1);
-  showComparison(board, first, offer(selects.second, board.teams, asked.get("second"), rival));
+  const besides = (id) => board.teams.find((it) => it.id !== id && !it.ablated) ?? board.teams.at(-1);
+  const first = offer(selects.first, board.teams, asked.get("first"), besides(asked.get("second")));
+  const second = offer(selects.second, board.teams, asked.get("second"), besides(first.id));
+  const notes = [
+    ...swapNote(asked.get("board"), board, boards, "is not a table with entries"),
+    ...swapNote(asked.get("first"), first, everyTeam, "has no result in this table"),
+    ...swapNote(asked.get("second"), second, everyTeam, "has no result in this table"),
+  ];
+  Object.assign(document.getElementById("swapped"), { hidden: !notes.length }).replaceChildren(...notes);
+  showComparison(board, first, second);
 }
 
 for (const form of document.querySelectorAll("#choice")) {
