@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("--calls", type=int, default=300, help="the most calls to learn from")
     parser.add_argument("--batch", type=int, default=4, help="calls in an optimiser step")
     parser.add_argument("--learning-rate", type=float, default=2e-4)
+    parser.add_argument("--bf16", action="store_true", help="faster, if the processor has it")
     flags = parser.parse_args()
     if not (rows := examples(flags.chats, flags.calls)):
         parser.error(f"{flags.chats} has no legal call that is from no lost or protocol episode")
@@ -48,7 +49,7 @@ def main() -> None:
         learning_rate=flags.learning_rate,
         max_length=None,  # a cut would take off the reply, which is all that is learned
         use_cpu=not torch.cuda.is_available(),
-        bf16=False,
+        bf16=flags.bf16,
         gradient_checkpointing=False,
         logging_steps=1,
         save_strategy="no",
