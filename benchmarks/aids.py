@@ -19,7 +19,7 @@ OF_DRILLS = (  # settings that need drills
     *("drill_share", "drills_first", "disguise_share", "adaptive_levels", "top_level"),
     *("drill_reward", "shaping", "wrong_answer_penalty"),
 )
-POORER = {"notes": "rich", "rich": "basic"}
+POORER = {"mission": "notes", "notes": "rich", "rich": "basic"}
 INFORMATION = ("rune_lock", "causeway", "warden")
 
 
