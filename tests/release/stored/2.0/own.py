@@ -1,0 +1,13 @@
+from craftworld.networks import Ippo
+
+
+class Plain(Ippo):
+    defaults = {"unused": 0}
+
+
+class Idler:
+    def __init__(self, seat, settings, rng):
+        pass
+
+    def act(self, observation, inbox):
+        return "wait"
