@@ -22,7 +22,7 @@ from craftworld.networks import Ippo
 
 
 class Plain(Ippo):
-    defaults = {"unused": 0}
+    defaults = {"unused": 0}  # noqa: RUF012
 
 
 class Idler:
