@@ -32,7 +32,7 @@ FLAGS = """ippo --steps 4000
 def test_a_paused_curriculum_resumes_with_its_levels_and_its_log(tmp_path):
     run = shutil.copytree(STORED, tmp_path / "run")
     before, log = load_state(run).header, (run / "metrics.jsonl").read_text()
-    assert set(before.aids()) == set(AIDS) - {"drill"}
+    assert set(before.aids()) == set(AIDS) - {"drill", "crew_bonus"}
     assert craftworld("train", *FLAGS.split(), "--out", run).status == 0
 
     after, lines = load_state(run).header, (run / "metrics.jsonl").read_text()
