@@ -80,7 +80,8 @@ def main() -> None:
         print(f"{name:20}{microseconds:6.1f} µs")
     config, resources = plan(values)
     with running(config, resources := on_this_machine(resources)) as algorithm:
-        algorithm.train()
+        for _ in range(4):  # which compile, and capture a GPU's graphs
+            algorithm.train()
         steps, spent = train(algorithm, given.seconds, time.perf_counter)
     place = "a GPU" if resources.gpus_per_learner else "no GPU"
     print(f"{steps / spent:,.0f} steps a second, with {resources.threads} threads and {place}")

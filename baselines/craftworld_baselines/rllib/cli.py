@@ -128,8 +128,8 @@ def train(
         if json:
             continue
         print(
-            f"Trained {header.steps:,} of {recipe.steps:,} steps with training seed "
-            f"{recipe.seed}. Aids: {', '.join(header.aids()) or 'none'}."
+            f"Trained {header.steps:,} of {recipe.steps:,} steps{header.warm_start_text()} with "
+            f"training seed {recipe.seed}. Aids: {', '.join(header.aids()) or 'none'}."
         )
         for last in header.curve[-1:]:
             print(f"At {last.steps:,} steps: {scores_text(last, recipe)}")

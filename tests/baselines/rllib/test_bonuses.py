@@ -50,6 +50,8 @@ def test_every_agent_is_paid_once_for_the_teams_points():
         ((Outcome.WRONG, Outcome.NONE), 0, [-1, 0, 0]),
         ((Outcome.HIT, Outcome.HIT), CREATURE["brute"], [0.4, 0.4, 0.4]),
         ((Outcome.HIT, Outcome.HIT), CREATURE["deer"], [0, 0, 0]),
+        ((Outcome.DEFEATED, Outcome.DEFEATED), CREATURE["brute"], [2, 2, 2]),
+        ((Outcome.DEFEATED, Outcome.NONE), CREATURE["deer"], [0, 0, 0]),
         ((Outcome.STARTED, Outcome.TOO_FEW), 0, [0, 0, 0]),  # these could be repeated for ever
     ],
 )

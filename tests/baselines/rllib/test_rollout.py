@@ -94,6 +94,15 @@ def test_evaluation_reports_each_worlds_first_episode_as_the_game_scored_it():
         assert {name: logged[name] for name in expected} == pytest.approx(expected, abs=1e-4)
 
 
+def test_kept_lanes_evaluate_as_new_ones_do():
+    network, kept = new_network(config_of(features="mission", drills="well", max_steps=60)), {}
+    first = evaluate(craftworld.vector_env, network, 3, kept=kept)
+    lanes = dict(kept)
+    again = evaluate(craftworld.vector_env, network, 3, kept=kept)
+    assert len(lanes) == 2 and kept == lanes
+    assert first.tobytes() == again.tobytes()
+
+
 def test_a_checkpoint_plays_as_its_network_did_in_training(tmp_path):
     # With no exploration the moves are certain, so the two routes must agree to the step.
     config = config_of(algorithm="pqn-vdn", final_epsilon=0.0, max_steps=400)

@@ -100,10 +100,16 @@ def _team_progress(team: Any, answers: Any) -> tuple[float, bool]:
     finished = answered = wounded = False
     for seat in range(len(team)):
         own = team[seat]
-        finished |= own.outcome == Outcome.COMPLETED
+        finished |= _finished_task(own)
         answered |= own.outcome == Outcome.ANSWERED and _is_new_best(own, answers)
         wounded |= own.outcome == Outcome.HIT and _IS_ELITE[own.detail]
     return FINISHED * finished + ANSWERED * answered + WOUNDED * wounded, finished
+
+
+@inlined
+def _finished_task(own: Any) -> bool:
+    is_kill = own.outcome == Outcome.DEFEATED
+    return own.outcome == Outcome.COMPLETED or (is_kill and _IS_ELITE[own.detail])
 
 
 @inlined
@@ -140,7 +146,7 @@ def _pack(own: Any) -> int:
 def _crew_finished(team: Any, seat: int) -> bool:
     finished = False
     for other in range(len(team)):
-        finished |= other // CREW == seat // CREW and team[other].outcome == Outcome.COMPLETED
+        finished |= other // CREW == seat // CREW and _finished_task(team[other])
     return finished
 
 

@@ -89,8 +89,7 @@ class Lane:
     """
 
     def __init__(self, env: TrainingEnv, network: Network, seed: int, steps: int) -> None:
-        self.env, self.network, self.rng = env, network, np.random.default_rng(seed)
-        env.reset(seed)
+        self.env, self.network = env, network
         self._graphs, self._block = Graphs(network), torch.from_numpy(env.block)
         zeros = functools.partial(torch.zeros, device=network.device)
         worlds, seats, on_gpu = env.num_worlds, env.num_seats, network.device.type == "cuda"
@@ -116,6 +115,13 @@ class Lane:
         self._first_memory = torch.zeros_like(self.memory)
         self._moves = torch.zeros(worlds, 1, seats, 2, dtype=torch.int64, pin_memory=on_gpu)
         self._wait = torch.cuda.current_stream().synchronize if on_gpu else lambda: None
+        self.start(seed)
+
+    def start(self, seed: int) -> None:
+        """Begin anew, with world i from `seed + i`."""
+        self.rng = np.random.default_rng(seed)
+        self.env.reset(seed)
+        self.memory.zero_()
 
     def play(self, progress: float) -> dict[str, Tensor]:
         """Play, and return the columns, shaped [worlds, time, ...], which the next play overwrites.
@@ -219,11 +225,13 @@ def evaluate(
     episodes: int,
     pool: Pool | None = None,
     is_wanted: Callable[[], bool] = lambda: True,
+    kept: dict[str | None, Lane] | None = None,
 ) -> np.ndarray:
     """Return EPISODE records of `network`'s play in the evaluation worlds, made by `make_env`.
 
     It plays `episodes` worlds of the game that its settings name, and as many of each drill that
     is mixed in, at the default level. Once `is_wanted` is false, it stops with useless records.
+    Its lanes stay in `kept` for the next call, as a GPU does not free the memory of dropped graphs.
     """
     config = network.config
     mixed_in = dict.fromkeys(config.drill_names() if config.drills else ())
@@ -233,9 +241,14 @@ def evaluate(
 
     def first_episodes(game: dict[str, Any]) -> np.ndarray:
         """Those that end first would be the short ones."""
-        plain = config.unaided(**game).model_copy(update={"worlds": episodes, "horizon": 4})
-        env = new_env(plain, network, make_env, np.arange(episodes), threads)
-        lane = Lane(env, network, EVALUATION_SEED, plain.horizon)
+        lanes, name = {} if kept is None else kept, game.get("drill")
+        if name in lanes:
+            lanes[name].start(EVALUATION_SEED)
+        else:
+            plain = config.unaided(**game).model_copy(update={"worlds": episodes, "horizon": 4})
+            env = new_env(plain, network, make_env, np.arange(episodes), threads)
+            lanes[name] = Lane(env, network, EVALUATION_SEED, plain.horizon)
+        lane, env = lanes[name], lanes[name].env
         found, playing = np.zeros(episodes, EPISODE), np.ones(episodes, bool)
         while playing.any() and is_wanted():
             env.follow(0, {})  # or it would take the episodes itself
@@ -243,7 +256,8 @@ def evaluate(
             for episode in env.take_episodes():
                 if playing[episode["world"]]:
                     found[episode["world"]], playing[episode["world"]] = episode, False
-        env.game.close()
+        if kept is None:
+            env.game.close()
         return found
 
     games = [{}, *({"drill": name, "mission": None} for name in mixed_in)]

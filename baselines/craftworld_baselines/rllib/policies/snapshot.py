@@ -84,6 +84,11 @@ class Header(Stored):
         """Its own steps, and those of its warm start."""
         return self.steps + sum(stage.steps for stage in self.inherited[-1:])
 
+    def warm_start_text(self) -> str:
+        """Return the words that must follow a count of its own steps, if it had a warm start."""
+        before = self.all_steps - self.steps
+        return f" after {before:,} of {self.recipe.warm_start}" * bool(self.inherited)
+
     def aids(self) -> list[str]:
         """Return the names of the aids that any part of the training used."""
         configs = [self.recipe, *(stage.recipe for stage in self.inherited + self.earlier)]

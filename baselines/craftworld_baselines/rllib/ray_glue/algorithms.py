@@ -160,6 +160,7 @@ class ArrayAlgorithm(Algorithm):
         self.recipe = self.config.checked_recipe()  # RLlib has taken the name `config`
         self._plain_config = self.config.to_dict()
         self.history = episodes.History(self.recipe, {})
+        self._evaluation_lanes: dict[str | None, rollout.Lane] = {}
         if self.recipe.warm_start:
             self._on_learners(lambda learner: warm_start(learner.network))
 
@@ -224,7 +225,8 @@ class ArrayAlgorithm(Algorithm):
         config, pool = self.config, self.env_runner.sampler.pool
         network = self._shared_network() or self.network()
         count = config.evaluation_duration
-        return rollout.evaluate(config.vector_env, network, count, pool, is_wanted)
+        kept = self._evaluation_lanes if network.device.type == "cuda" else None
+        return rollout.evaluate(config.vector_env, network, count, pool, is_wanted, kept)
 
     def get_state(self, components: Any = None, **kwargs: Any) -> dict[str, Any]:
         """Return RLlib's state for `components`, and the drills' levels if there are any."""

@@ -160,9 +160,9 @@ def _table(runs: Sequence[Header]) -> str:
 
 
 def _experiment(run: Header) -> list[Any]:
-    """Return a run's label and game, or else all that decides its curve except for its seed."""
+    """Return a run's label, game and warm start, or else all that decides its curve except for its seed."""
     if run.label:
-        return [run.label, run.recipe.settings]
+        return [run.label, run.recipe.settings, run.recipe.warm_start]
     stages: list[Stage | Header] = [*run.earlier, run]
     return [(it.recipe.flat() | {"seed": 0}, it.rules_fingerprint) for it in stages]
 
@@ -171,7 +171,8 @@ def _label(group: Sequence[Header]) -> str:
     seeds = ", ".join(str(run.recipe.seed) for run in group)
     steps = min(run.steps for run in group)
     name = group[0].label or _settings_text(group[0])
-    return f"{name}, {steps:,} steps, seed{'s' * (len(group) > 1)} {seeds}"
+    trained = f"{steps:,} steps{group[0].warm_start_text()}"
+    return f"{name}, {trained}, seed{'s' * (len(group) > 1)} {seeds}"
 
 
 def _settings_text(run: Header) -> str:
