@@ -160,7 +160,7 @@ def _table(runs: Sequence[Header]) -> str:
 
 
 def _experiment(run: Header) -> list[Any]:
-    """Return a run's label, game and warm start, or else all that decides its curve except for its seed."""
+    """Return a run's label, game and warm start, or else all but its seed that shapes it."""
     if run.label:
         return [run.label, run.recipe.settings, run.recipe.warm_start]
     stages: list[Stage | Header] = [*run.earlier, run]
