@@ -10,11 +10,12 @@ from pathlib import Path
 
 
 def examples(path: Path, most: int) -> list[dict[str, object]]:
-    """Return at most `most` good calls of the export at `path`, taking evenly from its drills."""
+    """Return at most `most` good calls of the export at `path`, taking evenly from its tasks."""
     by_part = defaultdict(list)
     with path.open() as lines:
         for chat in map(json.loads, lines):
-            if chat["legal"] and chat["won"] is not False and not chat["protocol_world"]:
+            is_good = chat["won"] is not False or chat["episode_mission_score"]  # few win a mission
+            if chat["legal"] and is_good and not chat["protocol_world"]:
                 *prompt, reply = chat["messages"]
                 by_part[chat["part"]].append({"prompt": prompt, "completion": [reply]})
     rng = random.Random(0)

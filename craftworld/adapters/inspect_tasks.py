@@ -15,6 +15,7 @@ from craftworld.settings import (
     DEFAULT_DRILL_LEVEL,
     DRILL_NAMES,
     MISSION_NAMES,
+    PROTOCOL_SEEDS,
     SUITE_SEEDS,
     checked_seed,
 )
@@ -55,6 +56,10 @@ def team() -> Solver:
         output = await get_model().generate(
             [ChatMessageSystem(content=system), ChatMessageUser(content=user)]
         )
+        # Inspect turns a refused prompt into an output, but a fault is never played as a move.
+        is_refused = output.stop_reason == "model_length" and not output.usage
+        if is_refused or output.error or output.stop_reason == "unknown":
+            raise RuntimeError(f"the call of {agent} failed: {output.error or output.completion}")
         return CutOff(output.completion) if output.stop_reason in _CUT_OFF else output.completion
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
@@ -90,7 +95,7 @@ def _suite(
         Sample(
             f"{name} in world {seed}",
             id=f"{name}/{seed}",
-            metadata={"seed": seed, "settings": game},
+            metadata={"seed": seed, "settings": game, "protocol_world": seed in PROTOCOL_SEEDS},
         )
         for name, game in games.items()
         for seed in range(first, first + episodes)

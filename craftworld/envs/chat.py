@@ -100,6 +100,8 @@ class ChatWorld(TeamEnv, ParallelEnv):
 
         That is 100 or 0 in a drill, the mission's score, or the ordinary game's Total.
         """
+        if self._style.structured:
+            raise UserError("structured needs a schema sent with each call: use `craftworld eval`")
         with closing(self):
             chats, infos = self.reset(seed)
             while self.agents:

@@ -192,6 +192,8 @@ def _print_table(title: str, rows: "list[Row]") -> None:
             grid.add_row("", condition_text(condition), *cells, style="dim")
         known = (name for name in FIGURES if row.reported[name] is not None)
         notes = [f"{FIGURES[name].lower()} {row.figure(name)}" for name in known]
+        if row.is_fine_tuned:
+            notes.append("fine-tuned")
         if row.training_seeds:
             notes.append(count_text(row.training_seeds, "training seed"))
         if row.is_muted:

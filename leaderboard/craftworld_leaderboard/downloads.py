@@ -34,15 +34,8 @@ def standings_csv(boards: Sequence[Board], budget: Budget = "full") -> str:
         *(f"family_{family}" for family in families),
         *(f"drill_{drill}" for drill in drills),
         *("model", "training_steps", "parse_rate", "tokens", "cost"),
-        *(
-            "overall_rank",
-            "estimated",
-            "training_seed",
-            "aids",
-            "training_seeds",
-            "condition",
-            "date",
-        ),
+        *("overall_rank", "estimated", "training_seed", "aids", "training_seeds", "condition"),
+        *("date", "fine_tuned", "starts_from"),
     )
     text = io.StringIO()
     writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
@@ -89,6 +82,8 @@ def _row_json(row: Row) -> dict[str, Any]:
         "estimated": row.estimated,
         "training": row.training._asdict() if row.training else None,
         "training_seeds": row.training_seeds,
+        "fine_tuned": row.is_fine_tuned,
+        "starts_from": row.starts_from,
         "condition": result.communication,
         "episodes": [_episode_json(result, run, it) for run in result.runs for it in run.episodes],
     }
@@ -109,7 +104,8 @@ def _row_cells(row: Row) -> dict[str, Any]:
             key: data[key]
             for key in ("difficulty", "track", "rank", "name", "team", "overall_rank")
         },
-        **{key: data[key] for key in ("training_seeds", "condition")},
+        **{key: data[key] for key in ("training_seeds", "condition", "starts_from")},
+        "fine_tuned": int(row.is_fine_tuned),
         "date": data["description"].get("date"),
         "tied": int(bool(row.rank.ties)),
         "estimated": int(row.estimated),

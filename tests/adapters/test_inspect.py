@@ -1,5 +1,6 @@
 import pytest
 
+from tests.adapters.faults import BOULDER, CUT_OFF, FAULTS, WIN
 from tests.adapters.teacher import Teacher
 from tests.cli.running import craftworld
 from tests.model_server import ModelServer
@@ -49,3 +50,17 @@ def test_an_episode_that_a_limit_stops_has_no_score(tmp_path):
             server, "drills", tmp_path, limits={"token_limit": 9}, only="well", episodes=1
         )
     assert log.status == "error" and "no score" in log.error.message
+
+
+@pytest.mark.parametrize(("answer", "score"), [(WIN, 100), (CUT_OFF, 0)])
+def test_a_reply_that_was_cut_off_is_played_as_wait(tmp_path, answer, score):
+    with ModelServer(lambda request: answer) as server:
+        log = inspected(server, "drills", tmp_path, only="boulder", episodes=1, settings=BOULDER)
+    assert log.results.scores[0].metrics["mean"].value == score
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_provider_s_fault_gives_no_score(tmp_path, fault):
+    with ModelServer(lambda request: FAULTS[fault]) as server:
+        log = inspected(server, "drills", tmp_path, only="boulder", episodes=1, settings=BOULDER)
+    assert log.status == "error" and server.requests

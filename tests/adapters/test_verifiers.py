@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from craftworld.simulation.seeds import seed_after
+from tests.adapters.faults import BOULDER, CUT_OFF, FAULTS, WIN
 from tests.adapters.teacher import Teacher
 from tests.model_server import ModelServer
 
@@ -47,8 +48,16 @@ def test_several_agents_play_and_each_call_gets_our_score(tmp_path, settings):
         assert (request.body["model"] == "other") == ("You are agent_1" in request.prompt)
 
 
-def test_a_failed_call_fails_the_episode_and_is_not_played(tmp_path):
-    with ModelServer(Teacher()) as server:
-        episode = evaluated(server, tmp_path, {"drill": "well"})
-    assert not episode["ok"] and len(server.requests) <= 3
+@pytest.mark.parametrize(("answer", "score"), [(WIN, 1), (CUT_OFF, 0)])
+def test_a_reply_that_was_cut_off_is_played_as_wait(tmp_path, answer, score):
+    with ModelServer(lambda request: answer) as server:
+        episode = evaluated(server, tmp_path, BOULDER | {"drill": "boulder"})
+    assert {trace["rewards"]["score"]["score"] for trace in episode["traces"]} == {score}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_failed_call_fails_the_episode_and_is_not_played(tmp_path, fault):
+    with ModelServer(lambda request: FAULTS[fault]) as server:
+        episode = evaluated(server, tmp_path, BOULDER | {"drill": "boulder"})
+    assert not episode["ok"] and 0 < len(server.requests) <= 3
     assert not any(trace.get("rewards") for trace in episode["traces"])

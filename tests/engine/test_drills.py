@@ -11,7 +11,7 @@ from craftworld.rules import ACTION, GOOD, TASK, TASKS
 from craftworld.rules import constants as rule
 from craftworld.rules.drills import DRILL, DRILLS, FULL_LEVEL, LEVELS, Ending, is_strict, step_limit
 from craftworld.rules.observation import Status
-from craftworld.settings import DRILL_NAMES, MAX_DRILL_LEVEL, Settings
+from craftworld.settings import DRILL_NAMES, MAX_DRILL_LEVEL, SUITE_SEEDS, Settings
 from craftworld.simulation.game import Game
 from tests.engine.fuzzing import WALKABLE
 from tests.engine.invariants import broken_invariants
@@ -217,3 +217,15 @@ def test_the_step_limit_truncates(max_steps, limit):
         game.step([0] * 3)
     assert (game.steps, game.truncated, game.terminated) == (limit, True, False)
     assert (game.ending, step_limit(settings)) == (Ending.OUT_OF_TIME, limit)
+
+
+def test_at_level_0_only_four_drills_need_more_than_interact():
+    """The manual and the site give the 66.7 that this scores."""
+    for drill in DRILL_NAMES:
+        env, won = craftworld.parallel_env(drill=drill, drill_level=0), set()
+        for seed in SUITE_SEEDS:
+            env.reset(seed=seed)
+            while env.agents:
+                infos = env.step(dict.fromkeys(env.agents, (ACTION["interact"], 0)))[-1]
+            won.add(infos["agent_0"]["success"])
+        assert won == {drill not in ("swap", "rune_lock", "causeway", "warden")}

@@ -91,7 +91,7 @@ def test_the_downloads_keep_release_1_0_s_keys_and_hold_one_budget_each(site):
         for end in ("", "_low", "_high")
     ]
     with (site / "results.csv").open(newline="", encoding="utf-8") as file:
-        assert next(csv.reader(file))[:-7] == [
+        assert next(csv.reader(file))[:-9] == [
             *("difficulty", "track", "rank", "tied", "name", "authors", "team", "nonstandard"),
             *(it.format(part) for part in ("", "_effect") for it in scores),
             *(f"family_{family}" for family in FAMILIES),

@@ -1,5 +1,6 @@
 """One entry for a trained method: a policy for each mission, several training seeds, and curves."""
 
+import csv
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from craftworld.errors import UserError
 from craftworld.evaluation.play.episode import participant
 from craftworld.evaluation.teams.team import Team
 from craftworld_leaderboard.curves import MAX_POINTS, read_curves
+from craftworld_leaderboard.downloads import standings_csv
 from craftworld_leaderboard.standings import standings
 from craftworld_leaderboard.submission import MANIFEST, Submission
 from craftworld_leaderboard.website.repeating import training_commands
@@ -39,6 +41,13 @@ def test_an_entry_s_figures_are_those_that_compare_gives_for_its_seeds(seeded):
     effect = row["effects"]["none"]["mission_score"]
     wanted = -muted["difference_high"], muted["difference_p"]
     assert (effect["low"], effect["p"]) == pytest.approx(wanted)
+
+
+def test_a_fine_tuned_entry_is_marked_in_the_terminal_and_the_downloads(seeded):
+    assert "fine-tuned" in craftworld("leaderboard", "show", "--entries", seeded / "entries").out
+    boards = standings([Submission.read(seeded / "entries/seeded.zip")])
+    (row,) = csv.DictReader(standings_csv(boards, "signals").splitlines())
+    assert (row["fine_tuned"], row["starts_from"]) == ("1", "an <older> policy")
 
 
 def test_a_changed_action_of_a_later_seed_is_caught(seeded, tmp_path):

@@ -1,5 +1,6 @@
 """`chat_env` shows what a server receives from `eval`."""
 
+import asyncio
 import hashlib
 import json
 import tempfile
@@ -148,3 +149,8 @@ def test_bad_replies_are_refused_and_change_nothing(replies, cause):
 def test_bad_arguments_are_refused(given, cause):
     with pytest.raises(UserError, match=cause):
         craftworld.chat_env(**given)
+
+
+def test_an_adapter_cannot_play_structured_replies_without_their_schema():
+    with pytest.raises(UserError, match="schema"):
+        asyncio.run(craftworld.chat_env(structured=True).play(ask=None))

@@ -59,7 +59,10 @@ def test_paused_seeds_of_one_s_own_network_resume_with_their_warm_start():
 
 
 def test_submissions_verify_and_are_listed_with_the_same_figures():
-    assert first_difference(run("leaderboard show --entries entries"), load("results.json")) is None
+    shown = run("leaderboard show --entries entries")
+    for budget in ("signals", "missions", "drills-0"):
+        for old, new in zip(load("results.json")[budget], shown[budget], strict=True):
+            assert first_difference({key: new[key] for key in old}, old) is None
     entry = Submission.read(Path("entries/seeds.zip"))
     assert {it.repeat for it in entry.runs} == {0, 1}
     assert len(entry.curves[0].lines) == 2

@@ -1,4 +1,4 @@
-"""The OpenAI Agents SDK's runner and MCP clients, at their default settings.
+"""The OpenAI Agents SDK's MCP clients at their default settings, and its runner with more turns.
 
 Its own stand-in for a model makes the tool calls, so nothing leaves this machine.
 """
