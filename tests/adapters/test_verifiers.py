@@ -59,5 +59,6 @@ def test_a_reply_that_was_cut_off_is_played_as_wait(tmp_path, answer, score):
 def test_a_failed_call_fails_the_episode_and_is_not_played(tmp_path, fault):
     with ModelServer(lambda request: FAULTS[fault]) as server:
         episode = evaluated(server, tmp_path, BOULDER | {"drill": "boulder"})
-    assert not episode["ok"] and 0 < len(server.requests) <= 3
+    assert not episode["ok"]
+    assert {"Step 0. You are" in it.prompt for it in server.requests} == {True}
     assert not any(trace.get("rewards") for trace in episode["traces"])
