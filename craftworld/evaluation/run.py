@@ -37,7 +37,7 @@ def evaluate(
         episodes: how many to play. Episode i plays world `seed + i`.
         seed: the first world; by default the protocol's.
         out: a folder for the summary and replays. Calling again with it resumes the run.
-        jobs: episodes at once; by default one a core, or 8 for async agents.
+        jobs: episodes at once; by default one a core, 8 for async agents, and 1 for your own.
         batch: how many worlds to play side by side, for a policy that acts on a batch.
         options: for the kind of team, such as `{"api_base": URL}`.
         label: a name for the team in tables and plots.
