@@ -7,7 +7,7 @@ import torch
 from craftworld import evaluate
 from craftworld.files import MB
 from craftworld_baselines.rllib.networks.ippo import Ippo
-from craftworld_baselines.rllib.planning import plan, read_config
+from craftworld_baselines.rllib.planning import plan, read_config, read_recipe
 from craftworld_baselines.rllib.policies.fingerprints import rules_fingerprint
 from craftworld_baselines.rllib.policies.policy import PRETRAINED, pretrained_path
 from craftworld_baselines.rllib.policies.snapshot import load_snapshot, load_state
@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[3]
 STATE = ROOT / "checkpoints/ippo-hard.safetensors"
 NAMES = sorted(path.stem for path in PRETRAINED.glob("*.safetensors"))
 OF_DRILLS = {"drills-hard-0": 92.4, "drills-hard-1": 88.8, "drills-hard-2": 90.2}  # as published
+OF_MISSIONS = {"mission-trio": 52.5}
 
 
 @pytest.mark.parametrize("name", OF_DRILLS)
@@ -27,6 +28,19 @@ def test_a_shipped_drills_policy_is_small_and_earns_its_published_score(name):
     flags = "--episodes", 8, "--seed", 5_000_000_000, "--jobs", 1, "--json"
     played = craftworld("drills", f"pretrained:{name}", *flags).json
     assert played["conditions"]["full"]["score"]["mean"] == pytest.approx(OF_DRILLS[name], abs=9)
+
+
+@pytest.mark.parametrize("name", OF_MISSIONS)
+def test_a_shipped_mission_policy_has_its_recipe_and_earns_its_published_score(name):
+    header = load_snapshot(pretrained_path(name)).header
+    assert pretrained_path(name).stat().st_size <= 5 * MB
+    assert (header.rules_fingerprint, header.earlier) == (rules_fingerprint(), ())
+    assert header.recipe == plan(read_recipe(name))[0]
+    assert header.steps >= header.recipe.steps
+    flags = "--only", name.removeprefix("mission-"), "--episodes", 20, "--batch", 20, "--jobs", 1
+    played = craftworld("missions", f"pretrained:{name}", *flags, "--seed", 1, "--json").json
+    # Over 20 worlds, 6 points are about three standard errors.
+    assert played["conditions"]["full"]["score"]["mean"] == pytest.approx(OF_MISSIONS[name], abs=6)
 
 
 def test_an_agent_plays_on_one_thread_and_restores_the_callers(monkeypatch):
@@ -41,7 +55,7 @@ def test_an_agent_plays_on_one_thread_and_restores_the_callers(monkeypatch):
     assert (during, after) == ({1}, 2)
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - set(OF_DRILLS)))
+@pytest.mark.parametrize("name", sorted(set(NAMES) - {*OF_DRILLS, *OF_MISSIONS}))
 def test_a_shipped_policy_is_small_trained_on_these_rules_and_better_than_random(name):
     header = load_snapshot(pretrained_path(name)).header
     assert pretrained_path(name).stat().st_size <= (4 if header.recipe.width > 64 else 2) * MB
