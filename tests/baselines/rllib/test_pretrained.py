@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[3]
 STATE = ROOT / "checkpoints/ippo-hard.safetensors"
 NAMES = sorted(path.stem for path in PRETRAINED.glob("*.safetensors"))
 OF_DRILLS = {"drills-hard-0": 92.4, "drills-hard-1": 88.8, "drills-hard-2": 90.2}  # as published
-OF_MISSIONS = {"mission-trio": 52.5}
+OF_MISSIONS = {"mission-trio": 52.5, "mission-sextet": 44.3}
 
 
 @pytest.mark.parametrize("name", OF_DRILLS)
@@ -38,7 +38,8 @@ def test_a_shipped_mission_policy_has_its_recipe_and_earns_its_published_score(n
     assert header.recipe == plan(read_recipe(name))[0]
     assert header.steps >= header.recipe.steps
     flags = "--only", name.removeprefix("mission-"), "--episodes", 20, "--batch", 20, "--jobs", 1
-    played = craftworld("missions", f"pretrained:{name}", *flags, "--seed", 1, "--json").json
+    team = "pretrained:mission-{mission}"
+    played = craftworld("missions", team, *flags, "--seed", 1, "--json").json
     # Over 20 worlds, 6 points are about three standard errors.
     assert played["conditions"]["full"]["score"]["mean"] == pytest.approx(OF_MISSIONS[name], abs=6)
 

@@ -1,5 +1,6 @@
 """The teams `checkpoint:PATH` and `pretrained:NAME`. They need torch, but not Ray."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +11,28 @@ from craftworld.printable import complain
 from craftworld.settings import MISSION_NAMES, Settings
 from craftworld_baselines.rllib.policies.policy import Policy, pretrained_path, read_policy
 
-EACH_MISSION = "{mission}"  # in a path, it stands for the name of the mission in play
+EACH_MISSION = "{mission}"  # in a path or a name, it stands for the name of the mission in play
 
 
 def checkpoint(argument: str, context: Context) -> Player:
     """Return the player for the run's folder or policy file `argument`, in this `context`."""
     if not argument:
         raise UserError("checkpoint needs a run's folder or a policy file, as in checkpoint:runs/a")
-    name, network = f"checkpoint:{argument}", context.options.get("network")
-    if EACH_MISSION not in argument:
-        return PolicyPlayer(name, Path(argument).expanduser(), network)
-    paths = {it: Path(argument.replace(EACH_MISSION, it)).expanduser() for it in MISSION_NAMES}
-    return MissionPolicies(name, {it: PolicyPlayer(name, paths[it], network) for it in paths})
+    network = context.options.get("network")
+    return _player("checkpoint", argument, lambda it: Path(it).expanduser(), network)
 
 
 def pretrained(argument: str, context: Context) -> Player:
     """Return the player for the shipped policy named `argument`. It needs no `context`."""
-    return PolicyPlayer(f"pretrained:{argument}", pretrained_path(argument))
+    return _player("pretrained", argument, pretrained_path)
+
+
+def _player(kind: str, argument: str, find: Callable[[str], Path], network: Any = None) -> Player:
+    name = f"{kind}:{argument}"
+    if EACH_MISSION not in argument:
+        return PolicyPlayer(name, find(argument), network)
+    paths = {it: find(argument.replace(EACH_MISSION, it)) for it in MISSION_NAMES}
+    return MissionPolicies(name, {it: PolicyPlayer(name, paths[it], network) for it in paths})
 
 
 class PolicyPlayer(Player):
