@@ -229,3 +229,19 @@ def test_at_level_0_only_four_drills_need_more_than_interact():
                 infos = env.step(dict.fromkeys(env.agents, (ACTION["interact"], 0)))[-1]
             won.add(infos["agent_0"]["success"])
         assert won == {drill not in ("swap", "rune_lock", "causeway", "warden")}
+
+
+@pytest.mark.parametrize("drill", ["rune_lock", "warden"])
+def test_at_level_0_six_guesses_usually_find_the_rune(drill):
+    """The manual gives the 82% that this wins."""
+    env, wins = craftworld.parallel_env(drill=drill, drill_level=0), []
+    for seed in range(200):
+        infos = env.reset(seed=seed)[1]
+        while env.agents:
+            may_answer = {it: infos[it]["action_mask"][0][ACTION["rune_sun"]] for it in env.agents}
+            moves = {
+                it: ACTION["rune_sun" if may else "interact"] for it, may in may_answer.items()
+            }
+            infos = env.step({agent: (move, 0) for agent, move in moves.items()})[-1]
+        wins.append(infos["agent_0"]["success"])
+    assert np.mean(wins) == pytest.approx(1 - 0.75**6, abs=0.08)  # three standard errors
