@@ -149,8 +149,11 @@ def test_one_stdio_server_outlasts_runs(tmp_path):
 @pytest.mark.parametrize(
     "name", ["SIGTERM", *(pytest.param(it, marks=pytest.mark.slow) for it in ("SIGHUP", "SIGINT"))]
 )
-def test_a_stopped_run_removes_its_tokens(tmp_path, name):
+def test_a_stopped_run_removes_its_tokens(tmp_path, name, request):
     file, number = tmp_path / "tokens.json", signal.Signals[name]
+    # Under nohup or `&` it may be ignored. A child inherits that, but not a handler.
+    before = signal.signal(number, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(number, before))
     with game_process(file, *ONE_SEAT) as game:
         game.send_signal(number)
         assert game.wait(60) in (-number, 128 + number)
