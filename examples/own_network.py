@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from craftworld import Bearing
-from craftworld.networks import Head, Ippo, Outputs, Trunk, byte_part, masked_mean
+from craftworld.networks import Head, Ippo, Outputs, Standardise, Trunk, byte_part, masked_mean
 from craftworld.rules import ROLES
 
 
@@ -25,35 +25,33 @@ class Attention(Ippo):
     def build(self, config):
         width, self.key_width = config.width, self.settings["key_width"]
         self.trunk = Trunk(config)  # layers with IPPO's names can take a warm start
-        sizes = {"signal": self.choice_sizes[1], "role": len(ROLES), "bearing": len(Bearing)}
-        self.teammate = nn.ModuleDict(
-            {part: nn.Embedding(size, self.key_width + width) for part, size in sizes.items()}
-        )
-        for table in self.teammate.values():  # small, so as not to upset a warm start
-            nn.init.normal_(table.weight, std=0.05)
-        self.norm = (
-            nn.LayerNorm(width, elementwise_affine=False) if config.layer_norm else nn.Identity()
-        )
+        self.sizes = {"signal": self.choice_sizes[1], "role": len(ROLES), "bearing": len(Bearing)}
         self.query = nn.Linear(width, self.key_width)
+        self.key = nn.Linear(sum(self.sizes.values()), self.key_width, bias=False)
+        self.value = nn.Linear(sum(self.sizes.values()), width, bias=False)
+        nn.init.normal_(self.value.weight, std=0.05)  # small, so as not to upset a warm start
+        self.inner = Standardise(relu=True) if config.layer_norm else nn.ReLU()
+        self.outer = Standardise() if config.layer_norm else nn.Identity()
         self.actor = Head(width, width, sum(self.choice_sizes), gain=0.01)
         self.critic = Head(width, width // 2, 1, gain=1)
 
     def forward(self, batch):
         """Tensors are [worlds, time, seats, ...], and a seat reads only its own observation."""
-        own = self.norm(self.trunk.embedding(batch["tokens"])).relu()
-        count = max(self.config.settings.num_agents - 1, 1)
-        mates = sum(
-            table(byte_part(batch["observations"], f"teammates.{part}")[..., :count])
-            for part, table in self.teammate.items()
-        )
-        keys, values = mates.split([self.key_width, own.shape[-1]], -1)
-        scores = (keys * self.query(own)[..., None, :]).sum(-1, keepdim=True)
+        own = self.inner(self.trunk.embedding(batch["tokens"]))
+        count, observations = max(self.config.settings.num_agents - 1, 1), batch["observations"]
+        one_hots = [
+            byte_part(observations, f"teammates.{part}")[..., :count, None]
+            == torch.arange(size, device=own.device)
+            for part, size in self.sizes.items()
+        ]
+        mates = torch.cat(one_hots, -1).float()
+        scores = (self.key(mates) * self.query(own)[..., None, :]).sum(-1, keepdim=True)
         weights = (scores / self.key_width**0.5).softmax(-2)
-        heard = (weights * values).sum(-2)
+        heard = self.value((weights * mates).sum(-2))  # it is linear, so one product serves all
 
         kept = 1 - batch["first"].float()
         features, memory = self.trunk.cell(own + heard, kept, batch["memory"])
-        features = self.norm(features)
+        features = self.outer(features)
         actions, signals = self.split(self.actor(features))
         spread = -torch.xlogy(weights, weights + 1e-9).sum((-2, -1))
         return Outputs(actions, signals, self.critic(features)[..., 0], memory, {"spread": spread})

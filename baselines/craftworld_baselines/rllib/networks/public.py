@@ -1,6 +1,7 @@
 """What `craftworld.networks` offers, for a network or a loss of one's own."""
 
 from craftworld_baselines.rllib.kernels.embedding import TokenSum
+from craftworld_baselines.rllib.kernels.normalising import Standardise
 from craftworld_baselines.rllib.networks.ippo import Ippo
 from craftworld_baselines.rllib.networks.mappo import Mappo
 from craftworld_baselines.rllib.networks.network import (
@@ -23,6 +24,7 @@ __all__ = [
     "Network",
     "Outputs",
     "PqnVdn",
+    "Standardise",
     "TokenSum",
     "Trunk",
     "byte_part",
