@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from craftworld import Bearing
-from craftworld.networks import Head, Ippo, Outputs, Standardise, Trunk, byte_part, masked_mean
+from craftworld.networks import Head, Ippo, Outputs, Trunk, byte_part, masked_mean
 from craftworld.rules import ROLES
 
 
@@ -30,14 +30,12 @@ class Attention(Ippo):
         self.key = nn.Linear(sum(self.sizes.values()), self.key_width, bias=False)
         self.value = nn.Linear(sum(self.sizes.values()), width, bias=False)
         nn.init.normal_(self.value.weight, std=0.05)  # small, so as not to upset a warm start
-        self.inner = Standardise(relu=True) if config.layer_norm else nn.ReLU()
-        self.outer = Standardise() if config.layer_norm else nn.Identity()
         self.actor = Head(width, width, sum(self.choice_sizes), gain=0.01)
         self.critic = Head(width, width // 2, 1, gain=1)
 
     def forward(self, batch):
         """Tensors are [worlds, time, seats, ...], and a seat reads only its own observation."""
-        own = self.inner(self.trunk.embedding(batch["tokens"]))
+        own = self.trunk.see(batch)
         count, observations = max(self.config.settings.num_agents - 1, 1), batch["observations"]
         one_hots = [
             byte_part(observations, f"teammates.{part}")[..., :count, None]
@@ -49,9 +47,7 @@ class Attention(Ippo):
         weights = (scores / self.key_width**0.5).softmax(-2)
         heard = self.value((weights * mates).sum(-2))  # it is linear, so one product serves all
 
-        kept = 1 - batch["first"].float()
-        features, memory = self.trunk.cell(own + heard, kept, batch["memory"])
-        features = self.outer(features)
+        features, memory = self.trunk.remember(own + heard, batch)
         actions, signals = self.split(self.actor(features))
         spread = -torch.xlogy(weights, weights + 1e-9).sum((-2, -1))
         return Outputs(actions, signals, self.critic(features)[..., 0], memory, {"spread": spread})

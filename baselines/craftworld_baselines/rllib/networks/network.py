@@ -131,11 +131,19 @@ class Trunk(nn.Module):
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Return the features for each step of `batch`, and the memory after the last."""
+        return self.remember(self.see(batch), batch)
+
+    def see(self, batch: Batch) -> Tensor:
+        """Return what each seat makes of each observation in `batch`, with no memory."""
         seen = self.embedding(batch["tokens"], relu=not (self.norm or self.inner))
         if self.norm is not None:
             seen = self.norm(seen).relu()
         elif self.inner is not None:
             seen = self.inner(seen)
+        return seen
+
+    def remember(self, seen: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Pass `seen` through the memory, and return what `forward` does."""
         kept = 1 - batch["first"].float()  # a new episode wipes the memory
         features, memory = self.cell(seen, kept, batch["memory"])
         return self.outer(features), memory

@@ -1,7 +1,6 @@
 """What `craftworld.networks` offers, for a network or a loss of one's own."""
 
 from craftworld_baselines.rllib.kernels.embedding import TokenSum
-from craftworld_baselines.rllib.kernels.normalising import Standardise
 from craftworld_baselines.rllib.networks.ippo import Ippo
 from craftworld_baselines.rllib.networks.mappo import Mappo
 from craftworld_baselines.rllib.networks.network import (
@@ -24,7 +23,6 @@ __all__ = [
     "Network",
     "Outputs",
     "PqnVdn",
-    "Standardise",
     "TokenSum",
     "Trunk",
     "byte_part",
