@@ -2,6 +2,7 @@
 
 import copy
 import json
+import math
 import subprocess
 import sys
 
@@ -9,12 +10,14 @@ import pytest
 import torch
 from torch.nn.utils import parameters_to_vector
 
+from craftworld_baselines.rllib.learning import graphs
 from craftworld_baselines.rllib.learning.updates import (
     Updater,
     load_optimizer,
     new_optimizer,
     optimizer_arrays,
 )
+from craftworld_baselines.rllib.networks.sampling import plain_draw
 from craftworld_baselines.rllib.policies.snapshot import load_state
 from craftworld_baselines.rllib.pool import Pool
 from craftworld_baselines.rllib.ray_glue.algorithms import ALGORITHMS
@@ -43,14 +46,16 @@ def test_what_a_gpu_played_gives_the_same_gradient_on_a_cpu(kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_graphs_learn_what_plain_calls_do_as_the_schedule_moves(kind):
+def test_graphs_learn_what_plain_calls_do_as_the_schedule_moves(kind, monkeypatch):
     torch.backends.cuda.matmul.allow_tf32 = False
     start, batch = played(kind)
     found = []
     for is_on in (True, False):
         network = copy.deepcopy(start).cuda()
+        monkeypatch.setattr(graphs, "COMPILED_STEPS", 10**8 if is_on else math.inf)
         updater = Updater(network, optimizer := new_optimizer(network), Pool())
         assert updater._graphs.is_on
+        assert updater._graphs.compiles == (is_on and kind == "curriculum")
         updater._graphs.is_on = is_on
         for steps in range(0, 10**6, 10**6 // 6):
             losses = updater.update(batch, steps)
@@ -63,6 +68,16 @@ def test_graphs_learn_what_plain_calls_do_as_the_schedule_moves(kind):
     (replayed, replayed_loss), (called, called_loss) = found
     assert (replayed - called).norm() < 0.02 * called.norm()
     assert replayed_loss == pytest.approx(called_loss, rel=0.01, abs=1e-3)
+
+
+def test_each_replay_of_a_compiled_draw_is_fresh_and_fair():
+    runner = graphs.Graphs(played("curriculum")[0].cuda())
+    draw = runner.compiled(plain_draw)
+    logits = torch.tensor([0.6, 0.3, 5, 0.1]).log().cuda().repeat(10**5, 1)
+    legal = (logits < 0).byte()
+    *_, before, drawn = (runner.run(0, lambda: draw(logits, legal))[0].clone() for _ in range(3))
+    assert (drawn.bincount() / len(drawn)).tolist() == pytest.approx([0.6, 0.3, 0, 0.1], rel=0.03)
+    assert (drawn == before).float().mean().item() == pytest.approx(0.46, abs=0.01)
 
 
 @pytest.mark.usefixtures("local_ray")

@@ -1,6 +1,7 @@
 """CUDA graphs: a GPU replays hundreds of small kernels far faster than Python can launch them."""
 
 import gc
+import warnings
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from torch import Tensor
 from craftworld_baselines.rllib.networks.network import Network
 
 Result = TypeVar("Result")
+COMPILED_STEPS = 10**8  # a shorter schedule would not win back the time that compiling takes
 
 
 class Graphs:
@@ -26,6 +28,7 @@ class Graphs:
             and (is_ours or network.capturable)
             and not network.is_shared
         )
+        self.compiles = self.is_on and is_ours and network.config.steps >= COMPILED_STEPS
         self._numbers: dict[str, Tensor] = {}
         self.forget()
 
@@ -34,6 +37,14 @@ class Graphs:
         self._captured: dict[Hashable, tuple[Any, Any] | None] = {}
         if self.is_on:
             self._stream, self._pool = torch.cuda.Stream(), torch.cuda.graph_pool_handle()
+
+    def compiled(self, function: Callable[..., Result]) -> Callable[..., Result]:
+        """Return `function`, with its small kernels merged into few if that is worth while."""
+        if not self.compiles:
+            return function
+        torch._dynamo.config.suppress_errors = True  # with no C compiler, it warns and goes on
+        warnings.filterwarnings("ignore", module=r"torch\._inductor")  # advice for torch's makers
+        return torch.compile(function, dynamic=False)
 
     def number(self, name: str, value: float) -> Any:
         """Return `value` as jobs must read it: for graphs, in the one tensor of this `name`."""

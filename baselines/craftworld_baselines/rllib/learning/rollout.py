@@ -20,7 +20,7 @@ from craftworld_baselines.rllib.learning.training_env import (
     shuffled_ranks,
     training_seed,
 )
-from craftworld_baselines.rllib.networks.network import INPUTS, Network, Outputs
+from craftworld_baselines.rllib.networks.network import INPUTS, Batch, Network
 from craftworld_baselines.rllib.pool import Pool, shares
 
 EVALUATION_SEED = 3_000_000_000  # above the protocol's seeds
@@ -91,6 +91,7 @@ class Lane:
     def __init__(self, env: TrainingEnv, network: Network, seed: int, steps: int) -> None:
         self.env, self.network = env, network
         self._graphs, self._block = Graphs(network), torch.from_numpy(env.block)
+        self._decide = self._graphs.compiled(_decide)
         zeros = functools.partial(torch.zeros, device=network.device)
         worlds, seats, on_gpu = env.num_worlds, env.num_seats, network.device.type == "cuda"
         self.memory = zeros(worlds, seats, *network.memory_shape)
@@ -152,23 +153,20 @@ class Lane:
 
     @torch.inference_mode()
     def _choose(self, step: int, progress: float) -> None:
-        outputs, legal = self._see(step), self._inputs[step]["legal"]
-        choices, log_probs = self.network.choose(outputs, legal, self.rng, progress)
-        self._moves.copy_(choices, non_blocking=True)
-        for slot, found in zip(
-            self._slots[step], (choices, log_probs, outputs.values), strict=True
-        ):
+        *chosen, memory = self._decide(self.network, self._seen(step), self.rng, progress)
+        self._moves.copy_(chosen[0], non_blocking=True)
+        for slot, found in zip(self._slots[step], chosen, strict=True):
             slot.copy_(found)
-        self.memory.copy_(outputs.memory)
+        self.memory.copy_(memory)
 
-    def _see(self, step: int) -> Outputs:
+    def _seen(self, step: int) -> Batch:
         self._blocks[step].copy_(self._block, non_blocking=True)
-        return self.network(self._inputs[step] | {"memory": self.memory})
+        return self._inputs[step] | {"memory": self.memory}
 
     def _batch(self) -> dict[str, Tensor]:
         config = self.network.config
         with torch.inference_mode():
-            last_values = self._see(-1).values
+            last_values = self.network(self._seen(-1)).values
         batch = self._chosen | {
             name: it[:, 1:] if name in RESULTS else it[:, :-1] for name, it in self._columns.items()
         }
@@ -178,6 +176,13 @@ class Lane:
         batch |= {"advantages": gains, "targets": gains + values[:, :-1]}
         batch["memory"] = self._first_memory
         return {name: it.clone(memory_format=torch.contiguous_format) for name, it in batch.items()}
+
+
+def _decide(
+    network: Network, seen: Batch, rng: np.random.Generator, progress: float
+) -> tuple[Tensor, ...]:
+    outputs = network(seen)
+    return *network.choose(outputs, seen["legal"], rng, progress), outputs.values, outputs.memory
 
 
 def advantages(

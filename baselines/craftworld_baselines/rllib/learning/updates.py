@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import platform
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import torch
@@ -42,6 +42,7 @@ class Updater:
     def __init__(self, network: Network, optimizer: Optimizer, pool: Pool) -> None:
         self.network, self.optimizer, self.pool = network, optimizer, pool
         self._graphs = Graphs(network)
+        self._losses = self._graphs.compiled(_losses)
         self._held: dict[str, Tensor] = {}  # the fragment, where graphs read it
         optimizer.register_load_state_dict_post_hook(lambda _: self._graphs.forget())
 
@@ -89,7 +90,7 @@ class Updater:
         group |= {"lr": rate, "capturable": is_capturing}
         for share in shares(len(batch["real"]), network.config.minibatches):
             optimizer.zero_grad()
-            losses = backward(network, _worlds_of(batch, share), progress, self.pool)
+            losses = backward(network, _worlds_of(batch, share), progress, self.pool, self._losses)
             logged.append(losses | {"gradient_norm": apply_gradients(optimizer, network)})
         group |= usual
         means = _means(logged)
@@ -104,7 +105,18 @@ def _means(logged: list[dict[str, Tensor]]) -> dict[str, Tensor]:
     }
 
 
-def backward(network: Network, batch: Batch, progress: float, pool: Pool) -> dict[str, Tensor]:
+def _losses(network: Network, batch: Batch, progress: float) -> dict[str, Tensor]:
+    losses = network.losses(network(batch), batch, progress)
+    return {name: it if name == "loss" else it.detach() for name, it in losses.items()}
+
+
+def backward(
+    network: Network,
+    batch: Batch,
+    progress: float,
+    pool: Pool,
+    losses_of: Callable[..., dict[str, Tensor]] = _losses,
+) -> dict[str, Tensor]:
     """Leave the gradient of the loss on `batch` in `network`'s parameters, and return the losses.
 
     On a CPU each thread takes some worlds forward and back. The loss still sees all of them
@@ -113,7 +125,7 @@ def backward(network: Network, batch: Batch, progress: float, pool: Pool) -> dic
     worlds, rows = len(batch["real"]), batch["acting"].numel()
     count = min(pool.threads, worlds, rows // THREAD_ROWS) if network.device.type == "cpu" else 1
     if count <= 1:
-        losses = network.losses(network(batch), batch, progress)
+        losses = losses_of(network, batch, progress)
         losses["loss"].backward()
         return {name: it.detach() for name, it in losses.items()}
 

@@ -17,7 +17,6 @@ from craftworld_baselines.rllib.features.tokens import vocabulary
 from craftworld_baselines.rllib.kernels.embedding import TokenSum
 from craftworld_baselines.rllib.kernels.fused import MinGruScan, TwoLayers, suits
 from craftworld_baselines.rllib.kernels.normalising import Standardise
-from craftworld_baselines.rllib.kernels.recurrence import Recurrence
 
 Arrays = dict[str, np.ndarray]
 Batch = Mapping[str, Tensor]  # rollout.py makes the columns
@@ -135,7 +134,7 @@ class Trunk(nn.Module):
 
     def see(self, batch: Batch) -> Tensor:
         """Return what each seat makes of each observation in `batch`, with no memory."""
-        seen = self.embedding(batch["tokens"], relu=not (self.norm or self.inner))
+        seen = self.embedding(batch["tokens"], relu=self.norm is None and self.inner is None)
         if self.norm is not None:
             seen = self.norm(seen).relu()
         elif self.inner is not None:
@@ -190,8 +189,10 @@ class MinGru(nn.Module):
         retained = self.retain(seen).sigmoid()
         written = (1 - retained) * self.candidate(seen)
         retained = retained * kept[..., None, None]
-        memories = Recurrence.run(retained, written, memory)
-        return seen + memories, memories[:, -1]
+        memories = []
+        for old, new in zip(retained.unbind(1), written.unbind(1), strict=True):
+            memories.append(memory := torch.addcmul(new, old, memory))
+        return seen + torch.stack(memories, 1), memory
 
 
 class Head(nn.Sequential):
