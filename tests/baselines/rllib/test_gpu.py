@@ -57,9 +57,9 @@ def test_graphs_learn_what_plain_calls_do_as_the_schedule_moves(kind, monkeypatc
         assert updater._graphs.is_on
         assert updater._graphs.compiles == (is_on and kind == "curriculum")
         updater._graphs.is_on = is_on
-        for steps in range(0, 10**6, 10**6 // 6):
+        for steps in range(0, start.config.steps, sixth := start.config.steps // 6):
             losses = updater.update(batch, steps)
-            if steps == 10**6 // 6 * 2:  # which replaces the tensors that a graph has captured
+            if steps == 2 * sixth:  # which replaces the tensors that a graph has captured
                 load_optimizer(optimizer, network, optimizer_arrays(optimizer, network))
         moved = parameters_to_vector(network.parameters()).cpu() - parameters_to_vector(
             start.parameters()

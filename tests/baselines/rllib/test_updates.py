@@ -6,6 +6,7 @@ import torch
 
 import craftworld
 from craftworld_baselines.rllib.config import TrainConfig
+from craftworld_baselines.rllib.learning.graphs import _is_worth_compiling
 from craftworld_baselines.rllib.learning.rollout import Sampler
 from craftworld_baselines.rllib.learning.updates import (
     Updater,
@@ -88,3 +89,13 @@ def test_lanes_share_out_the_worlds_that_one_thread_would_play():
     alone, shared = (it.sample(network, 0, {}) for it in samplers)
     assert [len(it.lanes) for it in samplers] == [1, 2]
     assert torch.equal(alone.batch["tokens"], shared.batch["tokens"])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"steps": 6e7}, {"horizon": 128}, {"algorithm": "mappo"}, {"cell": "gru"}, {"per_role": True}],
+)
+def test_only_long_runs_of_the_checked_network_are_compiled(change):
+    recipe = read_recipe("curriculum")
+    assert _is_worth_compiling(plan(recipe)[0])
+    assert not _is_worth_compiling(plan(recipe | change)[0])

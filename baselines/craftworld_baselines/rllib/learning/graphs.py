@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
+from craftworld_baselines.rllib.config import TrainConfig
 from craftworld_baselines.rllib.networks.network import Network
 
 Result = TypeVar("Result")
 COMPILED_STEPS = 10**8  # a shorter schedule would not win back the time that compiling takes
+COMPILED_HORIZON = 32  # the compiler unrolls the memory's loop
 
 
 class Graphs:
@@ -28,7 +30,7 @@ class Graphs:
             and (is_ours or network.capturable)
             and not network.is_shared
         )
-        self.compiles = self.is_on and is_ours and network.config.steps >= COMPILED_STEPS
+        self.compiles = self.is_on and is_ours and _is_worth_compiling(network.config)
         self._numbers: dict[str, Tensor] = {}
         self.forget()
 
@@ -84,3 +86,9 @@ class Graphs:
             graph.capture_end()
             if was_collecting:
                 gc.enable()
+
+
+def _is_worth_compiling(config: TrainConfig) -> bool:
+    """Only for this network have the compiled gradients been checked on a GPU."""
+    is_checked = (config.algorithm, config.cell, config.per_role) == ("ippo", "min-gru", False)
+    return is_checked and config.steps >= COMPILED_STEPS and config.horizon <= COMPILED_HORIZON
