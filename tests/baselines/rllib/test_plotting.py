@@ -69,3 +69,33 @@ def test_the_legend_is_never_clipped():
     figure = _figure([*runs, runs[0].model_copy(update={"label": "W" * 40 + "$_$"})])
     figure.draw_without_rendering()
     assert all(figure.bbox.contains(*it) for it in figure.legends[0].get_window_extent().corners())
+
+
+def test_a_panel_compares_runs_on_the_same_drills_only():
+    def winning(**success):
+        base = run({9: 0}, drill="well")
+        return base.model_copy(
+            update={"curve": (Point(**dict(base.curve[0]) | {"success": success}),)}
+        )
+
+    panels = _figure([winning(well=90.0), winning(well=80.0, hoist=20.0)]).axes
+    assert {it.get_title(): [list(line.get_ydata()) for line in it.lines] for it in panels} == {
+        "well won %": [[90], [80]],
+        "hoist, well won %": [[], [50]],
+    }
+
+
+def test_a_label_does_not_hide_a_different_game():
+    games = (
+        {"difficulty": "easy"},
+        {"difficulty": "hard"},
+        {"difficulty": "hard", "mission": "trio"},
+    )
+    runs = [run({9: 0}, **it).model_copy(update={"label": "A"}) for it in games]
+    assert [
+        it.get_text().removesuffix(", 9 steps, seed 0") for it in _figure(runs).legends[0].texts
+    ] == [
+        "A, difficulty=easy",
+        "A, difficulty=hard",
+        "A, difficulty=hard, mission=trio",
+    ]

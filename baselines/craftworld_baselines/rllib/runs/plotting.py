@@ -5,6 +5,7 @@ import io
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,8 @@ from craftworld_baselines.rllib.learning.episodes import FIGURES
 from craftworld_baselines.rllib.policies.snapshot import Header, Point, Stage
 
 FORMATS = (".png", ".svg", ".pdf", ".csv")
-DRILL_SCORE = "drill_score"
-TITLES = {name: f"{name.title()} %" for name in SCORES} | {
-    DRILL_SCORE: "Drills won %",
-    "mission_score": "Mission score %",
-}
+TITLES = {name: f"{name.title()} %" for name in SCORES} | {"mission_score": "Mission score %"}
+Score = str | tuple[str, ...]  # one of TITLES, or the drills whose mean success it is
 
 
 def write_curves(runs: Sequence[Header], path: Path) -> None:
@@ -56,7 +54,7 @@ def seed_groups(runs: Sequence[Header]) -> list[list[Header]]:
     return groups
 
 
-def band(group: Sequence[Header], score: str) -> tuple[np.ndarray, np.ndarray]:
+def band(group: Sequence[Header], score: Score) -> tuple[np.ndarray, np.ndarray]:
     """Return step counts, and each run's `score` at them, over the steps that all of `group` cover.
 
     Runs are evaluated at slightly different counts, so values between them are interpolated.
@@ -70,25 +68,43 @@ def band(group: Sequence[Header], score: str) -> tuple[np.ndarray, np.ndarray]:
     return steps, np.array([np.interp(steps, *curve) for curve in curves])
 
 
-def _points(run: Header, score: str) -> list[tuple[int, float]]:
+def _points(run: Header, score: Score) -> list[tuple[int, float]]:
     """Leave out the game's scores where they came from a drill's short episodes."""
-    if score == DRILL_SCORE:
-        return [(point.steps, point.drill_score) for point in run.curve if point.success]
+    if isinstance(score, tuple):
+        played = (point for point in run.curve if point.success.keys() >= set(score))
+        return [(point.steps, fmean(point.success[it] for it in score)) for point in played]
     is_mission = score == "mission_score"
     games = ((point, _config_at(run, point).settings) for point in run.curve)
     own = (point for point, game in games if not game.drill and bool(game.mission) == is_mission)
     return [(point.steps, value) for point in own if (value := getattr(point, score)) is not None]
 
 
-def interval(group: Sequence[Header], score: str) -> tuple[np.ndarray, np.ndarray]:
+def interval(group: Sequence[Header], score: Score) -> tuple[np.ndarray, np.ndarray]:
     """Return the ends of Student's 95% interval at the steps of `band`, over seeds and worlds."""
     steps, values = band(group, score)
     of_seeds, freedom = values.var(0, ddof=1) / len(group), len(group) - 1
     # Every seed plays the same worlds, so more seeds do not shrink that part.
-    errors = [np.array([(it.steps, it.errors.get(score, 0)) for it in run.curve]) for run in group]
+    name = "drill_score" if isinstance(score, tuple) else score
+    errors = [np.array([(it.steps, it.errors.get(name, 0)) for it in run.curve]) for run in group]
     of_worlds = np.mean([np.interp(steps, *it.T) ** 2 for it in errors], 0)
     reach = np.sqrt(stats.t.ppf(0.975, freedom) ** 2 * of_seeds + 1.96**2 * of_worlds)
     return (values.mean(0) - reach).clip(0, 100), (values.mean(0) + reach).clip(0, 100)
+
+
+def _drill_sets(runs: Sequence[Header]) -> list[tuple[str, ...]]:
+    """Means over different drills cannot be compared, so each set gets a panel."""
+    played = (tuple(sorted(point.success)) for run in runs for point in run.curve)
+    return list(dict.fromkeys(filter(None, played)))
+
+
+def _title(score: Score) -> str:
+    if isinstance(score, str):
+        return TITLES[score]
+    return (
+        "Drills won %"
+        if len(score) == len(DRILL)
+        else textwrap.fill(f"{', '.join(score)} won %", 24)
+    )
 
 
 def _config_at(run: Header, point: Point) -> TrainConfig:
@@ -101,18 +117,21 @@ def _steps_tick(steps: float, _position: int | None) -> str:
 
 def _figure(runs: Sequence[Header]) -> Figure:
     groups = seed_groups(runs)
-    labels = [textwrap.fill(_label(group), 125) for group in groups]
+    labels = [textwrap.fill(_label(group, runs), 125) for group in groups]
     lines = sum(label.count("\n") + 1 for label in labels)
-    scores = [score for score in TITLES if any(_points(run, score) for run in runs)] or [*SCORES]
-    figure = Figure(figsize=(11, 3.6 + 0.2 * lines), layout="constrained")
+    scores: list[Score] = [score for score in TITLES if any(_points(run, score) for run in runs)]
+    scores = [*scores, *_drill_sets(runs)] or [*SCORES]
+    figure = Figure(figsize=(max(11, 2.2 * len(scores)), 3.6 + 0.2 * lines), layout="constrained")
     for panel, score in zip(figure.subplots(1, len(scores), squeeze=False)[0], scores, strict=True):
         for group in groups:
             steps, values = band(group, score)
             (line,) = panel.plot(steps, stats.trim_mean(values, 0.25) if len(steps) else [])
-            if len(group) > 1 and len(steps):
+            # A run keeps the worlds' spread only for the mean of all its drills.
+            has_spread = isinstance(score, str) or score in _drill_sets(group)
+            if len(group) > 1 and len(steps) and has_spread:
                 low, high = interval(group, score)
                 panel.fill_between(steps, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
-        panel.set(title=TITLES[score], xlabel="world steps", xlim=(0, None), ylim=(0, None))
+        panel.set(title=_title(score), xlabel="world steps", xlim=(0, None), ylim=(0, None))
         panel.xaxis.set_major_formatter(_steps_tick)
         panel.spines[["top", "right"]].set_visible(False)
         panel.grid(alpha=0.3)
@@ -167,10 +186,17 @@ def _experiment(run: Header) -> list[Any]:
     return [(it.recipe.flat() | {"seed": 0}, it.rules_fingerprint) for it in stages]
 
 
-def _label(group: Sequence[Header]) -> str:
+def _label(group: Sequence[Header], runs: Sequence[Header]) -> str:
+    """A `--label` must not hide that the `runs` were scored in different games."""
     seeds = ", ".join(str(run.recipe.seed) for run in group)
     steps = min(run.steps for run in group)
-    name = group[0].label or _settings_text(group[0])
+    own = group[0].recipe.settings.model_dump(exclude={"drill"}, exclude_none=True)
+    unlike = (it for run in runs for it in _differences(own, run.recipe.settings.model_dump()))
+    name = (
+        ", ".join([group[0].label, *dict.fromkeys(unlike)])
+        if group[0].label
+        else _settings_text(group[0])
+    )
     trained = f"{steps:,} steps{group[0].warm_start_text()}"
     return f"{name}, {trained}, seed{'s' * (len(group) > 1)} {seeds}"
 
@@ -190,4 +216,4 @@ def _settings_text(run: Header) -> str:
 
 
 def _differences(values: dict[str, Any], others: dict[str, Any]) -> list[str]:
-    return [f"{name}={value}" for name, value in values.items() if value != others[name]]
+    return [f"{name}={value}" for name, value in values.items() if value != others.get(name)]
