@@ -43,7 +43,7 @@ def test_the_header_counts_the_warm_start_s_steps_and_aids():
     config = plan(read_recipe("mission-trio"))[0]
     header = Header(recipe=config, steps=5, inherited=inherited_stages(config))
     assert header.all_steps == 1_000_006_318
-    assert "5 steps after 1,000,006,313 of curriculum-hard-1b" in _label([header])
+    assert "5 steps after 1,000,006,313 of curriculum-hard-1b" in _label([header], [header])
     assert "rally_share" in header.aids() and "rally_share" not in config.aids()
 
 
