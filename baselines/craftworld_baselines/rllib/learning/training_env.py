@@ -10,7 +10,7 @@ import craftworld
 from craftworld.errors import UserError
 from craftworld.rules import ACTIONS
 from craftworld.rules.drills import DRILL
-from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE
+from craftworld.rules.observation import OBSERVATION, OBSERVATION_SIZE, as_records
 from craftworld.rules.scoring import SCORES
 from craftworld_baselines.rllib.aids import curriculum
 from craftworld_baselines.rllib.aids.bonuses import BONUS_STATE, bonus_weights
@@ -219,7 +219,7 @@ class TrainingEnv:
 
     def _take(self, observations: np.ndarray, *results: np.ndarray) -> None:
         """Keep what the game returned: after a move, also the rewards and both flags."""
-        records, kinds = np.frombuffer(observations, OBSERVATION), (float, bool, bool)
+        records, kinds = as_records(observations), (float, bool, bool)
         arrays = map(np.ascontiguousarray, results or ((), (), ()), kinds)  # kernels check no types
         self._played = Played(records, known(records), *arrays)
 

@@ -106,6 +106,7 @@ def _means(logged: list[dict[str, Tensor]]) -> dict[str, Tensor]:
 
 
 def _losses(network: Network, batch: Batch, progress: float) -> dict[str, Tensor]:
+    """The logged figures are detached here, or the compiler would work out their gradients too."""
     losses = network.losses(network(batch), batch, progress)
     return {name: it if name == "loss" else it.detach() for name, it in losses.items()}
 
