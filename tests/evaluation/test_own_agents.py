@@ -72,6 +72,9 @@ def test_a_repeated_command_plays_new_weights_unless_it_is_resumed(
     monkeypatch.chdir(tmp_path)
     assert [played(1), played(2)] == [{1}, {2}] and "reused" not in caplog.text
     assert played(3, "--resume") == {2} and "reused" in caplog.text
+    Path("mine.py").write_text(f"{POLICY}# edited")
+    small = "--episodes", 2, "--max-steps", 2, "--out", "out", "--resume"
+    assert "file was edited" in command(*line.split(), *small).refusal
     assert played(4, source=f"{POLICY}# edited") == {4}
     assert not Path("out/before-extension").exists()
 

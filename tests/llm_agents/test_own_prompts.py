@@ -158,15 +158,22 @@ def test_a_corrected_price_is_announced_and_its_remedy_is_free(tmp_path, server,
 
 
 def test_a_lowered_limit_is_refused_with_a_free_remedy(tmp_path, server):
+    run(server.team, tmp_path, steps=3)
+    refusal = run(server.team, tmp_path, steps=2).refusal
+    assert "keep --max-steps 3" in refusal and "copy journal.jsonl" in refusal
+
+
+@pytest.mark.parametrize("limits", [(1, 3), (3,)])
+@pytest.mark.parametrize(("steps", "calls"), [(2, 9), (3, 9), (4, 12)])
+def test_a_copied_journal_is_free_under_any_limit(tmp_path, server, limits, steps, calls):
     old, new = tmp_path / "old", tmp_path / "new"
-    for steps in (1, 3):
-        run(server.team, old, steps=steps)
-    refusal = run(server.team, old, steps=2).refusal
-    assert "keep --max-steps 3" in refusal and "with --max-steps 1 before" in refusal
+    for limit in limits:
+        run(server.team, old, steps=limit)
     new.mkdir()
     shutil.copy(old / "journal.jsonl", new)
-    assert [run(server.team, new, steps=steps).status for steps in (1, 2)] == [0, 0]
-    assert len(server.requests) == 9
+    assert [run(server.team, new, steps=steps).status for _ in range(2)] == [0, 0]
+    assert len(server.requests) == calls
+    assert "===== assistant" in craftworld("transcript", new, "--step", 1).out
 
 
 def test_a_dry_run_heeds_jobs(tmp_path, server):

@@ -12,14 +12,17 @@ from typing import Any, NamedTuple, TypeVar
 
 from craftworld.documents import Document, first_difference
 from craftworld.errors import UserError
-from craftworld.evaluation.play.episode import Episode, episode_key, participant
+from craftworld.evaluation.play.episode import Episode, episode_key, first_limit, participant
 from craftworld.evaluation.play.lockstep import batches
 from craftworld.evaluation.play.schedule import Job, Played, play_jobs
 from craftworld.evaluation.players import Context, Paused, Player
 from craftworld.evaluation.results.channel import check_channel, donor_seed, lacks_channel
 from craftworld.evaluation.results.folder import (
+    JOURNAL,
     PARTIAL,
     RESULT_FILES,
+    RUN,
+    SOURCE,
     SUMMARY,
     ResultFolder,
     part_path,
@@ -142,16 +145,14 @@ def claim(
     # A study's runs share one client, whose counts belong in the study's own folder.
     is_inner = context.out in out.parents
     with (
-        ResultFolder(
-            out, identity, ignored=["source_sha256"] * may_be_edited, **extension
-        ) as folder,
+        ResultFolder(out, identity, ignored=[SOURCE] * may_be_edited, **extension) as folder,
         folder.noting_usage(dict if is_inner else context.usage),
     ):
         folder.refuse_narrower(parts, seeds)
         if afresh and (count := folder.start_afresh()):
             _log.warning(
                 "playing the %d episodes in %s again, as your agent may have changed. "
-                "With --resume they would be kept",
+                "--resume keeps those of an agent that has not",
                 count,
                 escaped(out),
             )
@@ -176,6 +177,9 @@ def _locked(
     # A short task's prompt names its limit, so there a new limit would mean new calls.
     is_short = any(arm.settings.task for arm in arms.parts.values())
     fixed_by = next((it.name for it in team.players if is_short and it.journalled), None)
+    first = None
+    if not is_short and (out / JOURNAL).is_file() and not (out / RUN).exists():
+        first = first_limit(out / JOURNAL, [arm.settings for arm in arms.parts.values()], seeds[0])
     with ExitStack() as stack:
         top = stack.enter_context(
             claim(
@@ -187,6 +191,7 @@ def _locked(
                 seeds,
                 extends=True,
                 fixed_by=fixed_by,
+                first_max_steps=first,
             )
         )
         for part, episodes in kept.items():
@@ -196,7 +201,7 @@ def _locked(
                 inner = ResultFolder(
                     part_path(out, part),
                     own,
-                    ignored=["source_sha256"],  # the whole run's identity has it
+                    ignored=[SOURCE],  # the whole run's identity has it
                     extends=True,
                     first_max_steps=top.first_max_steps,
                 )

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import math
+import re
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import closing, nullcontext
@@ -21,8 +22,10 @@ from craftworld.evaluation.teams.team import Team
 from craftworld.evaluation.teams.turns import checked_turn
 from craftworld.replay.record import Participant, Record, Statistics, Text
 from craftworld.replay.recorder import Recorder
-from craftworld.settings import Settings, checked_seed, refuse_shuffled
+from craftworld.settings import MAX_STEPS, Settings, checked_seed, refuse_shuffled
 from craftworld.turn import Turn
+
+_JOURNALLED = re.compile(rb'"conversation": *"([0-9a-f]{16})/')  # an episode's key, in a call
 
 
 class Episode:
@@ -196,6 +199,16 @@ def episode_key(settings: Settings, seed: int, first_max_steps: int | None = Non
     if first_max_steps:
         settings = settings.model_copy(update={"max_steps": first_max_steps})
     return hashlib.sha256(f"{settings.model_dump_json()} {seed}".encode()).hexdigest()[:16]
+
+
+def first_limit(journal: Path, games: Sequence[Settings], seed: int) -> int | None:
+    """Return the limit in the keys of another run's `journal`, if it is not that of `games`."""
+    with journal.open("rb") as lines:
+        keys = {key.decode() for line in lines for key in _JOURNALLED.findall(line)}
+    for limit in (None, *range(1, MAX_STEPS + 1)):
+        if any(episode_key(settings, seed, limit) in keys for settings in games):
+            return limit
+    return None
 
 
 def seats_of(players: Sequence[Player], settings: Settings, observations: np.ndarray) -> list[Seat]:

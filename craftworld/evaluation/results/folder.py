@@ -25,6 +25,7 @@ from craftworld.replay.replay import EARLIER, find_replays
 RUN, SUMMARY, ABLATION, USAGE = "run.json", "summary.json", "ablation.json", "usage.json"
 STUDY, CROSSPLAY, PARTIAL = "study.json", "crossplay.json", "partial.json"
 JOURNAL = "journal.jsonl"  # a language model's paid calls
+SOURCE = "source_sha256"  # among a player's details, the hash of the user's own code
 # By command, of those that play one team
 RESULT_FILES = {"eval": SUMMARY, "ablate": ABLATION} | {it.name: f"{it.name}.json" for it in SUITES}
 _RESULTS = (*RESULT_FILES.values(), CROSSPLAY, STUDY)
@@ -79,7 +80,7 @@ class ResultFolder:
             ignored: keys, anywhere in the identity, whose values may have changed.
             extends: whether `settings.max_steps` in the identity may be raised.
             fixed_by: the name of a player that refuses that all the same.
-            first_max_steps: the first limit of the run that this folder is part of.
+            first_max_steps: the first limit of the run that it is part of, or has the journal of.
         """
         self.path = Path(path).absolute()
         self.first_max_steps = first_max_steps
@@ -191,9 +192,17 @@ class ResultFolder:
             *(_without(it, self._ignored) for it in (identity, self._identity))
         )
         if self._extends and 0 < new < old and _differ_in_limit_alone(identity, self._identity):
+            is_paid = (self.path / JOURNAL).exists() and not self._fixed_by
             raise UserError(
                 f"{self.path} holds another run, whose {difference}, and a limit cannot be "
-                f"lowered: keep --max-steps {old}, or change --out{self._keeping_calls(stored)}"
+                f"lowered: keep --max-steps {old}, or change --out"
+                + f". To keep the paid calls, copy {JOURNAL} into the new folder"
+                * is_paid
+            )
+        if difference and _without(identity, [SOURCE]) == _without(self._identity, [SOURCE]):
+            raise UserError(
+                f"{self.path} was played before your agent's file was edited: "
+                "undo the edit to resume it, or change --out"
             )
         if difference:
             raise UserError(
@@ -207,20 +216,6 @@ class ResultFolder:
             )
         first = stored.first_max_steps or (old if is_raised else None)
         self.first_max_steps = self.first_max_steps or first
-
-    def _keeping_calls(self, stored: Run) -> str:
-        """Return how to reach a lower limit without paying again, if there is a way."""
-        first = stored.first_max_steps or _max_steps(stored.identity)
-        if (
-            self._fixed_by
-            or not (self.path / JOURNAL).exists()
-            or first > _max_steps(self._identity)
-        ):
-            return ""
-        return (
-            f". To keep the paid calls, copy {JOURNAL} into the new folder, and run there with "
-            f"--max-steps {first} before you raise it"
-        )
 
     def _holds_results(self) -> bool:
         return any(
