@@ -39,7 +39,7 @@ class SoloGapStudy(Study):
     Args:
         team: one player's name, or two with a comma between.
         context: the run's folder and the players' options.
-        settings: the game's. A drill is refused.
+        settings: the game's. A drill or a mission is refused.
         relays: the steps after which the second player takes over; None takes RELAYS.
         conditions: those to play, in full or by their first words; None plays all.
     """
@@ -55,10 +55,10 @@ class SoloGapStudy(Study):
         relays: Sequence[int] | None = None,
         conditions: Sequence[str] | None = None,
     ) -> None:
-        if settings.drill is not None:
+        if settings.task:
             raise UserError(
-                "solo-gap compares points in the ordinary game, and a drill has none: "
-                "leave out --drill, or use `craftworld drills`"
+                "solo-gap compares points in the ordinary game, and not in a drill or a mission: "
+                "leave out --drill and --mission"
             )
         names = lettered(team, 2, self.name)
         players = dict(zip(names, Team(list(names.values()), context).players, strict=True))

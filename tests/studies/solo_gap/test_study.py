@@ -127,5 +127,6 @@ def test_the_channel_hinders_only_the_scripted_team(tmp_path):
         assert read_record(episode_path(tmp_path / condition, 0)).settings.communication == channel
 
 
-def test_a_drill_is_refused():
-    assert "--drill" in craftworld("study", "solo-gap", "scripted", "--drill", "boulder").refusal
+@pytest.mark.parametrize("task", [("--drill", "boulder"), ("--mission", "trio")])
+def test_a_drill_or_a_mission_is_refused(task):
+    assert task[0] in craftworld("study", "solo-gap", "scripted", *task).refusal
