@@ -154,6 +154,10 @@ class Player:
         """Return, as JSON values, all besides the name that decides how it plays."""
         return {}
 
+    def journalled_episodes(self, folder: Path) -> set[str]:
+        """Return the keys of the episodes that have calls in the journal of `folder`."""
+        return set()
+
     def briefing_in(self, settings: Settings) -> str:
         """Return what its partners are told in a game with these `settings`."""
         return self.briefing

@@ -176,6 +176,15 @@ def test_a_copied_journal_is_free_under_any_limit(tmp_path, server, limits, step
     assert "===== assistant" in craftworld("transcript", new, "--step", 1).out
 
 
+def test_a_copied_journal_is_free_when_its_world_is_not_the_first(tmp_path, server):
+    old, new = tmp_path / "old", tmp_path / "new"
+    run(server.team, old, "--seed", 1, steps=3)
+    new.mkdir()
+    shutil.copy(old / "journal.jsonl", new)
+    assert run(server.team, new, "--seed", 0, episodes=2, steps=2).status == 0
+    assert len(server.requests) == 9 + 6
+
+
 def test_a_dry_run_heeds_jobs(tmp_path, server):
     def preview(*flags):
         shown = craftworld("eval", server.team, "--dry-run", "--json", "--out", tmp_path, *flags)

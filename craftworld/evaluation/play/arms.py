@@ -18,7 +18,6 @@ from craftworld.evaluation.play.schedule import Job, Played, play_jobs
 from craftworld.evaluation.players import Context, Paused, Player
 from craftworld.evaluation.results.channel import check_channel, donor_seed, lacks_channel
 from craftworld.evaluation.results.folder import (
-    JOURNAL,
     PARTIAL,
     RESULT_FILES,
     RUN,
@@ -178,8 +177,10 @@ def _locked(
     is_short = any(arm.settings.task for arm in arms.parts.values())
     fixed_by = next((it.name for it in team.players if is_short and it.journalled), None)
     first = None
-    if not is_short and (out / JOURNAL).is_file() and not (out / RUN).exists():
-        first = first_limit(out / JOURNAL, [arm.settings for arm in arms.parts.values()], seeds[0])
+    if not is_short and not (out / RUN).exists():  # so any journal was copied from another run
+        keys = {key for player in team.players for key in player.journalled_episodes(out)}
+        if keys:
+            first = first_limit(keys, [arm.settings for arm in arms.parts.values()], seeds)
     with ExitStack() as stack:
         top = stack.enter_context(
             claim(

@@ -3,9 +3,8 @@
 import asyncio
 import hashlib
 import math
-import re
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
 from inspect import isawaitable
@@ -24,8 +23,6 @@ from craftworld.replay.record import Participant, Record, Statistics, Text
 from craftworld.replay.recorder import Recorder
 from craftworld.settings import MAX_STEPS, Settings, checked_seed, refuse_shuffled
 from craftworld.turn import Turn
-
-_JOURNALLED = re.compile(rb'"conversation": *"([0-9a-f]{16})/')  # an episode's key, in a call
 
 
 class Episode:
@@ -196,19 +193,22 @@ def episode_key(settings: Settings, seed: int, first_max_steps: int | None = Non
 
     A run whose `max_steps` has been raised keeps the keys of `first_max_steps`, its first limit.
     """
-    if first_max_steps:
-        settings = settings.model_copy(update={"max_steps": first_max_steps})
-    return hashlib.sha256(f"{settings.model_dump_json()} {seed}".encode()).hexdigest()[:16]
+    return next(_keys(settings, [seed], first_max_steps))
 
 
-def first_limit(journal: Path, games: Sequence[Settings], seed: int) -> int | None:
-    """Return the limit in the keys of another run's `journal`, if it is not that of `games`."""
-    with journal.open("rb") as lines:
-        keys = {key.decode() for line in lines for key in _JOURNALLED.findall(line)}
+def first_limit(keys: set[str], games: Sequence[Settings], seeds: Sequence[int]) -> int | None:
+    """Return the limit in another run's episode `keys`, if it is not that of `games`."""
     for limit in (None, *range(1, MAX_STEPS + 1)):
-        if any(episode_key(settings, seed, limit) in keys for settings in games):
+        if any(keys.intersection(_keys(settings, seeds, limit)) for settings in games):
             return limit
     return None
+
+
+def _keys(settings: Settings, seeds: Sequence[int], limit: int | None) -> Iterator[str]:
+    if limit:
+        settings = settings.model_copy(update={"max_steps": limit})
+    game = settings.model_dump_json()
+    return (hashlib.sha256(f"{game} {seed}".encode()).hexdigest()[:16] for seed in seeds)
 
 
 def seats_of(players: Sequence[Player], settings: Settings, observations: np.ndarray) -> list[Seat]:

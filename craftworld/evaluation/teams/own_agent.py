@@ -13,6 +13,7 @@ from typing import Any
 
 from craftworld.errors import UserError, suggestion
 from craftworld.evaluation.players import FactoryPlayer, Player
+from craftworld.evaluation.results.folder import SOURCE
 from craftworld.evaluation.teams.guards import refusing_exit
 from craftworld.evaluation.teams.policies import BatchPolicyPlayer, is_batch_policy
 
@@ -75,7 +76,7 @@ def source_hash(*parts: Any) -> dict[str, str]:
             path = Path(inspect.getfile(part))
             sources[path] = path.read_bytes()
     digest = hashlib.sha256(b"".join(sources.values())).hexdigest()
-    return {"source_sha256": digest} if sources else {}
+    return {SOURCE: digest} if sources else {}
 
 
 def _import(source: str) -> ModuleType:
