@@ -103,6 +103,10 @@ class Context:
         """Return whether a resource must see the stored episodes before any more are played."""
         return any(getattr(it, "wants_rehearsal", bool)() for it in self._resources.values())
 
+    def journalled_episodes(self) -> set[str]:
+        """Return the keys of the episodes for which a resource holds calls of an earlier start."""
+        return {key for it in self._resources.values() for key in getattr(it, "episodes", ())}
+
     def shared(self, key: str, make: Callable[[], T]) -> T:
         """Return the run's one resource named `key`, such as a client. `make` makes it, once."""
         if key not in self._resources:
@@ -153,10 +157,6 @@ class Player:
     def details(self) -> dict[str, Any]:
         """Return, as JSON values, all besides the name that decides how it plays."""
         return {}
-
-    def journalled_episodes(self, folder: Path) -> set[str]:
-        """Return the keys of the episodes that have calls in the journal of `folder`."""
-        return set()
 
     def briefing_in(self, settings: Settings) -> str:
         """Return what its partners are told in a game with these `settings`."""

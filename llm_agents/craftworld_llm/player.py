@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +23,7 @@ from craftworld_llm.agents.tally import Tally, plain_failure
 from craftworld_llm.call_log import ALL_SEATS, CallLog, log_path
 from craftworld_llm.earlier import Witness
 from craftworld_llm.estimate import Estimator, growth
-from craftworld_llm.journal import WORDING, Call, read_calls
+from craftworld_llm.journal import WORDING, Call
 from craftworld_llm.options import ABLATIONS, Limits, Sampling, options_for
 from craftworld_llm.provider.client import Client, Request
 from craftworld_llm.provider.model import Model, length, split_name
@@ -132,10 +131,6 @@ class LlmPlayer(Player):
             **({"wording": self._start.wording} if self._start.wording > 1 else {}),
             **self._source,
         }
-
-    def journalled_episodes(self, folder: Path) -> set[str]:
-        """Return the keys of the episodes that have calls in the journal of `folder`."""
-        return {call.conversation.partition("/")[0] for call in read_calls(folder / JOURNAL)}
 
     def preview(self, seats: list[Seat], episodes: int, observation: np.ndarray) -> dict[str, Any]:
         """Return the first seat's prompt for `observation`, and what `episodes` would cost."""

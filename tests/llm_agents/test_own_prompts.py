@@ -185,6 +185,21 @@ def test_a_copied_journal_is_free_when_its_world_is_not_the_first(tmp_path, serv
     assert len(server.requests) == 9 + 6
 
 
+@pytest.mark.parametrize("command", [("crossplay", "scripted"), ("study", "solo-gap")])
+def test_a_copied_journal_is_free_in_a_run_of_runs(tmp_path, server, command):
+    def calls_by(steps):
+        out = tmp_path / str(steps)
+        flags = "--max-steps", steps, "--episodes", 1, "--seed", 1, "--min-parse-rate", 0
+        assert craftworld(*command, server.team, *flags, "--out", out).status == 0
+        return len(server.requests)
+
+    two_steps = calls_by(2)
+    (tmp_path / "3").mkdir()
+    shutil.copy(tmp_path / "2/journal.jsonl", tmp_path / "3")
+    assert calls_by(3) == two_steps * 3 / 2
+    assert "===== assistant" in craftworld("transcript", tmp_path / "3", "--step", 1).out
+
+
 def test_a_dry_run_heeds_jobs(tmp_path, server):
     def preview(*flags):
         shown = craftworld("eval", server.team, "--dry-run", "--json", "--out", tmp_path, *flags)

@@ -177,10 +177,9 @@ def _locked(
     is_short = any(arm.settings.task for arm in arms.parts.values())
     fixed_by = next((it.name for it in team.players if is_short and it.journalled), None)
     first = None
-    if not is_short and not (out / RUN).exists():  # so any journal was copied from another run
-        keys = {key for player in team.players for key in player.journalled_episodes(out)}
-        if keys:
-            first = first_limit(keys, [arm.settings for arm in arms.parts.values()], seeds)
+    # A journal that was copied from another run may have been keyed under another limit.
+    if not (is_short or (out / RUN).exists()) and (keys := team.context.journalled_episodes()):
+        first = first_limit(keys, [arm.settings for arm in arms.parts.values()], seeds)
     with ExitStack() as stack:
         top = stack.enter_context(
             claim(

@@ -7,6 +7,7 @@ import statistics
 import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import tenacity
@@ -17,7 +18,15 @@ from craftworld.evaluation.results.folder import JOURNAL
 from craftworld.private import public_model
 from craftworld.text.chat import ChatMessage, Reply
 from craftworld_llm.earlier import EarlierCalls, Start, Witness
-from craftworld_llm.journal import WORDING, Call, Flaw, Journal, digest, without_system_role
+from craftworld_llm.journal import (
+    WORDING,
+    Call,
+    Flaw,
+    Journal,
+    digest,
+    read_calls,
+    without_system_role,
+)
 from craftworld_llm.options import Limits, Price
 from craftworld_llm.provider.budget import Budget
 from craftworld_llm.provider.faults import (
@@ -123,6 +132,11 @@ class Client:
             return False
         self._opened()
         return bool(self._earlier) or (self._has_cuts and self._forbids("cut_prompt"))
+
+    @cached_property
+    def episodes(self) -> set[str]:
+        """The keys of the episodes that the journal held when this was first asked."""
+        return {call.conversation.partition("/")[0] for call in read_calls(self.folder / JOURNAL)}
 
     def is_other_model(self, call: Call) -> bool:
         """Return whether `call` was answered by another model than its player's first call."""
