@@ -36,6 +36,7 @@ def _known_achievement(name: str) -> str:
     return name
 
 
+SOURCE = "source_sha256"  # among a player's details, the hash of the user's own code
 Track = Literal["llm", "marl", "scripted", "custom"]
 EndingName = Literal["won", "failed_try", "out_of_tries", "agent_down", "out_of_time"]
 Statistics = dict[str, Annotated[int | float, Field(ge=-MAX_COUNT, le=MAX_COUNT)] | None]

@@ -21,7 +21,6 @@ from craftworld.evaluation.results.folder import (
     PARTIAL,
     RESULT_FILES,
     RUN,
-    SOURCE,
     SUMMARY,
     ResultFolder,
     part_path,
@@ -32,7 +31,7 @@ from craftworld.evaluation.teams.team import Team
 from craftworld.files import write_atomically, write_json
 from craftworld.printable import escaped
 from craftworld.replay import episode_path, read_record
-from craftworld.replay.record import Header, Record
+from craftworld.replay.record import SOURCE, Header, Record
 from craftworld.replay.verify import verify_record
 from craftworld.settings import SHUFFLED, Settings, refuse_shuffled
 

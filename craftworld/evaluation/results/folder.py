@@ -20,12 +20,12 @@ from craftworld.evaluation.results.summary import Summary
 from craftworld.files import MB, is_clutter, read_limited, write_json
 from craftworld.locks import locked
 from craftworld.private import public_player, public_team
+from craftworld.replay.record import SOURCE
 from craftworld.replay.replay import EARLIER, find_replays
 
 RUN, SUMMARY, ABLATION, USAGE = "run.json", "summary.json", "ablation.json", "usage.json"
 STUDY, CROSSPLAY, PARTIAL = "study.json", "crossplay.json", "partial.json"
 JOURNAL = "journal.jsonl"  # a language model's paid calls
-SOURCE = "source_sha256"  # among a player's details, the hash of the user's own code
 # By command, of those that play one team
 RESULT_FILES = {"eval": SUMMARY, "ablate": ABLATION} | {it.name: f"{it.name}.json" for it in SUITES}
 _RESULTS = (*RESULT_FILES.values(), CROSSPLAY, STUDY)

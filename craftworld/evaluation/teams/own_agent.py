@@ -13,9 +13,9 @@ from typing import Any
 
 from craftworld.errors import UserError, suggestion
 from craftworld.evaluation.players import FactoryPlayer, Player
-from craftworld.evaluation.results.folder import SOURCE
 from craftworld.evaluation.teams.guards import refusing_exit
 from craftworld.evaluation.teams.policies import BatchPolicyPlayer, is_batch_policy
+from craftworld.replay.record import SOURCE
 
 
 def looks_importable(name: str) -> bool:
