@@ -67,7 +67,10 @@ AID_MEANINGS = {
     "repeat_penalty": "achievements that the team already had paid it less",
 }
 TRACK_MEANINGS = {
-    "llm": "large language models, which play in text, all with the same prompt",
+    "llm": (
+        "large language models, which play in text, all with the same prompt. A model's name "
+        "is litellm's, in which openai/ may mean any server that has OpenAI's API"
+    ),
     "marl": "policies trained by multi-agent reinforcement learning",
     "scripted": "players that follow written rules",
     "other": "runs that are ranked apart, such as those with a changed prompt or a mixed team",

@@ -46,6 +46,15 @@ def test_drills_stand_in_a_table_for_their_level():
     assert "not 5, or 0" in enter("odd", "drills random --drill-level 3").err
 
 
+def test_a_page_shows_every_lost_drill_at_level_0():
+    assert enter("idle", "drills random --drill-level 0").status == 0
+    build = "leaderboard build --entries entries --traces 0 --out site"
+    assert craftworld(*build.split()).status == 0
+    page = Path("site/teams/idle/index.html").read_text("utf-8")
+    assert page.count("The team lost") == 12 and "7 more findings" in page
+    assert "each lost drill has one reason" in page
+
+
 def test_a_team_s_missions_stand_in_the_table_of_the_channel_that_it_used():
     Path("mine.py").write_text(TALKER)
     assert enter("silent", "missions random --conditions shuffled").status == 0

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from craftworld.errors import UserError
 from craftworld.evaluation.play.episode import participant
 from craftworld.evaluation.teams.team import Team
-from craftworld_leaderboard.curves import MAX_POINTS, read_curves
+from craftworld_leaderboard.curves import MAX_POINTS, Curve, read_curves
 from craftworld_leaderboard.downloads import standings_csv
 from craftworld_leaderboard.standings import standings
 from craftworld_leaderboard.submission import MANIFEST, Submission
+from craftworld_leaderboard.website.plot import CurvePlot
 from craftworld_leaderboard.website.repeating import training_commands
 from tests.cli.running import craftworld
 from tests.leaderboard.conftest import play
@@ -153,6 +154,11 @@ def test_a_curve_has_a_line_for_each_run_and_keeps_its_ends(tmp_path):
     assert curves_in(drills, tmp_path) == [("score", [[(1000, 15)]])]
     ((_, (line,)),) = curves_in("steps,total\n" + "".join(f"{n},1\n" for n in range(999)), tmp_path)
     assert (len(line), line[0][0], line[-1][0]) == (MAX_POINTS, 0, 998)
+
+
+def test_an_entry_s_curves_share_one_scale():
+    low, high = (Curve(title="a", measure="total", lines=[[(0, top)]]) for top in (44, 53))
+    assert [CurvePlot(low, it).ticks[-1] for it in ([low], [low, high])] == [50, 100]
 
 
 CELLS = st.sampled_from(["", "1", "50.5", "101", "-1", "nan", "inf", "x", '"', "\0", "\n"])

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from craftworld.evaluation.results.statistics import Interval
@@ -85,12 +85,13 @@ class Plot:
 
 
 class CurvePlot:
-    """The scales of a learning `curve`."""
+    """The scales of a learning `curve`, which shares its percents with the curves `beside` it."""
 
-    def __init__(self, curve: Curve):
-        steps, values = zip(*(point for line in curve.lines for point in line), strict=True)
+    def __init__(self, curve: Curve, beside: Iterable[Curve]):
+        steps = [step for line in curve.lines for step, _ in line]
         self.first, self.last = min(steps), max(steps)
-        spacing = next(it for it in (1, 2, 5, 10, 20) if max(values) <= 5 * it)
+        top = max(value for it in (curve, *beside) for line in it.lines for _, value in line)
+        spacing = next(it for it in (1, 2, 5, 10, 20) if top <= 5 * it)
         self.ticks = range(0, 6 * spacing, spacing)
 
     def x(self, steps: int) -> float:
