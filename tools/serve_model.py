@@ -24,6 +24,7 @@ sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
 import numpy as np  # noqa: E402
 import openvino  # noqa: E402
 import openvino_genai as genai  # noqa: E402
+from llvmlite.binding import get_host_cpu_features  # noqa: E402
 from transformers import AutoTokenizer  # noqa: E402
 
 CONTEXT = 8192
@@ -39,6 +40,9 @@ def work(flags: argparse.Namespace, jobs: Any, results: Any) -> None:
     scheduler.enable_prefix_caching = True
     # OpenVINO would otherwise round the attention cache to 8 bits.
     options = {"INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False, "KV_CACHE_PRECISION": "f16"}
+    has = get_host_cpu_features()
+    if has.get("avx2") and not (has.get("avx512vnni") or has.get("avxvnni")):
+        options["LP_TRANSFORMS_MODE"] = False  # multiply as floats: sums of 8 bits overflow here
     pipeline = genai.ContinuousBatchingPipeline(flags.folder, scheduler, "CPU", options)
     endings = {
         genai.GenerationFinishReason.STOP: "stop",
