@@ -47,7 +47,8 @@ def _print_rows(rows: list[comparison.Row]) -> None:
     stdout.print(
         "Percent, with 95% intervals; in the ordinary game it is Total. A difference is paired by "
         "world with the first row of its game, and * marks one that is unlikely to be luck. "
-        "Results with one --label are one row's runs, whose spread is counted too."
+        "Results with one --label are one row's runs, whose spread is counted too. "
+        "A figure with no interval was the same in every world."
     )
 
 

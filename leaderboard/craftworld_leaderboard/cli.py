@@ -126,13 +126,21 @@ def build(
 
 
 @leaderboard.command()
-def show(entries: Entries = None, json: Json = False) -> None:
+def show(
+    entries: Entries = None,
+    name: Annotated[
+        str | None, Option(metavar="TEXT", help="Only the budgets that this entry played.")
+    ] = None,
+    json: Json = False,
+) -> None:
     """Verify every entry, and print the table of each budget."""
     from craftworld_leaderboard.downloads import standings_json
     from craftworld_leaderboard.protocol import BUDGETS
     from craftworld_leaderboard.standings import TRACKS, standings
 
-    boards = standings(_verified(entries))
+    boards = standings(_verified(entries, name))
+    if name is not None:
+        boards = [it for it in boards if any(row.name == name for row in it.rows)]
     if json:
         print_json(standings_json(boards))
         return
@@ -145,11 +153,13 @@ def show(entries: Entries = None, json: Json = False) -> None:
         stdout.print("There are no entries.")
 
 
-def _verified(folder: Path | None) -> "list[Submission]":
+def _verified(folder: Path | None, wanted: str | None = None) -> "list[Submission]":
     from craftworld_leaderboard.entries import ENTRIES, read_entries
 
     try:
         entries = read_entries(folder or ENTRIES)
+        if wanted not in (None, *(names := [it.description.name for it in entries])):
+            raise UserError(f"no entry is named {wanted!r}: there are {names}")
         with progress("verifying", sum(entry.episodes for entry in entries)) as advance:
             for entry in entries:
                 entry.verify(advance)
@@ -184,6 +194,8 @@ def _print_table(title: str, rows: "list[Row]") -> None:
     scores = SCORES[rows[0].result.budget]
     grid = table("", "Entry", *map(measure_text, scores), title=title)
     grid.columns[1].justify = "left"
+    for column in grid.columns[2:]:
+        column.no_wrap = True
     for row in rows:
         cells = (figure_text(row.result.score(it)) for it in scores)
         grid.add_row(str(row.rank), escaped(row.name), *cells)

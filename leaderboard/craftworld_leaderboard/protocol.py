@@ -111,7 +111,12 @@ def check_run(run: Summary, name: object) -> None:
     required = SUITE_SEEDS if budget in SUITE_OF else PROTOCOL_SEEDS
     for seed in sorted(set(run.seeds).symmetric_difference(required))[:1]:
         fault = "is missing from" if seed in required else "is not among"
-        raise _breach(name, f"seed {seed} {fault} the {seeds_text(required)} required")
+        remedy = "play it with the default --episodes and --seed"
+        if kind := SUITE_OF.get(budget):
+            remedy = (
+                f"an entry plays all the {kind.name}, as `craftworld {kind.name}` does by default"
+            )
+        raise _breach(name, f"seed {seed} {fault} the {seeds_text(required)} required: {remedy}")
 
 
 def check_runs(runs: Sequence[Run], name: object) -> None:

@@ -110,6 +110,7 @@ def test_a_result_can_be_added_to_an_earlier_submission(results, submission, tmp
             ("drills", "random", "--only", "well", "--episodes", 2),
             "is missing from the 10 episodes",
         ),
+        (("eval", "random", "--drill", "well"), "an entry plays all the drills"),
         (("eval", "random", "--max-steps", 2), "max_steps is 2, not 10000, or 1000 for a sprint"),
     ],
 )

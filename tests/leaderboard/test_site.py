@@ -130,6 +130,13 @@ def test_show_prints_the_site_s_rows(site):
     assert all(word in printed for word in ("Idle", "muted", "Drill score"))
 
 
+def test_show_can_keep_to_the_budgets_of_one_entry(site):
+    show = ("leaderboard", "show", "--entries", site.parent / "entries", "--name")
+    printed = craftworld(*show, "Idle").out
+    assert "Idle" in printed and "Drills" not in printed
+    assert "no entry is named 'Idel'" in craftworld(*show, "Idel").refusal
+
+
 def test_a_false_entry_stops_the_build(submission, tmp_path):
     edit_json(submission, MANIFEST, lambda it: it["runs"][0]["scores"]["base"].update(mean=99))
     outcome = craftworld(

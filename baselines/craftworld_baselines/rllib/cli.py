@@ -15,7 +15,7 @@ from craftworld.cli.output import print_json
 from craftworld.errors import UserError, short
 from craftworld.evaluation.players import checked_label
 from craftworld.extras import require_extra
-from craftworld.printable import escaped
+from craftworld.printable import complain, escaped
 from craftworld.settings import Settings
 from craftworld_baselines.rllib.config import FIELDS, AidSettings, TrainConfig
 from craftworld_baselines.rllib.planning import Resources, plan, read_recipe
@@ -123,6 +123,8 @@ def train(
         raise UserError(f"{out} holds one seed's run: move it into {out}/seed-N, or change --out")
     for recipe, resources in plans:
         folder = out / f"seed-{recipe.seed}" if is_nested else out
+        if is_nested:
+            complain(f"training seed {recipe.seed}, in {folder}")
         header = training.train(recipe, resources, folder, origin, own)
         results.append(header.model_dump(mode="json") | {"recipe": recipe.flat()})
         if json:
@@ -186,3 +188,4 @@ def curves(
         seeds = sorted(path.glob("seed-*/")) or [path]
         headers += [load_header(it).model_copy(update=named) for it in seeds]
     write_curves(headers, out)
+    print(escaped(f"wrote {out}"))
