@@ -23,12 +23,13 @@ def main(steps: str = "2e6", folder: str = "runs/tune") -> None:
         checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=True),
         verbose=0,
     )
-    for result in tune.Tuner(IPPO, param_space=config, run_config=run).fit():
-        rate, total = (
-            result.config["recipe"]["learning_rate"],
-            result.metrics["evaluation"]["total"],
-        )
-        print(f"learning rate {rate}: Total {total:.1f}%")
+    results = tune.Tuner(IPPO, param_space=config, run_config=run).fit()
+    for result in results:
+        if not result.error:
+            rate = result.config["recipe"]["learning_rate"]
+            print(f"learning rate {rate}: Total {result.metrics['evaluation']['total']:.1f}%")
+    if results.errors:
+        sys.exit(f"{results.num_errors} of {len(results)} trials failed: {results.errors[0]}")
 
 
 if __name__ == "__main__":

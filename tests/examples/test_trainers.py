@@ -1,8 +1,9 @@
 import re
+import subprocess
 
 import pytest
 
-from tests.baselines.rllib.isolation import run_isolated
+from tests.baselines.rllib.isolation import ROOT, isolated, run_isolated
 
 pytestmark = pytest.mark.slow
 
@@ -21,6 +22,14 @@ def test_tune_runs_each_trial_and_keeps_its_checkpoint(tmp_path):
     printed = run_isolated("examples/tune_search.py", "1e4", tmp_path)
     assert re.findall(r"learning rate (.*): Total \d", printed) == ["0.001", "0.004"]
     assert len(list(tmp_path.rglob("algorithm_state.pkl"))) == 2
+
+
+def test_tune_says_why_its_trials_failed(tmp_path):
+    no_memory = "env", "RAY_memory_usage_threshold=0.001"
+    command = isolated("examples/tune_search.py", "1e4", tmp_path, before=no_memory)
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 1 and "learning rate" not in done.stdout
+    assert re.search(r"2 of 2 trials failed: .*memory", done.stderr, re.DOTALL)
 
 
 def test_stock_rllibs_default_model_takes_the_observations_that_the_docs_say():
