@@ -25,7 +25,7 @@ def main(steps: str = "2e6", folder: str = "runs/tune") -> None:
     )
     results = tune.Tuner(IPPO, param_space=config, run_config=run).fit()
     for result in results:
-        if not result.error:
+        if result.metrics.get("done"):  # neither failed nor interrupted
             rate = result.config["recipe"]["learning_rate"]
             print(f"learning rate {rate}: Total {result.metrics['evaluation']['total']:.1f}%")
     if results.errors:
