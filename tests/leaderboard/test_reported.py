@@ -138,3 +138,15 @@ def test_whatever_its_details_say_each_command_is_one_line_of_quoted_words(detai
     assert all(recipe.file.startswith("a") for recipe in repeating.recipes(row))
     for line in (*repeating.training_commands(row), *repeating.playing_commands(row)):
         assert "\n" not in line and shlex.join(shlex.split(line)) == line
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("price", [("--price", "1,2"), ()])
+def test_a_model_s_page_advises_a_cost_cap_only_if_it_has_a_price(tmp_path, page, price):
+    with ModelServer(lambda request: "<action>wait</action>") as server:
+        flags = ("--drill-level", 0, *price, "--api-base", server.url)
+        run = play(tmp_path / "run", "drills", "llm:openai/test", *flags)
+    page.goto((build(tmp_path, run) / "teams/a/index.html").as_uri())
+    advice = page.inner_text(".repeating")
+    assert "--api-base" in advice
+    assert ("--max-cost" in advice) == bool(price)
